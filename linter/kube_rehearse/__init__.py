@@ -1,0 +1,1 @@
+"""Says what a Kubernetes apply will refuse, restart and race, before it runs."""

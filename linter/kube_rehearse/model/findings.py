@@ -1,0 +1,46 @@
+"""What a report tells its reader."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from kube_rehearse.model.objects import ObjectId
+
+
+class Severity(StrEnum):
+    NOTE = "note"
+    WARNING = "warning"
+    ERROR = "error"
+
+    @property
+    def rank(self) -> int:
+        return tuple(Severity).index(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """A place in a file; lines and columns count from 1."""
+
+    file: str
+    line: int = 1
+    column: int = 1
+    length: int = 1
+    excerpt: str | None = None
+    """The line's text, unless it might show a Secret's value."""
+    template: str | None = None
+    """The chart file that the text was rendered from."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    rule: str
+    severity: Severity
+    message: str
+    remedy: str
+    object: ObjectId | None = None
+    api_version: str | None = None
+    field: str | None = None
+    details: tuple[tuple[str, str], ...] = ()
+    """Labelled lines, such as the live value and the new one."""
+    commands: tuple[str, ...] = ()
+    """Quoted shell lines that carry out the remedy."""
+    locations: tuple[Location, ...] = ()

@@ -1,0 +1,65 @@
+"""Why a write does not go through. The model decides these; rules only explain them."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Any
+
+from kube_rehearse.model.objects import ObjectId
+from kube_rehearse.model.paths import FieldPath
+
+
+class Reason(Enum):
+    UNKNOWN_FIELD = auto()
+    WRONG_TYPE = auto()
+    REQUIRED = auto()
+    INVALID = auto()
+    INVALID_AFTER_MERGE = auto()
+    IMMUTABLE = auto()
+    SELECTOR_MISMATCH = auto()
+    TOO_LARGE = auto()
+    CONFLICT = auto()
+    ALREADY_EXISTS = auto()
+    DUPLICATE = auto()
+    KIND_UNKNOWN = auto()
+    API_REMOVED = auto()
+    API_UNAVAILABLE = auto()
+    CRD_NOT_ESTABLISHED = auto()
+    STORED_VERSION_REMOVED = auto()
+    NAMESPACE_MISSING = auto()
+    WEBHOOK_NOT_READY = auto()
+    CONVERSION_NOT_READY = auto()
+    NOT_OWNED = auto()
+    RELEASE_BLOCKED = auto()
+
+
+class Force(Enum):
+    CERTAIN = auto()
+    POSSIBLE = auto()
+    """It hangs on something that we cannot see, or on a race."""
+    TOLERATED = auto()
+    """The server only warns, and the write goes through."""
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    reason: Reason
+    path: FieldPath
+    """Into the object as it would be stored."""
+    message: str
+    """A clause that reads after the field's name, such as "must be at most 63 characters".
+    It never quotes the field's value, which may be a Secret's."""
+    old: Any = None
+    new: Any = None
+    force: Force = Force.CERTAIN
+    caveat: str = ""
+    """What a refusal that is not certain hangs on."""
+    culprit: ObjectId | None = None
+    """Another object that is the cause: a webhook configuration, a CRD, a Namespace."""
+    party: str = ""
+    """A cause that is no object: a webhook's name, a field manager, a release."""
+    hint: str = ""
+    """What the model knows of the way out: the field that was meant, the API that replaced this one."""
+
+    def only_if(self, caveat: str) -> "Refusal":
+        """The same refusal, no longer certain."""
+        return replace(self, force=Force.POSSIBLE, caveat=caveat) if self.force is Force.CERTAIN else self

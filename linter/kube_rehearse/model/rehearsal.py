@@ -1,0 +1,53 @@
+"""A replayed apply: all that rules get to read."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from kube_rehearse.model.objects import GroupKind, ObjectId
+from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.sources import Input
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.steps import Step
+from kube_rehearse.model.targets import ApplyOptions
+
+
+@dataclass(eq=False)
+class Rehearsal:
+    input: Input
+    options: ApplyOptions
+    before: ClusterState
+    after: ClusterState
+    steps: list[Step]
+    refusals: list[Refusal] = field(default_factory=list)
+    """Refusals of the apply as a whole, such as a pending Helm release."""
+    unchecked: dict[str, list[ObjectId]] = field(default_factory=dict)
+    """What could not be checked, in words, with the objects concerned."""
+
+    @cached_property
+    def steps_by_object(self) -> dict[ObjectId, list[Step]]:
+        grouped = defaultdict(list)
+        for step in self.steps:
+            grouped[step.id].append(step)
+        return dict(grouped)
+
+    @cached_property
+    def _steps_by_kind(self) -> dict[GroupKind, list[Step]]:
+        grouped = defaultdict(list)
+        for step in self.steps:
+            grouped[step.id[:2]].append(step)
+        return dict(grouped)
+
+    @cached_property
+    def _refused_steps(self) -> list[Step]:
+        return [step for step in self.steps if step.refusals]
+
+    def steps_of(self, *kinds: GroupKind) -> list[Step]:
+        return [step for kind in kinds for step in self._steps_by_kind.get(kind, ())]
+
+    def refused(self, *reasons: Reason) -> Iterator[tuple[Step, Refusal]]:
+        for step in self._refused_steps:
+            for refusal in step.refusals:
+                if refusal.reason in reasons:
+                    yield step, refusal

@@ -1,0 +1,28 @@
+"""Helm's release records, decoded."""
+
+from dataclasses import dataclass
+
+from kube_rehearse.model.objects import ObjectId
+from kube_rehearse.model.values import Json
+
+
+@dataclass(frozen=True, slots=True)
+class ReleaseRecord:
+    """One revision of a release, from Helm 2, 3 or 4."""
+
+    stored_in: ObjectId
+    tiller: bool
+    name: str
+    namespace: str
+    revision: int
+    status: str
+    """In Helm 3's words, such as `deployed` or `pending-upgrade`, for Tiller's records too."""
+    server_side: bool = False
+    chart: str = ""
+    """Name and version, as in the `helm.sh/chart` label."""
+    objects: tuple[Json, ...] = ()
+    """The stored manifest."""
+    hooks: tuple[Json, ...] = ()
+    """The stored hooks' objects."""
+    damage: str = ""
+    """Why the record cannot be decoded. Only what its labels say is then filled in."""

@@ -1,0 +1,34 @@
+"""The result of a run, as every report format receives it."""
+
+from dataclasses import dataclass, field
+
+from kube_rehearse.model.findings import Finding, Severity
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.rules import Rule
+
+
+@dataclass(slots=True)
+class TargetResult:
+    name: str | None
+    rehearsal: Rehearsal
+    findings: list[Finding]
+    on_failure: str = ""
+    """What this applier leaves behind when a write is refused."""
+
+
+@dataclass(slots=True)
+class Report:
+    results: list[TargetResult]
+    rules: dict[str, Rule]
+    failures: list[str] = field(default_factory=list)
+    """What could not run at all, such as a rule that crashed. Any of these makes the exit status 2."""
+    show_diff: bool = False
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for result in self.results for finding in result.findings]
+
+    def exit_status(self, fail_on: Severity) -> int:
+        if self.failures:
+            return 2
+        return int(any(finding.severity.rank >= fail_on.rank for finding in self.findings))

@@ -1,0 +1,57 @@
+"""Manifests, and where they came from."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from kube_rehearse.model.findings import Location, Severity
+from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.values import Json
+
+
+class Origin(Protocol):
+    """The text that an object was read from. Positions are worked out only when asked for."""
+
+    @property
+    def file(self) -> str: ...
+
+    @property
+    def template(self) -> str | None:
+        """The chart file that Helm's `# Source:` comment names."""
+
+    def locate(self, path: FieldPath) -> Location:
+        """Where a field of the manifest is written, or else its nearest ancestor."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Manifest:
+    """One object of the input. Its `apiVersion` and `kind` are strings; anything else may be wrong."""
+
+    body: Json
+    origin: Origin
+
+
+@dataclass(frozen=True, slots=True)
+class ReadProblem:
+    """Something wrong with the text of the input, reported by the rule that `rule` names."""
+
+    rule: str
+    severity: Severity
+    message: str
+    remedy: str
+    location: Location
+
+
+@dataclass(slots=True)
+class Input:
+    """Everything that one apply is given, in the order given."""
+
+    manifests: list[Manifest] = field(default_factory=list)
+    problems: list[ReadProblem] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Files that hold no manifests, each with what it is."""
+    unstable: dict[Manifest, list[FieldPath]] = field(default_factory=dict)
+    """The fields that came out differently when a chart was rendered twice."""
+    uses_lookup: bool = False
+    """The chart reads the cluster, which it cannot do while it is only rendered."""
+    chart_size: int = 0
+    """The compressed bytes that the chart's own files add to a release record."""

@@ -1,0 +1,88 @@
+"""What is known of a cluster. An object is present, absent or unknown."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from kube_rehearse.model.objects import GroupKind, KubeVersion, ObjectId, Resource
+from kube_rehearse.model.refusals import Refusal
+from kube_rehearse.model.releases import ReleaseRecord
+from kube_rehearse.model.values import Json
+
+
+class Basis(StrEnum):
+    LIVE = "live"
+    SNAPSHOT = "snapshot"
+    BASE = "base"
+    OFFLINE = "offline"
+
+
+class Scope(NamedTuple):
+    """Objects of one kind: all of them, those of a namespace, or one by name."""
+
+    group: str
+    kind: str
+    namespace: str | None = None
+    name: str | None = None
+
+    def widenings(self) -> tuple["Scope", ...]:
+        return self, Scope(self.group, self.kind, self.namespace), Scope(self.group, self.kind)
+
+
+@dataclass(slots=True)
+class ClusterState:
+    basis: Basis
+    label: str = ""
+    """How a report names this state, such as `context prod`."""
+    kinds: dict[GroupKind, dict[ObjectId, Json]] = field(default_factory=dict)
+    complete: bool = False
+    """What the state lacks does not exist, but for `gaps`."""
+    covered: set[Scope] = field(default_factory=set)
+    """In a state that is not complete, the scopes that were read whole."""
+    gaps: dict[Scope, str] = field(default_factory=dict)
+    """Scopes that were not read, each with the reason in words for the report."""
+    failures: dict[Scope, Refusal] = field(default_factory=dict)
+    """Scopes that the server itself cannot read, so that the apply cannot either."""
+    version: KubeVersion | None = None
+    served: dict[tuple[str, str], Resource] | None = None
+    """Discovery by API version and kind, where the server gave it."""
+    releases: list[ReleaseRecord] = field(default_factory=list)
+    releases_known: bool = False
+    """Whether a release that has no record here has none."""
+    default_namespace: str = "default"
+    taken_at: datetime | None = None
+
+    def get(self, object_id: ObjectId) -> Json | None:
+        objects = self.kinds.get(object_id[:2])
+        return objects.get(object_id) if objects else None
+
+    def of_kind(self, group_kind: GroupKind) -> dict[ObjectId, Json]:
+        return self.kinds.get(group_kind, {})
+
+    def put(self, object_id: ObjectId, body: Json) -> None:
+        self.kinds.setdefault(object_id[:2], {})[object_id] = body
+
+    def remove(self, object_id: ObjectId) -> None:
+        self.of_kind(object_id.group_kind).pop(object_id, None)
+        self.covered.add(Scope(*object_id))
+
+    def covers(self, scope: Scope) -> bool:
+        """Whether everything that exists in the scope is here."""
+        if not self.covered and not self.gaps and not self.failures:
+            return self.complete
+        for wider in scope.widenings():
+            if wider in self.gaps or wider in self.failures:
+                return False
+            if wider in self.covered:
+                return True
+        return self.complete
+
+    def lacks(self, object_id: ObjectId) -> bool:
+        """Whether the object is known not to exist."""
+        return self.get(object_id) is None and self.covers(Scope(*object_id))
+
+    def copy(self) -> "ClusterState":
+        """A state to write to. The objects themselves are shared."""
+        kinds = {kind: dict(objects) for kind, objects in self.kinds.items()}
+        return replace(self, kinds=kinds, covered=set(self.covered), releases=list(self.releases))

@@ -1,0 +1,64 @@
+"""What the user asks to have rehearsed. One target is one apply."""
+
+from dataclasses import dataclass, field
+
+from kube_rehearse.model.objects import KubeVersion
+
+
+@dataclass(frozen=True, slots=True)
+class InputOptions:
+    """Where the manifests are."""
+
+    files: tuple[str, ...] = ()
+    recursive: bool = False
+    kustomize: str | None = None
+    chart: str | None = None
+    values: tuple[str, ...] = ()
+    set_values: tuple[str, ...] = ()
+    allow_remote: bool = False
+    crds: tuple[str, ...] = ()
+    """CRDs that are installed some other way."""
+    application: str | None = None
+    """The Argo CD Application or Flux Kustomization whose settings hold."""
+
+
+@dataclass(frozen=True, slots=True)
+class ApplyOptions:
+    """How they are applied."""
+
+    applier: str = "kubectl"
+    namespace: str | None = None
+    field_manager: str | None = None
+    force_conflicts: bool = False
+    force: bool = False
+    overwrite: bool = True
+    validate: str = "strict"
+    selector: str | None = None
+    prune: bool = False
+    prune_all: bool = False
+    prune_allowlist: tuple[str, ...] = ()
+    release: str | None = None
+    take_ownership: bool = False
+    create_namespace: bool = False
+    wait: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class StateOptions:
+    """What they are compared with. With no choice made, that is the kubeconfig's current context."""
+
+    snapshot: str | None = None
+    assume_complete: bool = False
+    base: str | None = None
+    offline: bool = False
+    connection: tuple[tuple[str, str], ...] = ()
+    """kubectl's connection flags without their dashes, such as `("context", "prod")`."""
+    kube_version: KubeVersion | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    input: InputOptions = field(default_factory=InputOptions)
+    apply: ApplyOptions = field(default_factory=ApplyOptions)
+    state: StateOptions = field(default_factory=StateOptions)
+    name: str | None = None

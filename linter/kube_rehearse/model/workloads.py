@@ -1,0 +1,49 @@
+"""The kinds that run pods."""
+
+from kube_rehearse.model.objects import GroupKind, ObjectId
+from kube_rehearse.model.values import Json, dig, dig_map, dig_maps
+
+DEPLOYMENT = ("apps", "Deployment")
+STATEFUL_SET = ("apps", "StatefulSet")
+DAEMON_SET = ("apps", "DaemonSet")
+REPLICA_SET = ("apps", "ReplicaSet")
+JOB = ("batch", "Job")
+CRON_JOB = ("batch", "CronJob")
+
+ROLLING_KINDS: tuple[GroupKind, ...] = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)
+"""Those that replace their pods when the template changes."""
+
+TEMPLATE = ("spec", "template")
+
+
+def template_of(workload: Json | None) -> Json:
+    return dig_map(workload, *TEMPLATE)
+
+
+def pod_labels_of(workload: Json | None) -> Json:
+    return dig_map(workload, *TEMPLATE, "metadata", "labels")
+
+
+def containers_of(pod_spec: Json) -> list[Json]:
+    return dig_maps(pod_spec, "initContainers") + dig_maps(pod_spec, "containers")
+
+
+def pod_count(object_id: ObjectId, workload: Json | None) -> int | None:
+    """How many pods it should run; None if the state does not say."""
+    is_daemon = object_id.group_kind == DAEMON_SET
+    count = (
+        dig(workload, "status", "desiredNumberScheduled") if is_daemon else dig(workload, "spec", "replicas")
+    )
+    return count if isinstance(count, int) else None
+
+
+def pods_replaced(object_id: ObjectId, before: Json | None, after: Json | None) -> int | None:
+    """How many running pods a change of template replaces; None if the state does not say."""
+    strategy = dig_map(after, "spec", "updateStrategy")
+    if dig(after, "spec", "paused") is True or strategy.get("type") == "OnDelete":
+        return 0
+    running, wanted = pod_count(object_id, before), pod_count(object_id, after)
+    if running is None or wanted is None:
+        return None
+    partition = dig(strategy, "rollingUpdate", "partition")
+    return max(0, min(running, wanted) - (partition if isinstance(partition, int) else 0))

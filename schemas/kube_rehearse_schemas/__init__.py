@@ -1,0 +1,1 @@
+"""What is known of Kubernetes, as data. Imports nothing else of ours."""
