@@ -33,9 +33,7 @@ def translate(path: FieldPath, source: Any, target: Any) -> FieldPath:
     for part in path:
         source = dig(source, part)
         found = _index_of(source, part, target) if isinstance(part, int) else part
-        if found is None or not isinstance(target, list if isinstance(found, int) else dict):
-            break
-        if isinstance(found, str) and found not in target:
+        if found is None or (isinstance(found, str) and not (isinstance(target, dict) and found in target)):
             break
         translated.append(found)
         target = target[found]

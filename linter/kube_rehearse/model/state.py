@@ -11,6 +11,10 @@ from kube_rehearse.model.releases import ReleaseRecord
 from kube_rehearse.model.values import Json
 
 
+ANY_KIND = "*"
+"""As the kind of a gap: discovery of that group failed."""
+
+
 class Basis(StrEnum):
     LIVE = "live"
     SNAPSHOT = "snapshot"

@@ -1,0 +1,1 @@
+"""A model of kube-apiserver: pure functions over a cluster state."""

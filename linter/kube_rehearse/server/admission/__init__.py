@@ -1,0 +1,1 @@
+"""What stands between a valid object and storage: namespaces, webhooks, conversion."""

@@ -1,0 +1,183 @@
+"""The server's verbs. Every write takes the same path: merge, decode, prepare, validate, admit, store."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kube_rehearse.model.objects import CRD, ObjectId, Resource, id_of
+from kube_rehearse.model.refusals import Force, Reason, Refusal
+from kube_rehearse.model.state import Basis, ClusterState, Scope
+from kube_rehearse.model.steps import Action
+from kube_rehearse.model.values import Json
+from kube_rehearse.server import verdicts
+from kube_rehearse.server.admission.chain import Admission
+from kube_rehearse.server.builtin import kinds as builtin_kinds
+from kube_rehearse.server.catalog import Catalog
+from kube_rehearse.server.context import Context, KindModel, Outcome, Request
+from kube_rehearse.server.custom import definitions, resources, versions
+from kube_rehearse.server.fields import ownership
+from kube_rehearse.server.merge import json_merge, strategic
+from kube_rehearse.server.merge.errors import MergeError
+from kube_rehearse_schemas.kinds import BUILTIN_KINDS
+from kube_rehearse_schemas.openapi import nearest_version, schema_of
+
+
+class ApiServer:
+    """Holds a copy of the state, and changes it as the real server would.
+
+    `upcoming` is the whole input, so that a kind or Namespace that comes late differs from one
+    that never comes. A `trusting` server accepts everything: it builds the cluster that a base
+    revision stands for. `track_fields` keeps managed fields on objects that have none yet.
+    """
+
+    def __init__(
+        self,
+        state: ClusterState,
+        upcoming: Sequence[Json] = (),
+        *,
+        trusting: bool = False,
+        track_fields: bool = False,
+    ) -> None:
+        self.state = state.copy()
+        self.version = nearest_version(state.version)
+        self.catalog = Catalog(self.state, upcoming)
+        self.trusting = trusting
+        self.unchecked: dict[str, list[ObjectId]] = defaultdict(list)
+        self._track_fields = track_fields
+        self._admission = Admission(state, self.state, upcoming)
+
+    def note_unchecked(self, what: str, object_id: ObjectId) -> None:
+        self.unchecked[what].append(object_id)
+
+    def wait_for_crds(self) -> None:
+        """The applier waits until the CRDs that it wrote are established, and maps kinds afresh."""
+        self.catalog.refresh()
+
+    def wait_until_ready(self) -> None:
+        """The applier waits until all that it wrote is healthy."""
+        self.catalog.refresh()
+        self._admission.settle()
+
+    def schema(self, resource: Resource) -> Json | None:
+        if is_builtin(resource):
+            return schema_of(self.version, resource.api_version, resource.kind)
+        return resources.schema_of(self._current(resource))
+
+    def get(self, resource: Resource, object_id: ObjectId) -> Json | Outcome | None:
+        """The object in the resource's version; None if it is not in the state; an Outcome if unreadable."""
+        stored = self.state.get(object_id)
+        if self.state.failures:
+            for scope in Scope(*object_id).widenings():
+                if stored is None and scope in self.state.failures:
+                    return verdicts.refused(None, None, [self.state.failures[scope]])
+        if stored is None or (stored.get("apiVersion") == resource.api_version and resource.crd is None):
+            return stored
+        context = self._context(resource, object_id)
+        if not self.trusting and (refusal := self._admission.refuse_read(stored, context)):
+            return verdicts.refused(stored, None, [refusal])
+        converted = versions.read_as(stored, context)
+        if converted is None:
+            why = f"the state has it as {stored.get('apiVersion')}, and only the cluster can convert that"
+            return Outcome(Action.UNKNOWN, stored, why=why)
+        return converted
+
+    def create(self, request: Request, body: Json) -> Outcome:
+        if (stored := self.state.get(request.id)) is not None:
+            return verdicts.refused(stored, None, [Refusal(Reason.ALREADY_EXISTS, (), "already exists")])
+        return self._write(request, body, None)
+
+    def replace(self, request: Request, live: Json, body: Json) -> Outcome:
+        """PUT. Here and below, `live` is what `get` returned."""
+        return self._write(request, body, live)
+
+    def patch(self, request: Request, live: Json, patch: Json) -> Outcome:
+        """A strategic merge patch for a built-in kind, and a JSON merge patch for any other."""
+        try:
+            if is_builtin(request.resource):
+                merged = strategic.apply_patch(live, patch, self.schema(request.resource) or {})
+            else:
+                merged = json_merge.apply_patch(live, patch)
+        except MergeError as error:
+            return verdicts.refused(live, None, [error.refusal])
+        return self._write(request, merged, live)
+
+    def apply(self, request: Request, live: Json | None, *, force: bool = False) -> Outcome:
+        """Server-side apply of the request's manifest."""
+        context = self._context(request.resource, request.id)
+        schema = self.schema(request.resource)
+        merged, refusals = ownership.apply(
+            live, request.manifest, request.manager, schema, context, force=force
+        )
+        if merged is None:
+            return verdicts.refused(live, None, refusals)
+        return self._write(request, merged, live, applied=refusals)
+
+    def delete(self, object_id: ObjectId, api_version: str) -> Outcome:
+        live = self.state.get(object_id)
+        resource = self.catalog.map(api_version, object_id.kind).resource
+        refusals = []
+        if live is not None and resource is not None:
+            refusals = self._admission.refuse_delete(live, self._context(resource, object_id))
+        if verdicts.any_certain(refusals):
+            return verdicts.refused(live, None, refusals)
+        self.state.remove(object_id)
+        return Outcome(Action.DELETE, live, None, tuple(refusals))
+
+    def _write(
+        self, request: Request, body: Json, old: Json | None, applied: list[Refusal] | None = None
+    ) -> Outcome:
+        """`applied` is None but for a server-side apply, which has settled the managed fields itself."""
+        context = self._context(request.resource, request.id)
+        model = _model_of(request.resource)
+        decoded, found = model.decode(body, context)
+        refusals = [*(applied or ()), *verdicts.weigh_decoding(found, request.validate, self.state)]
+        if applied is None and (self._track_fields or (old is not None and ownership.is_tracked(old))):
+            decoded = ownership.record_update(
+                old, decoded, request.manager, self.schema(request.resource), context
+            )
+        new = model.prepare(decoded, old, context)
+        doubt = ""
+        if not self.trusting and not any(refusal.reason is Reason.WRONG_TYPE for refusal in refusals):
+            admitted = self._admission.admit(request, new, old, context, model)
+            new, doubt = admitted.object, admitted.doubt
+            refusals += verdicts.validate(model, request, new, old, context) + admitted.refusals
+        if not self.trusting and verdicts.any_certain(refusals):
+            return verdicts.refused(old, new, refusals)
+        outcome = self._accepted(request.id, old, new, refusals, doubt)
+        if not request.dry_run:
+            self.state.put(request.id, new)
+            self._admission.observe(request.id, outcome)
+        return outcome
+
+    def _accepted(
+        self, object_id: ObjectId, old: Json | None, new: Json, refusals: list[Refusal], doubt: str
+    ) -> Outcome:
+        if old is not None:
+            outcome = verdicts.compare(object_id, old, new, doubt)
+        elif self.state.basis is Basis.BASE or self.state.covers(Scope(*object_id)):
+            outcome = Outcome(Action.CREATE, None, new)
+        else:
+            outcome = Outcome(Action.UNKNOWN, None, new, why=verdicts.why_not_known(self.state, object_id))
+        if not refusals:
+            return outcome
+        caveat = next((refusal.caveat for refusal in refusals if refusal.force is Force.POSSIBLE), None)
+        outcome = outcome._replace(refusals=tuple(refusals))
+        return outcome if caveat is None else outcome._replace(action=Action.UNKNOWN, why=caveat)
+
+    def _context(self, resource: Resource, object_id: ObjectId) -> Context:
+        return Context(self._current(resource), object_id, self.version, self.state, self.note_unchecked)
+
+    def _current(self, resource: Resource) -> Resource:
+        """A client maps kinds once, but the server judges by the CRD as it is now."""
+        crd = self.state.get(id_of(resource.crd)) if resource.crd else None
+        return resource if crd is None or crd is resource.crd else replace(resource, crd=crd)
+
+
+def is_builtin(resource: Resource) -> bool:
+    return (resource.api_version, resource.kind) in BUILTIN_KINDS
+
+
+def _model_of(resource: Resource) -> KindModel:
+    if resource.group_kind == CRD:
+        return definitions
+    return builtin_kinds if is_builtin(resource) else resources
