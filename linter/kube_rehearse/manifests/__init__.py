@@ -1,0 +1,1 @@
+"""Files, stdin, kustomizations and charts, read into objects that know their source line."""

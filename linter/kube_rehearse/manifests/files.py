@@ -1,0 +1,90 @@
+"""From `-f` arguments to files, in kubectl's order."""
+
+import glob
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from kube_rehearse.manifests.dialects import Dialect
+from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
+from kube_rehearse.model.errors import CannotRunError
+
+STDIN = "-"
+KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+
+_URL = re.compile(r"https?://")
+
+
+class Entry(NamedTuple):
+    path: str
+    scanned: bool = False
+    """Found in a folder, not named by the user."""
+    is_kustomization: bool = False
+    """A folder to be built."""
+
+
+def entries_of(argument: str, dialect: Dialect, *, recursive: bool, missing_ok: bool) -> Iterator[Entry]:
+    if _URL.match(argument):
+        raise CannotRunError(
+            "-f takes no URL, as nothing is fetched: download the file, or pipe it to `-f -`"
+        )
+    paths = [argument] if argument == STDIN else matches_of(argument)
+    if not paths and not missing_ok:
+        raise CannotRunError(f"the path {argument} does not exist")
+    for path in paths:
+        if path != STDIN and os.path.isdir(path):
+            yield from _scan(os.path.normpath(path), dialect, recursive or dialect.builds_folders)
+        else:
+            yield Entry(path)
+
+
+def matches_of(pattern: str) -> list[str]:
+    """The path itself if it exists, or else what it matches as a glob."""
+    if os.path.exists(pattern):
+        return [pattern]
+    if "\0" in pattern:
+        return []
+    matches = glob.glob(pattern.replace("[^", "[!"), include_hidden=True)
+    return sorted(filter(os.path.exists, matches), key=lambda path: os.fsencode(path).split(b"/"))
+
+
+def kustomization_in(folder: str) -> str | None:
+    paths = (os.path.normpath(os.path.join(folder, name)) for name in KUSTOMIZATION_NAMES)
+    return next(filter(os.path.isfile, paths), None)
+
+
+def read_bytes(path: str) -> bytes | None:
+    """None if there is more than the limit allows."""
+    with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as file:
+        # Asking for the limit at once would allocate that much for every small file.
+        data = file.read(2**16)
+        if len(data) == 2**16:
+            data += file.read(MAX_FILE_BYTES + 1 - len(data))
+    return data if len(data) <= MAX_FILE_BYTES else None
+
+
+def _scan(folder: str, dialect: Dialect, recursive: bool) -> Iterator[Entry]:
+    """Depth first and sorted by name. Links to folders are not followed, so there are no loops."""
+    waiting = [(folder, True)]
+    while waiting:
+        path, is_folder = waiting.pop()
+        if not is_folder:
+            yield Entry(path, scanned=True)
+        elif dialect.builds_folders and kustomization_in(path):
+            yield Entry(path, is_kustomization=True)
+        else:
+            for child in reversed(_children(path)):
+                is_folder = child.is_dir(follow_symlinks=False)
+                if recursive if is_folder else child.name.endswith(dialect.extensions):
+                    waiting.append((child.name if path == "." else child.path, is_folder))
+
+
+def _children(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as children:
+            return sorted(children, key=lambda child: child.name)
+    except OSError as error:
+        raise CannotRunError(f"cannot list {folder}: {error.strerror}") from None

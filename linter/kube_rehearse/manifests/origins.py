@@ -1,0 +1,78 @@
+"""Locations in a file, with an excerpt unless it might show a Secret's value."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from kube_rehearse.manifests.syntax.documents import Document
+from kube_rehearse.manifests.syntax.parsed import Place
+from kube_rehearse.model.display import is_secret_field
+from kube_rehearse.model.findings import Location
+from kube_rehearse.model.objects import SECRET, ObjectId
+from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.values import dig, dig_text
+
+_LONGEST_EXCERPT = 400
+_ANY_SECRET = ObjectId(*SECRET, None, "")
+_SIGN_OF_SECRET = re.compile(r"""kind["']?\s*:\s*(?:["']?[Ss]ecret|[^\w\s"'])|stringData|secretGenerator""")
+_STATED_KIND = re.compile(r"""^(?:kind|\s{0,4}"kind"): +["']?(?!\w*List\b)\w+["']?,?\s*$""", re.MULTILINE)
+_MORE_THAN_ONE_FIELD = re.compile(r"[&#]|[{\[,]\s*\S")
+
+
+@dataclass(slots=True, eq=False)
+class TextOrigin:
+    file: str
+    template: str | None
+    document: Document
+    path: FieldPath = ()
+    """Where the object is in its document, if it is an item of a List."""
+
+    def locate(self, path: FieldPath) -> Location:
+        place = self.document.find(self.path + path)
+        line = self.document.line_text(place.line)
+        shown = not _holds_secret(self.document) or self._is_public(path, line)
+        return _location(self.file, self.document, place, line if shown else None, self.template)
+
+    def _is_public(self, path: FieldPath, line: str) -> bool:
+        if _MORE_THAN_ONE_FIELD.search(line):
+            return False
+        body = dig(self.document.parsed.value, *self.path)
+        kind = dig_text(body, "kind")
+        if kind and not kind.lower().startswith("secret") and "stringData" not in body:
+            return kind not in ("Kustomization", "Component")
+        # A field that is not written is shown at an ancestor, or at the first key, whichever that is.
+        while path and dig(body, *path) is None:
+            path = path[:-1]
+        return not is_secret_field(_ANY_SECRET, path or tuple(body)[:1] if isinstance(body, dict) else ())
+
+
+def locate_in_text(file: str, document: Document, place: Place, template: str | None = None) -> Location:
+    """A place that is known by its line alone. Only a document that says what it is gets an excerpt."""
+    shown = not _holds_secret(document) and _states_kind(document)
+    return _location(file, document, place, document.line_text(place.line) if shown else None, template)
+
+
+@lru_cache(maxsize=8)
+def _holds_secret(document: Document) -> bool:
+    value = document.parsed.value
+    if dig_text(value, "kind").lower().startswith("secret") or not (
+        dig_text(value, "kind") or document.error
+    ):
+        return True
+    return _SIGN_OF_SECRET.search(document.text) is not None
+
+
+@lru_cache(maxsize=8)
+def _states_kind(document: Document) -> bool:
+    return _STATED_KIND.search(document.text) is not None
+
+
+def _location(
+    file: str, document: Document, place: Place, line: str | None, template: str | None
+) -> Location:
+    indent = document.column if place.line == 0 else 0
+    if line is not None and (indent or len(line) > _LONGEST_EXCERPT):
+        line = None
+    return Location(
+        file, document.line + place.line + 1, indent + place.column + 1, place.length, line, template
+    )

@@ -1,0 +1,113 @@
+"""The wording of what can be wrong with a file."""
+
+import json
+import re
+from typing import Any
+
+from kube_rehearse.manifests.dialects import Dialect
+from kube_rehearse.manifests.origins import TextOrigin, locate_in_text
+from kube_rehearse.manifests.syntax.errors import LimitError, ParseError
+from kube_rehearse.manifests.syntax.parsed import DuplicateKey, Place
+from kube_rehearse.manifests.syntax.scalars import Grammar
+from kube_rehearse.model.findings import Location, Severity
+from kube_rehearse.model.sources import ReadProblem
+from kube_rehearse.model.values import dig_text
+
+PARSE_ERROR = "parse-error"
+UNRENDERED_TEMPLATE = "unrendered-template"
+DUPLICATE_KEY = "duplicate-key"
+NOT_A_MANIFEST = "not-a-manifest"
+INPUT_LIMIT = "input-limit"
+KUSTOMIZE_BUILD = "kustomize-build"
+
+_ACTION = re.compile(r"\{\{|\{%")
+_ACTION_ON_ITS_OWN_LINE = re.compile(r"\{\{|\{%| *\{[{%]-? *(?:if|range|with|include|toYaml|for)\b")
+
+
+def unreadable(origin: TextOrigin, error: ParseError, dialect: Dialect) -> ReadProblem:
+    location = _locate(origin, Place(error.line, error.column, 1))
+    if isinstance(error, LimitError):
+        return past_limit(error.message, location)
+    if action := _template_action(origin, error):
+        return ReadProblem(
+            UNRENDERED_TEMPLATE,
+            Severity.ERROR,
+            f"{origin.file} is a template that has not been rendered",
+            "Check what it renders to: give a chart with --chart, or pipe the rendered text to `-f -`. "
+            "If the braces are meant literally, quote the value.",
+            _locate(origin, action),
+        )
+    message = f"{origin.file} cannot be parsed: {error.message}"
+    remedy = f"Mend the text here. Until then {dialect.after_bad_file}."
+    return ReadProblem(PARSE_ERROR, Severity.ERROR, message, remedy, location)
+
+
+def past_limit(reason: str, location: Location) -> ReadProblem:
+    message = f"{location.file} was not checked: {reason}"
+    remedy = (
+        "Split the file or write the values out plainly; the limit is far above what real manifests need."
+    )
+    return ReadProblem(INPUT_LIMIT, Severity.ERROR, message, remedy, location)
+
+
+def duplicate_key(origin: TextOrigin, duplicate: DuplicateKey, dialect: Dialect) -> ReadProblem:
+    refused = dialect.grammar is Grammar.KUSTOMIZE
+    outcome = dialect.after_bad_file if refused else f"{dialect.reader} keeps only this last value"
+    name = json.dumps(duplicate.key[:80], ensure_ascii=False)
+    earlier = origin.document.line + duplicate.earlier_line + 1
+    return ReadProblem(
+        DUPLICATE_KEY,
+        Severity.ERROR if refused else Severity.WARNING,
+        f"the key {name} is already set on line {earlier}, and {outcome}",
+        "Delete the earlier one, which changes nothing, or join the two if both were meant. "
+        "If they belong to two objects, put `---` between them.",
+        _locate(origin, Place(duplicate.line, duplicate.column, len(duplicate.key))),
+    )
+
+
+def unread_text(origin: TextOrigin, line: int, dialect: Dialect) -> ReadProblem:
+    return ReadProblem(
+        PARSE_ERROR,
+        Severity.WARNING,
+        f"the document has ended before this line, so {dialect.reader} silently drops the text up to the next `---`",
+        "Start a new document with `---`, or indent this line like the first. What was dropped will then be applied.",
+        _locate(origin, Place(line, 0, 1)),
+    )
+
+
+def not_an_object(origin: TextOrigin, value: Any, dialect: Dialect) -> ReadProblem:
+    what = "item" if origin.path else "document"
+    if isinstance(value, dict):
+        missing = [field for field in ("apiVersion", "kind") if not dig_text(value, field)]
+        reason = f"it needs {' and '.join(missing)}, as text"
+        location = origin.locate((missing[0],))
+    else:
+        reason = "it is a list without `kind: List`" if isinstance(value, list) else "it is not a mapping"
+        location = origin.locate(())
+    message = f"this {what} is not a Kubernetes object: {reason}"
+    remedy = f"Complete it or take it out of the input; {dialect.reader} fails on it."
+    return ReadProblem(NOT_A_MANIFEST, Severity.ERROR, message, remedy, location)
+
+
+def helm_chatter(file: str, line: int) -> ReadProblem:
+    return ReadProblem(
+        NOT_A_MANIFEST,
+        Severity.NOTE,
+        "helm's own messages are mixed with the manifests; they were skipped here, and kubectl would fail on them",
+        "Give kubectl only the standard output of `helm template`, or use --applier helm3 or helm4 if Helm applies it.",
+        Location(file, line),
+    )
+
+
+def _locate(origin: TextOrigin, place: Place) -> Location:
+    return locate_in_text(origin.file, origin.document, place, origin.template)
+
+
+def _template_action(origin: TextOrigin, error: ParseError) -> Place | None:
+    """Braces count only where they can have caused the error: alert rules hold them as plain text."""
+    for number in range(error.line + 1):
+        line = origin.document.line_text(number)
+        if number == error.line or _ACTION_ON_ITS_OWN_LINE.match(line):
+            if action := _ACTION.search(line):
+                return Place(number, action.start(), 2)
+    return None

@@ -1,0 +1,1 @@
+"""Text to plain values, as kubectl reads it. Nothing here knows what a manifest is."""

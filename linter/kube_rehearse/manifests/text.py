@@ -1,0 +1,112 @@
+"""The text of one file, read into manifests or into plain values."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from kube_rehearse.manifests import problems
+from kube_rehearse.manifests.dialects import DIALECTS, Dialect
+from kube_rehearse.manifests.helm_output import without_chatter
+from kube_rehearse.manifests.origins import TextOrigin
+from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
+from kube_rehearse.manifests.syntax.scalars import Grammar
+from kube_rehearse.manifests.unknowns import with_unknowns
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.sources import Input, Manifest
+from kube_rehearse.model.values import dig_text
+
+_SOURCE = re.compile(r"\n*# Source: (.*\S)")
+
+
+def read_text(text: str, file: str, dialect: str) -> Input:
+    found = Input()
+    rules = DIALECTS[dialect]
+    text, chatter_line = without_chatter(text)
+    if chatter_line is not None and dialect == "kubectl":
+        found.problems.append(problems.helm_chatter(file, chatter_line))
+    template = None
+    for document in documents_of(text, rules.grammar, lenient=rules.lenient_separators):
+        if source := _SOURCE.match(document.text):
+            template = source[1]
+        _add_document(found, TextOrigin(file, template, document), rules)
+    return found
+
+
+def parse_documents(data: bytes | str, file: str) -> list[Any]:
+    """The plain values of a YAML or JSON text that is not a manifest. Empty documents are left out."""
+    if (whole := _one_json_object(data)) is not None:
+        return [whole]
+    values = []
+    for document in documents_of(decode(data) if isinstance(data, bytes) else data):
+        if error := document.error:
+            raise CannotRunError(
+                f"{file}:{document.line + error.line + 1}:{error.column + 1}: {error.message}"
+            )
+        if document.parsed.value is not None:
+            values.append(document.parsed.value)
+    return values
+
+
+def _one_json_object(data: bytes | str) -> Any:
+    """The quick way to read a snapshot. None for anything else, and for what needs an error worded."""
+    if data[:64].lstrip()[:1] not in ("{", b"{"):
+        return None
+    import orjson
+
+    from kube_rehearse.manifests.syntax.json_stream import is_too_deep
+
+    try:
+        value = orjson.loads(data)
+    except orjson.JSONDecodeError:
+        return None
+    return None if is_too_deep(value) else value
+
+
+def _add_document(found: Input, origin: TextOrigin, dialect: Dialect) -> None:
+    document = origin.document
+    value, duplicates, unread_line, _ = document.parsed
+    if document.error:
+        found.problems.append(problems.unreadable(origin, document.error, dialect))
+    if duplicates:
+        found.problems.extend(problems.duplicate_key(origin, duplicate, dialect) for duplicate in duplicates)
+    if unread_line is not None:
+        found.problems.append(problems.unread_text(origin, unread_line, dialect))
+    if value is None:
+        return
+    for path, body in _objects_of(document, dialect):
+        place = TextOrigin(origin.file, origin.template, document, path) if path else origin
+        if _is_object(body):
+            found.manifests.append(Manifest(with_unknowns(body, document.text), place))
+        else:
+            found.problems.append(problems.not_an_object(place, body, dialect))
+
+
+def _is_object(body: Any) -> bool:
+    if not isinstance(body, dict):
+        return False
+    api_version, kind = body.get("apiVersion"), body.get("kind")
+    return isinstance(api_version, str) and isinstance(kind, str) and bool(api_version and kind)
+
+
+def _objects_of(document: Document, dialect: Dialect) -> Iterator[tuple[FieldPath, Any]]:
+    """Lists are flattened breadth first, and lend their type to items that have none."""
+    waiting: deque[tuple[FieldPath, Any]] = deque([((), document.parsed.value)])
+    while waiting:
+        path, value = waiting.popleft()
+        if not _is_list(value, dialect):
+            yield path, value
+            continue
+        inherited = {"apiVersion": value.get("apiVersion"), "kind": value["kind"].removesuffix("List")}
+        for index, item in enumerate(value["items"] or ()):
+            if isinstance(item, dict) and not item.get("kind") and not item.get("apiVersion"):
+                item = {**item, **inherited}
+            waiting.append(((*path, "items", index), item))
+
+
+def _is_list(value: Any, dialect: Dialect) -> bool:
+    if not isinstance(value, dict) or "items" not in value or not isinstance(value["items"], list | None):
+        return False
+    kind = dig_text(value, "kind")
+    return kind.endswith("List") if dialect.grammar is Grammar.KUSTOMIZE else bool(kind)
