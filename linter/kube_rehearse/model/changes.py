@@ -32,7 +32,7 @@ def changes(old: Any, new: Any, path: FieldPath = ()) -> Iterator[Change]:
             yield from changes(old.get(key), new.get(key), (*path, key))
     elif isinstance(old, list) and isinstance(new, list):
         yield from _list_changes(old, new, path)
-    elif isinstance(old or new, dict) and (old is None or new is None):
+    elif (old is None or new is None) and isinstance(old or new, dict) and (old or new):
         yield from changes(old or {}, new or {}, path)
     else:
         yield Change(path, old, new)

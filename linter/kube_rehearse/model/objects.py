@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kube_rehearse.model.values import Json, dig_map, dig_text
+from kube_rehearse.model.values import Json, dig_map, dig_text, without
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -71,3 +71,10 @@ def labels_of(body: Json | None) -> Json:
 
 def annotations_of(body: Json | None) -> Json:
     return dig_map(body, "metadata", "annotations")
+
+
+def content_of(body: Json) -> Json:
+    """An object without its status and the bookkeeping that any write may change."""
+    metadata = without(dig_map(body, "metadata"), "managedFields", "resourceVersion", "generation")
+    metadata["annotations"] = without(annotations_of(body), LAST_APPLIED)
+    return {**without(body, "apiVersion", "status"), "metadata": metadata}

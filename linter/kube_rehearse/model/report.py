@@ -23,6 +23,7 @@ class Report:
     failures: list[str] = field(default_factory=list)
     """What could not run at all, such as a rule that crashed. Any of these makes the exit status 2."""
     show_diff: bool = False
+    colour: bool = False
 
     @property
     def findings(self) -> list[Finding]:

@@ -10,7 +10,6 @@ from kube_rehearse.model.refusals import Refusal
 from kube_rehearse.model.releases import ReleaseRecord
 from kube_rehearse.model.values import Json
 
-
 ANY_KIND = "*"
 """As the kind of a gap: discovery of that group failed."""
 

@@ -47,3 +47,18 @@ def pods_replaced(object_id: ObjectId, before: Json | None, after: Json | None) 
         return None
     partition = dig(strategy, "rollingUpdate", "partition")
     return max(0, min(running, wanted) - (partition if isinstance(partition, int) else 0))
+
+
+def keeps_a_pod_while_rolling(object_id: ObjectId, workload: Json | None) -> bool:
+    """Whether some pod stays ready all through a rollout."""
+    count = pod_count(object_id, workload)
+    if pods_replaced(object_id, workload, workload) == 0:
+        return True
+    if object_id.group_kind != DEPLOYMENT:
+        return count != 1
+    if dig(workload, "spec", "strategy", "type") == "Recreate":
+        return False
+    unavailable = dig(workload, "spec", "strategy", "rollingUpdate", "maxUnavailable")
+    if unavailable == "100%" or (isinstance(unavailable, int) and count is not None and unavailable >= count):
+        return False
+    return count != 1 or dig(workload, "spec", "strategy", "rollingUpdate", "maxSurge") not in (0, "0%")

@@ -73,7 +73,7 @@ class ApiServer:
         if stored is None or (stored.get("apiVersion") == resource.api_version and resource.crd is None):
             return stored
         context = self._context(resource, object_id)
-        if not self.trusting and (refusal := self._admission.refuse_read(stored, context)):
+        if resource.crd and not self.trusting and (refusal := self._admission.refuse_read(stored, context)):
             return verdicts.refused(stored, None, [refusal])
         converted = versions.read_as(stored, context)
         if converted is None:
@@ -109,7 +109,7 @@ class ApiServer:
             live, request.manifest, request.manager, schema, context, force=force
         )
         if merged is None:
-            return verdicts.refused(live, None, refusals)
+            return verdicts.refused(live, None, verdicts.weigh_unknown_fields(refusals, "strict", context))
         return self._write(request, merged, live, applied=refusals)
 
     def delete(self, object_id: ObjectId, api_version: str) -> Outcome:
@@ -120,8 +120,10 @@ class ApiServer:
             refusals = self._admission.refuse_delete(live, self._context(resource, object_id))
         if verdicts.any_certain(refusals):
             return verdicts.refused(live, None, refusals)
+        outcome = Outcome(Action.DELETE, live, None, tuple(refusals))
         self.state.remove(object_id)
-        return Outcome(Action.DELETE, live, None, tuple(refusals))
+        self._admission.observe(object_id, outcome)
+        return outcome
 
     def _write(
         self, request: Request, body: Json, old: Json | None, applied: list[Refusal] | None = None
@@ -130,7 +132,7 @@ class ApiServer:
         context = self._context(request.resource, request.id)
         model = _model_of(request.resource)
         decoded, found = model.decode(body, context)
-        refusals = [*(applied or ()), *verdicts.weigh_decoding(found, request.validate, self.state)]
+        refusals = verdicts.weigh_unknown_fields([*(applied or ()), *found], request.validate, context)
         if applied is None and (self._track_fields or (old is not None and ownership.is_tracked(old))):
             decoded = ownership.record_update(
                 old, decoded, request.manager, self.schema(request.resource), context

@@ -1,0 +1,3 @@
+from kube_rehearse.cli.main import main
+
+main()

@@ -1,0 +1,174 @@
+"""The flags that commands share. A flag is declared once here, and named as the field that it fills."""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import wraps
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.objects import KubeVersion
+from kube_rehearse.model.targets import Target
+
+
+class Flag(NamedTuple):
+    field: str
+    spellings: str
+    type: Any
+    help: str
+    metavar: str | None = None
+
+
+INPUT_FLAGS = (
+    Flag("files", "-f --filename", list[str], "A file or directory of manifests, or - for stdin.", "PATH"),
+    Flag("recursive", "-R --recursive", bool, "Read directories recursively."),
+    Flag("kustomize", "-k --kustomize", str, "A kustomization directory.", "DIR"),
+    Flag("chart", "--chart", str, "A chart to render with your helm.", "DIR_OR_TGZ"),
+    Flag("values", "--values", list[str], "A values file for --chart.", "FILE"),
+    Flag("set_values", "--set", list[str], "A value for --chart.", "KEY=VALUE"),
+    Flag("allow_remote", "--allow-remote", bool, "Let kustomize fetch remote bases."),
+    Flag("crds", "--crds", list[str], "CRDs that are installed some other way.", "PATH"),
+    Flag("application", "--application", str, "The Argo CD Application or Flux Kustomization.", "FILE"),
+)
+APPLY_FLAGS = (
+    Flag(
+        "applier", "--applier", str, "kubectl (default), server-side, helm3, helm4, argocd or flux.", "NAME"
+    ),
+    Flag("server_side", "--server-side", bool, "Short for --applier server-side."),
+    Flag("namespace", "-n --namespace", str, "The namespace of objects that name none.", "NAME"),
+    Flag("field_manager", "--field-manager", str, "The manager that owns the applied fields.", "NAME"),
+    Flag("force_conflicts", "--force-conflicts", bool, "Take fields from other managers."),
+    Flag("force", "--force", bool, "As the applier's own --force."),
+    Flag("overwrite", "--overwrite/--no-overwrite", bool, "Whether to overwrite edits made in the cluster."),
+    Flag("validate", "--validate", str, "For unknown fields: strict (default), warn or ignore.", "MODE"),
+    Flag("selector", "-l --selector", str, "Apply and prune only what matches these labels.", "SELECTOR"),
+    Flag("prune", "--prune", bool, "Delete what the input no longer holds."),
+    Flag("prune_all", "--all", bool, "With --prune: whatever its labels."),
+    Flag("prune_allowlist", "--prune-allowlist", list[str], "A kind to prune.", "GROUP/VERSION/KIND"),
+    Flag("release", "--release", str, "The Helm release, or the application's name.", "NAME"),
+    Flag("take_ownership", "--take-ownership", bool, "Let Helm adopt any existing object."),
+    Flag("create_namespace", "--create-namespace", bool, "Let Helm create the release's Namespace."),
+    Flag("wait", "--wait", bool, "Helm waits for readiness before its post hooks."),
+)
+STATE_FLAGS = (
+    Flag("snapshot", "--snapshot", str, "A snapshot, or a `kubectl get -o yaml` dump.", "FILE"),
+    Flag("assume_complete", "--assume-complete", bool, "What the dump lacks does not exist."),
+    Flag("base", "--base", str, "Take an older revision as the cluster.", "GIT_REF_OR_PATH"),
+    Flag("offline", "--offline", bool, "Compare with nothing."),
+    Flag("kube_version", "--kube-version", str, "The server's version, such as 1.34.", "VERSION"),
+)
+CONNECTION_FLAGS = (
+    Flag("context", "--context", str, "The kubeconfig context to read.", "NAME"),
+    Flag("kubeconfig", "--kubeconfig", str, "The kubeconfig file.", "FILE"),
+    Flag("request_timeout", "--request-timeout", str, "How long to wait for each reply.", "DURATION"),
+    Flag("cluster", "--cluster", str, ""),
+    Flag("user", "--user", str, ""),
+    Flag("server", "-s --server", str, ""),
+    Flag("token", "--token", str, ""),
+    Flag("as_", "--as", str, ""),
+    Flag("as_uid", "--as-uid", str, ""),
+    Flag("as_group", "--as-group", list[str], ""),
+    Flag("username", "--username", str, ""),
+    Flag("password", "--password", str, ""),
+    Flag("certificate_authority", "--certificate-authority", str, ""),
+    Flag("client_certificate", "--client-certificate", str, ""),
+    Flag("client_key", "--client-key", str, ""),
+    Flag("tls_server_name", "--tls-server-name", str, ""),
+    Flag("insecure_skip_tls_verify", "--insecure-skip-tls-verify", bool, ""),
+    Flag("disable_compression", "--disable-compression", bool, ""),
+    Flag("cache_dir", "--cache-dir", str, ""),
+)
+TARGET_FLAGS = INPUT_FLAGS + APPLY_FLAGS + STATE_FLAGS + CONNECTION_FLAGS
+
+_VALIDATION = {"true": "strict", "strict": "strict", "warn": "warn", "false": "ignore", "ignore": "ignore"}
+_STATE_CHOICES = ("snapshot", "base", "offline", "context")
+
+
+@dataclass(frozen=True)
+class Given:
+    """The shared flags that the user gave, by field."""
+
+    values: dict[str, Any]
+
+    @property
+    def connection(self) -> tuple[tuple[str, str], ...]:
+        pairs = []
+        for flag in CONNECTION_FLAGS:
+            value = self.values.get(flag.field, ())
+            name = flag.spellings.rpartition("--")[2]
+            pairs += [
+                (name, "true" if v is True else v) for v in (value if isinstance(value, tuple) else [value])
+            ]
+        return tuple(pairs)
+
+    def over(self, target: Target | None = None) -> Target:
+        """A target with these flags in place of its own settings."""
+        target, values = target or Target(), self._normalised()
+        chosen = [name for name in _STATE_CHOICES if name in values]
+        if len(chosen) > 1:
+            raise CannotRunError(f"--{chosen[0]} and --{chosen[1]} each choose the cluster state; give one")
+        state = replace(target.state, snapshot=None, base=None, offline=False) if chosen else target.state
+        state = replace(state, connection=self.connection or state.connection)
+        parts = (_overridden(part, values) for part in (target.input, target.apply, state))
+        return replace(target, **dict(zip(("input", "apply", "state"), parts, strict=True)))
+
+    def _normalised(self) -> dict[str, Any]:
+        values = dict(self.values)
+        if values.get("server_side") and values.setdefault("applier", "server-side") != "server-side":
+            raise CannotRunError(f"--server-side contradicts --applier {values['applier']}")
+        if "chart" in values:
+            values.setdefault("applier", "helm4")
+        if "kube_version" in values:
+            values["kube_version"] = parse_version(values["kube_version"])
+        if "validate" in values:
+            if values["validate"] not in _VALIDATION:
+                raise CannotRunError(f"--validate must be one of {', '.join(_VALIDATION)}")
+            values["validate"] = _VALIDATION[values["validate"]]
+        return values
+
+
+def parse_version(text: str) -> KubeVersion:
+    found = re.match(r"v?(1)\.(\d{1,3})(?!\d)", text)
+    if not found:
+        raise CannotRunError(f"{text!r} is not a Kubernetes version, such as 1.34")
+    return int(found[1]), int(found[2])
+
+
+def _overridden(part: Any, values: dict[str, Any]) -> Any:
+    return replace(part, **{field.name: values[field.name] for field in fields(part) if field.name in values})
+
+
+def takes(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these flags. It receives them together, as its first argument: a `Given`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_flags(**arguments: Any) -> None:
+            shared = {flag.field: arguments.pop(flag.field) for flag in flags}
+            given = {
+                k: tuple(v) if isinstance(v, list) else v for k, v in shared.items() if v not in (None, [])
+            }
+            command(Given(given), **arguments)
+
+        own = list(inspect.signature(command).parameters.values())[1:]
+        parameters = [*map(_parameter, flags), *(p.replace(kind=p.KEYWORD_ONLY) for p in own)]
+        vars(with_flags)["__signature__"] = inspect.Signature(parameters)
+        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return with_flags
+
+    return decorate
+
+
+def _parameter(flag: Flag) -> inspect.Parameter:
+    option = typer.Option(
+        *flag.spellings.split(),
+        help=flag.help,
+        metavar=flag.metavar,
+        hidden=not flag.help,
+        show_default=False,
+    )
+    annotation = Annotated[flag.type | None, option]  # type: ignore[name-defined]
+    return inspect.Parameter(flag.field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -1,0 +1,1 @@
+"""Joins the layers: input and state in, findings out."""

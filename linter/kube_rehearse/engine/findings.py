@@ -1,0 +1,51 @@
+"""Runs the rules, and gives their problems positions."""
+
+from collections.abc import Iterable
+
+from kube_rehearse.model.findings import Finding, Location
+from kube_rehearse.model.paths import format_path, translate
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.rules import Problem, Rule, Spot
+
+
+def find(rehearsal: Rehearsal, rules: Iterable[Rule]) -> tuple[list[Finding], list[str]]:
+    """The findings, worst first, and a line for each rule that crashed."""
+    findings, crashes = [], []
+    for rule in rules:
+        try:
+            findings += [_finding(rule, problem) for problem in rule.check(rehearsal)]
+        except Exception as error:  # one broken rule must not hide what the others find
+            crashes.append(f"rule {rule.id} crashed with {type(error).__name__}; its findings are missing")
+    return sorted(findings, key=_worst_first), crashes
+
+
+def _finding(rule: Rule, problem: Problem) -> Finding:
+    subject = next((spot for spot in problem.spots if isinstance(spot, Spot)), None)
+    about_subject = subject is not None and problem.object in (None, subject.step.id)
+    return Finding(
+        rule.id,
+        problem.severity or rule.severity,
+        problem.message,
+        problem.remedy,
+        problem.object or (subject.step.id if subject else None),
+        subject.step.api_version if subject and about_subject else None,
+        (format_path(subject.path) or None) if subject else None,
+        problem.details,
+        problem.commands,
+        tuple(dict.fromkeys(filter(None, map(_locate, problem.spots)))),
+    )
+
+
+def _locate(spot: Spot | Location) -> Location | None:
+    if isinstance(spot, Location):
+        return spot
+    manifest = spot.step.manifest
+    if manifest is None:
+        return None
+    path = translate(spot.path, spot.step.after or manifest.body, manifest.body)
+    return manifest.origin.locate(path or ("metadata", "name"))
+
+
+def _worst_first(finding: Finding) -> tuple[int, str, int]:
+    first = finding.locations[0] if finding.locations else Location("")
+    return -finding.severity.rank, first.file, first.line

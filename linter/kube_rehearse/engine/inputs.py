@@ -1,0 +1,58 @@
+"""Gets a target's manifests, by whichever way they are made."""
+
+from kube_rehearse.engine.registry import applier_named
+from kube_rehearse.manifests.load import load
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.findings import Severity
+from kube_rehearse.model.objects import CRD, id_of
+from kube_rehearse.model.sources import Input
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.targets import ApplyOptions, InputOptions
+from kube_rehearse.model.values import Json
+
+_APPLICATION_KINDS = {
+    "argocd": ("argoproj.io", "Application"),
+    "flux": ("kustomize.toolkit.fluxcd.io", "Kustomization"),
+}
+
+
+def load_input(
+    options: InputOptions, apply: ApplyOptions, application: Json | None, cluster: ClusterState
+) -> Input:
+    """`cluster` need hold only the server's version and APIs, which a chart is rendered for."""
+    if options.chart:
+        from kube_rehearse.manifests.chart import render_chart
+
+        return render_chart(options, apply, cluster)
+    if application and apply.applier == "flux":
+        from kube_rehearse.manifests.flux_build import load_for_flux
+
+        return load_for_flux(options, application)
+    return load(options, applier_named(apply.applier).dialect)
+
+
+def load_application(options: InputOptions, apply: ApplyOptions) -> Json | None:
+    if options.application is None:
+        return None
+    kind = _APPLICATION_KINDS.get(apply.applier)
+    if kind is None:
+        raise CannotRunError("--application needs --applier argocd or flux")
+    found = [body for body in _bodies(options.application) if id_of(body).group_kind == kind]
+    if apply.release and len(found) > 1:
+        found = [body for body in found if id_of(body).name == apply.release]
+    if len(found) != 1:
+        choose = "; name one with --release" if found else ""
+        raise CannotRunError(f"{options.application}: expected one {kind[1]}, found {len(found)}{choose}")
+    return found[0]
+
+
+def load_crds(options: InputOptions) -> list[Json]:
+    return [body for body in _bodies(*options.crds) if id_of(body).group_kind == CRD] if options.crds else []
+
+
+def _bodies(*paths: str) -> list[Json]:
+    loaded = load(InputOptions(files=paths, recursive=True), "kubectl")
+    for problem in loaded.problems:
+        if problem.rule == "parse-error" and problem.severity is Severity.ERROR:
+            raise CannotRunError(f"{problem.location.file}:{problem.location.line}: {problem.message}")
+    return [manifest.body for manifest in loaded.manifests]

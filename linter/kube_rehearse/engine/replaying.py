@@ -1,0 +1,29 @@
+"""Replays one apply on one state."""
+
+from kube_rehearse.appliers.common.replay import Replay
+from kube_rehearse.appliers.gitops.unrendered import note_unrendered
+from kube_rehearse.engine.registry import applier_named
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.sources import Input
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.targets import ApplyOptions
+from kube_rehearse.model.values import Json
+from kube_rehearse.server.api import ApiServer
+
+
+def replay(
+    loaded: Input,
+    options: ApplyOptions,
+    state: ClusterState,
+    application: Json | None = None,
+    *,
+    trusting: bool = False,
+    track_fields: bool = False,
+) -> Rehearsal:
+    """See ApiServer for `trusting` and `track_fields`."""
+    bodies = [manifest.body for manifest in loaded.manifests]
+    server = ApiServer(state, bodies, trusting=trusting, track_fields=track_fields)
+    run = Replay(server, loaded, options, application)
+    applier_named(options.applier).replay(run)
+    note_unrendered(run)
+    return Rehearsal(loaded, options, state, server.state, run.steps, run.refusals, dict(server.unchecked))

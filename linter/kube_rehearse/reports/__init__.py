@@ -1,0 +1,1 @@
+"""One module per report format, found by its name, with `render(report) -> str`."""

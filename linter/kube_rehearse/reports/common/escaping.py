@@ -1,0 +1,12 @@
+"""Users' text stays text."""
+
+import re
+
+# Control characters, line separators and the marks that reorder text on screen.
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """One line that a terminal shows as it is, and that a CI runner takes for no command."""
+    text = _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return text.replace("##[", "#\\x23[")
