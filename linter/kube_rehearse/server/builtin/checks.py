@@ -1,0 +1,233 @@
+"""The parts that validation tables are made of. Each function here builds a Check."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from kube_rehearse.model.objects import KubeVersion
+from kube_rehearse.model.paths import FieldPath, translate
+from kube_rehearse.model.values import Json, Unknown, holds_unknown
+from kube_rehearse.server.builtin.review import SHAPE_ERRORS, Check, Review
+
+
+def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = ()) -> Check:
+    """For a mapping: a check for each field that is set, then rules that see the whole mapping.
+
+    A required field is missing when it is empty or zero too, but for a struct. A rule may trust every type:
+    if an Unknown makes it raise, it is passed over.
+    """
+    required = tuple(required)
+
+    def check(value: Json, path: FieldPath, review: Review) -> None:
+        for key in required:
+            if not value.get(key) and value.get(key) != {}:
+                review.require((*path, key))
+        for key, item in value.items():
+            if (
+                key in fields
+                and not isinstance(item, Unknown)
+                and (item or item == {} or key not in required)
+            ):
+                fields[key](item, (*path, key), review)
+        for rule in rules:
+            try:
+                rule(value, path, review)
+            except SHAPE_ERRORS:
+                if not holds_unknown(value):
+                    raise
+
+    return check
+
+
+def needs(*keys: str) -> Check:
+    """For a mapping with required fields and nothing else to check."""
+    return shape({}, required=keys)
+
+
+def each(check_item: Check, *rules: Check) -> Check:
+    """For a list: a check for each item, then rules that see the whole list."""
+
+    def check(items: list[Any], path: FieldPath, review: Review) -> None:
+        for index, item in enumerate(items):
+            if not isinstance(item, Unknown):
+                check_item(item, (*path, index), review)
+        for rule in rules:
+            try:
+                rule(items, path, review)
+            except SHAPE_ERRORS:
+                if not holds_unknown(items):
+                    raise
+
+    return check
+
+
+def entries(keys: Check | None = None, values: Check | None = None) -> Check:
+    """For a map with keys of the user's choosing."""
+
+    def check(mapping: Json, path: FieldPath, review: Review) -> None:
+        for key, value in mapping.items():
+            place = (*path, key)
+            if keys and not isinstance(key, Unknown) and "${" not in key:
+                keys(key, place, review)
+            if values and not isinstance(value, Unknown):
+                values(value, place, review)
+
+    return check
+
+
+def all_of(*checks: Check) -> Check:
+    def check(value: Any, path: FieldPath, review: Review) -> None:
+        for one in checks:
+            one(value, path, review)
+
+    return check
+
+
+def holds(test: Callable[[Any], object], message: str) -> Check:
+    def check(value: Any, path: FieldPath, review: Review) -> None:
+        if not test(value):
+            review.refuse(path, message)
+
+    return check
+
+
+def when(test: Callable[[Any], object], then: Check, otherwise: Check | None = None) -> Check:
+    def check(value: Any, path: FieldPath, review: Review) -> None:
+        if test(value):
+            then(value, path, review)
+        elif otherwise:
+            otherwise(value, path, review)
+
+    return check
+
+
+def since(first: KubeVersion, then: Check, before: Check | None = None) -> Check:
+    def check(value: Any, path: FieldPath, review: Review) -> None:
+        if review.version >= first:
+            then(value, path, review)
+        elif before:
+            before(value, path, review)
+
+    return check
+
+
+def before(version: KubeVersion, then: Check) -> Check:
+    return since(version, anything, then)
+
+
+def on_create(then: Check) -> Check:
+    def check(value: Any, path: FieldPath, review: Review) -> None:
+        if review.old is None:
+            then(value, path, review)
+
+    return check
+
+
+def anything(_value: Any, _path: FieldPath, _review: Review) -> None:
+    """The check that every value passes."""
+
+
+def forbidden(message: str) -> Check:
+    return lambda _value, path, review: review.refuse(path, message)
+
+
+def one_of(*allowed: str) -> Check:
+    return holds(frozenset(allowed).__contains__, f"must be {either(word for word in allowed if word)}")
+
+
+def between(least: int, most: int) -> Check:
+    return holds(range(least, most + 1).__contains__, f"must be between {least} and {most}")
+
+
+def at_least(least: int) -> Check:
+    return holds(
+        lambda number: number >= least, f"must be at least {least}" if least else "must not be negative"
+    )
+
+
+def at_most_items(most: int) -> Check:
+    return holds(lambda items: len(items) <= most, f"must have at most {most} items")
+
+
+def at_most_bytes(most: int) -> Check:
+    return holds(lambda text: byte_length(text) <= most, f"must be at most {most} bytes long")
+
+
+NOT_NEGATIVE = at_least(0)
+POSITIVE = at_least(1)
+NOT_EMPTY = holds(bool, "must not be empty")
+
+
+def unique(*keys: str) -> Check:
+    """For a list: no two items agree in all of these fields, or, with none given, are equal.
+
+    Items that have none of the fields are not compared.
+    """
+    message = "is the same as in an earlier item" if keys else "is listed twice"
+
+    def check(items: list[Any], path: FieldPath, review: Review) -> None:
+        if len(items) < 2:
+            return
+        seen = set()
+        for index, item in enumerate(items):
+            identity = tuple(map(item.get, keys)) if keys else (item,)
+            if identity in seen and (any(identity) or not keys) and not holds_unknown(list(identity)):
+                review.refuse((*path, index, *keys[:1]), message)
+            seen.add(identity)
+
+    return check
+
+
+def at_most_one(*keys: str) -> Check:
+    """For a mapping. The refusal points at a field that the old object has, as that is the one left over."""
+    members = frozenset(keys)
+
+    def check(value: Json, path: FieldPath, review: Review) -> None:
+        if len(members.intersection(value)) > 1:
+            refuse_together([key for key in keys if key in value], path, review)
+
+    return check
+
+
+def exactly_one(*keys: str) -> Check:
+    members = frozenset(keys)
+
+    def check(value: Json, path: FieldPath, review: Review) -> None:
+        present = len(members.intersection(value))
+        if present > 1:
+            refuse_together([key for key in keys if key in value], path, review)
+        elif not present:
+            review.refuse(path, f"must have {either(keys)}")
+
+    return check
+
+
+def refuse_together(keys: list[str], path: FieldPath, review: Review) -> None:
+    inherited = (key for key in keys if len(translate((*path, key), review.new, review.old)) > len(path))
+    guilty = next(inherited, keys[-1])
+    others = " and ".join(key for key in keys if key != guilty)
+    review.refuse((*path, guilty), f"cannot be set together with {others}")
+
+
+def only_when(selector: str, value: str, *keys: str, required: bool = False) -> Check:
+    """For a mapping: these fields may be set only while another has a value, and perhaps must be then."""
+
+    def check(mapping: Json, path: FieldPath, review: Review) -> None:
+        chosen = mapping.get(selector)
+        if isinstance(chosen, Unknown):
+            return
+        for key in keys:
+            if chosen != value and key in mapping:
+                review.refuse((*path, key), f"may be set only when {selector} is {value}")
+            elif chosen == value and required and key not in mapping:
+                review.require((*path, key), f"is required when {selector} is {value}")
+
+    return check
+
+
+def either(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def byte_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))

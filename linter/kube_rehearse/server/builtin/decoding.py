@@ -1,0 +1,243 @@
+"""Reads an object as the server's Go types do, and fills in its defaults.
+
+The result is what the server would send back, except that a field that it sends as null is left out.
+A value of the wrong type is left out too, so later stages can trust every type, Unknown values aside.
+Readers are built once per type, and a field's only when the field is first met.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+from kube_rehearse.model.objects import KubeVersion
+from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.values import Json, Unknown, holds_unknown
+from kube_rehearse.server.builtin import registry, scalars
+from kube_rehearse.server.builtin.review import SHAPE_ERRORS
+from kube_rehearse_schemas import go_fields
+from kube_rehearse_schemas.openapi import Schema, named_schema
+
+_SCHEMA_UNIONS = ("JSONSchemaPropsOrArray", "JSONSchemaPropsOrBool", "JSONSchemaPropsOrStringArray")
+_TYPE_WORDS = {str: "a string", bool: "a boolean", list: "a list", dict: "a mapping"}
+_MOST_HINTS = 100
+
+
+class Decoding(NamedTuple):
+    faults: list[Refusal]
+    stored: Json | None = None
+    """The object that the cluster has. If it uses a gated field, the cluster has that gate on."""
+
+
+Reader = Callable[[Any, FieldPath, Decoding], Any]
+"""Gives None for a value that cannot be read."""
+
+
+class _Field(NamedTuple):
+    plain: type | None
+    """A type whose values need no reading."""
+    read: Reader
+    keeps_empty: bool
+
+
+def decode_as(
+    schema: Schema, body: Json, version: KubeVersion, stored: Json | None = None, path: FieldPath = ()
+) -> tuple[Json, list[Refusal]]:
+    decoding = Decoding([], stored)
+    return _struct(version, schema["x-type"]).read(body, path, decoding) or {}, decoding.faults
+
+
+def empty_value(schema: Schema, version: KubeVersion) -> Any:
+    """Go's zero value of a type, with its defaults; None for a list, a map or a time."""
+    if scalar := scalars.scalar_for(schema):
+        return scalar.zero
+    return _empty_struct(version, schema["x-type"]) if "properties" in schema else None
+
+
+@cache
+def _empty_struct(version: KubeVersion, name: str) -> Any:
+    return _struct(version, name).read({}, (), Decoding([]))
+
+
+class _Struct:
+    def __init__(self, version: KubeVersion, name: str) -> None:
+        self._version = version
+        self._properties: dict[str, Schema] = named_schema(version, name).get("properties", {})
+        self._exceptions = go_fields.exceptions_of(name)
+        self._defaulter: registry.Defaulter | None = registry.lookup("DEFAULTERS", name)
+        gated = registry.lookup("GATED", name) or {}
+        self._gated_off = {key for key, first in gated.items() if version < first}
+        self._fields: dict[str, _Field] = {}
+        self._unset = self._unset_values(registry.lookup("DEFAULTS", name) or {})
+
+    def read(self, value: Any, path: FieldPath, decoding: Decoding) -> Any:
+        if not isinstance(value, dict):
+            return _mismatch(value, path, decoding, "a mapping")
+        fields = self._fields
+        result = self._unset.copy()
+        for key, item in value.items():
+            field = fields.get(key) or self._first_met(key, item, path, decoding)
+            if field is None or item is None:
+                continue
+            plain, read, keeps_empty = field
+            if type(item) is not plain:
+                item = read(item, (*path, key), decoding)
+            if item or (keeps_empty and item is not None):
+                result[key] = item
+        if self._defaulter:
+            try:
+                self._defaulter(result, self._version)
+            except SHAPE_ERRORS:
+                if not holds_unknown(result):
+                    raise
+        return result
+
+    def _first_met(self, key: str, item: Any, path: FieldPath, decoding: Decoding) -> _Field | None:
+        if key not in self._properties:
+            hint = _closest(str(key), self._properties) if len(decoding.faults) < _MOST_HINTS else ""
+            fault = Refusal(Reason.UNKNOWN_FIELD, (*path, key), "is not a known field", hint=hint)
+            decoding.faults.append(fault)
+            return None
+        field = self._field(key)
+        if key not in self._gated_off:
+            self._fields[key] = field
+        elif not _has_key(decoding.stored, key):
+            if item is not None:
+                field.read(item, (*path, key), decoding)
+            return None
+        return field
+
+    def _field(self, key: str) -> _Field:
+        schema = self._properties[key]
+        scalar = scalars.scalar_for(schema)
+        if key in self._exceptions:
+            keeps_empty = self._exceptions[key] == go_fields.KEPT
+        elif scalar:
+            keeps_empty = scalar.zero != ""
+        else:
+            keeps_empty = "items" not in schema and "additionalProperties" not in schema
+        return _Field(_plain_type(schema), _reader(schema, self._version), keeps_empty)
+
+    def _unset_values(self, defaults: Json) -> Json:
+        always = (key for key, habit in self._exceptions.items() if habit == go_fields.ALWAYS)
+        values = {
+            key: empty_value(self._properties[key], self._version)
+            for key in always
+            if key in self._properties
+        }
+        for key, default in defaults.items():
+            if key in self._properties and key not in self._gated_off:
+                values[key] = self._field(key).read(default, (), Decoding([]))
+        return {key: value for key, value in values.items() if value is not None}
+
+
+@cache
+def _struct(version: KubeVersion, name: str) -> _Struct:
+    return _Struct(version, name)
+
+
+def _plain_type(schema: Schema) -> type | None:
+    scalar = scalars.scalar_for(schema)
+    return str if scalar is scalars.STRING else bool if scalar is scalars.BOOLEAN else None
+
+
+def _reader(schema: Schema, version: KubeVersion) -> Reader:
+    name = schema.get("x-type", "")
+    if scalar := scalars.scalar_for(schema):
+        return _scalar_reader(scalar)
+    if "items" in schema:
+        return _list_reader(schema["items"], version)
+    if "additionalProperties" in schema:
+        return _map_reader(schema["additionalProperties"], version)
+    if name.endswith(_SCHEMA_UNIONS):
+        return _schema_union_reader(name.rpartition("Or")[0], version)
+    if not name or name.endswith((".JSON", ".RawExtension", ".FieldsV1")):
+        return lambda value, _path, _decoding: value
+    return _struct(version, name).read
+
+
+def _scalar_reader(scalar: scalars.Scalar) -> Reader:
+    convert, expected, _ = scalar
+
+    def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
+        result = None if isinstance(value, Unknown) else convert(value)
+        return _mismatch(value, path, decoding, expected) if result is None else result
+
+    return read
+
+
+def _list_reader(schema: Schema, version: KubeVersion) -> Reader:
+    plain, read_item = _plain_type(schema), _reader(schema, version)
+
+    def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
+        if not isinstance(value, list):
+            return _mismatch(value, path, decoding, "a list")
+        result = []
+        for index, item in enumerate(value):
+            if type(item) is not plain and item is not None:
+                item = read_item(item, (*path, index), decoding)
+            result.append(empty_value(schema, version) if item is None else item)
+        return result
+
+    return read
+
+
+def _map_reader(schema: Schema, version: KubeVersion) -> Reader:
+    plain, read_item = _plain_type(schema), _reader(schema, version)
+    if scalars.scalar_for(schema) is scalars.QUANTITY:
+        read_item = _scalar_reader(scalars.LISTED_QUANTITY)
+
+    def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
+        if not isinstance(value, dict):
+            return _mismatch(value, path, decoding, "a mapping")
+        result = value
+        for key, item in value.items():
+            if type(item) is not plain:
+                if result is value:
+                    result = dict(value)
+                if item is not None:
+                    item = read_item(item, (*path, key), decoding)
+                result[key] = empty_value(schema, version) if item is None else item
+        return result
+
+    return read
+
+
+def _schema_union_reader(name: str, version: KubeVersion) -> Reader:
+    """Where a CRD has a schema or something else. The server reads these leniently, even when strict."""
+
+    def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
+        if not isinstance(value, dict):
+            return value
+        inner = Decoding([])
+        result = _struct(version, name).read(value, path, inner)
+        decoding.faults.extend(fault for fault in inner.faults if fault.reason is Reason.WRONG_TYPE)
+        return result
+
+    return read
+
+
+def _mismatch(value: Any, path: FieldPath, decoding: Decoding, expected: str) -> Any:
+    if isinstance(value, Unknown):
+        return value
+    found = _TYPE_WORDS.get(type(value), "a number")
+    is_malformed = isinstance(value, str) and expected.startswith(("a quantity", "a time", "base64"))
+    is_out_of_range = found == "a number" and "number" in expected
+    message = f"must be {expected}" if is_malformed or is_out_of_range else f"must be {expected}, not {found}"
+    decoding.faults.append(Refusal(Reason.WRONG_TYPE, path, message, new=value))
+    return None
+
+
+def _closest(key: str, properties: Json) -> str:
+    from difflib import get_close_matches
+
+    by_lower_case = {name.lower(): name for name in properties}
+    return "".join(
+        by_lower_case[name] for name in get_close_matches(key.lower()[:100], by_lower_case, 1, 0.7)
+    )
+
+
+def _has_key(value: Any, key: str) -> bool:
+    if isinstance(value, dict):
+        return key in value or any(_has_key(item, key) for item in value.values())
+    return isinstance(value, list) and any(_has_key(item, key) for item in value)

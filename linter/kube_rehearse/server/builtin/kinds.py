@@ -1,0 +1,109 @@
+"""The three stages of a write, for every built-in kind."""
+
+from functools import cache
+
+from kube_rehearse.model.objects import KubeVersion
+from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.refusals import Refusal
+from kube_rehearse.model.state import Basis
+from kube_rehearse.model.values import Json, holds_unknown
+from kube_rehearse.server.builtin import metadata, registry
+from kube_rehearse.server.builtin.decoding import decode_as, empty_value
+from kube_rehearse.server.builtin.registry import Kind
+from kube_rehearse.server.builtin.review import SHAPE_ERRORS, Review
+from kube_rehearse.server.context import Context
+from kube_rehearse_schemas.openapi import NEWEST, OLDEST, Schema, schema_of
+
+_UNMODELLED = Kind(plain_finalizers=True)
+
+
+def decode(body: Json, context: Context, /) -> tuple[Json, list[Refusal]]:
+    version, schema, _ = _model(context)
+    if schema is None:
+        context.unchecked("there is no schema of this kind", context.id)
+        decoded, faults = metadata.decode_metadata(body.get("metadata", {}), context)
+        return {**body, "metadata": decoded}, faults
+    return decode_as(schema, body, version, context.state.get(context.id))
+
+
+def prepare(new: Json, old: Json | None, context: Context, /) -> Json:
+    version, schema, kind = _model(context)
+    new = metadata.prepare_metadata(new, old)
+    status = schema["properties"].get("status") if schema else None
+    if status and (old is not None or not kind.created_with_status):
+        new["status"] = (old and old.get("status")) or empty_value(status, version)
+    if kind.prepare is None:
+        return new
+    try:
+        return kind.prepare(new, old, context)
+    except SHAPE_ERRORS:
+        if not _is_misshapen(new, old, context):
+            raise
+        return new
+
+
+def validate(new: Json, old: Json | None, context: Context, /) -> list[Refusal]:
+    kind = _model(context)[2]
+    review = _review(kind, new, old, context)
+    if old is None:
+        return review.refusals
+    if review.refusals and context.state.basis is not Basis.BASE:
+        review.refusals = _newly_at_fault(review.refusals, kind, old, context)
+    for check in kind.update:
+        try:
+            check(new, old, review)
+        except SHAPE_ERRORS:
+            if not _is_misshapen(new, old, context):
+                raise
+    return review.refusals
+
+
+def _review(kind: Kind, new: Json, old: Json | None, context: Context) -> Review:
+    review = Review(new, old, context)
+    try:
+        metadata.review_metadata(review, kind.name, plain_finalizers=kind.plain_finalizers)
+        if kind.check:
+            kind.check(new, (), review)
+    except SHAPE_ERRORS:
+        if not _is_misshapen(new, old, context):
+            raise
+    return review
+
+
+def _newly_at_fault(refusals: list[Refusal], kind: Kind, old: Json, context: Context) -> list[Refusal]:
+    """Where the server has grown stricter, it goes on accepting the values that an object already has."""
+    stored = decode(old, context)[0]
+    accepted = {_identity(refusal) for refusal in _review(kind, stored, stored, context).refusals}
+    return [refusal for refusal in refusals if _identity(refusal) not in accepted]
+
+
+def _identity(refusal: Refusal) -> tuple[FieldPath, str, str]:
+    fields = tuple(part for part in refusal.path if isinstance(part, str))
+    return fields, refusal.message, "" if isinstance(refusal.new, dict) else repr(refusal.new)
+
+
+def _is_misshapen(new: Json, old: Json | None, context: Context) -> bool:
+    """Whether an unknown value or a damaged snapshot explains why code that trusts the schema failed."""
+    if holds_unknown(new) or holds_unknown(old):
+        return True
+    if old is None or decode(old, context)[0] == old:
+        return False
+    context.unchecked("the state's copy of the object is not as a server would store it", context.id)
+    return True
+
+
+def _model(context: Context) -> tuple[KubeVersion, Schema | None, Kind]:
+    resource = context.resource
+    return _find_model(context.version, resource.group, resource.version, resource.kind)
+
+
+@cache
+def _find_model(
+    version: KubeVersion, group: str, api: str, kind: str
+) -> tuple[KubeVersion, Schema | None, Kind]:
+    """A kind that this version's schemas lack is read by the nearest that have it."""
+    minors = sorted(range(OLDEST[1], NEWEST[1] + 1), key=lambda minor: abs(minor - version[1]))
+    for minor in minors:
+        if schema := schema_of((1, minor), f"{group}/{api}".lstrip("/"), kind):
+            return (1, minor), schema, registry.lookup("KINDS", schema["x-type"]) or _UNMODELLED
+    return version, None, _UNMODELLED

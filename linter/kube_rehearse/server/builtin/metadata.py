@@ -1,0 +1,148 @@
+"""ObjectMeta, which built-in kinds and custom resources share."""
+
+from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.state import Basis
+from kube_rehearse.model.values import Json, Unknown, dig_list, dig_map
+from kube_rehearse.server.builtin import formats
+from kube_rehearse.server.builtin.checks import all_of, byte_length, each, entries, holds, shape
+from kube_rehearse.server.builtin.decoding import decode_as
+from kube_rehearse.server.builtin.review import Check, Review
+from kube_rehearse.server.context import Context
+from kube_rehearse_schemas.openapi import named_schema
+
+ANNOTATIONS_LIMIT = 256 * 1024
+
+_OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
+_SERVER_SET = (
+    "creationTimestamp",
+    "generation",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "selfLink",
+)
+_PRECONDITIONS = ("uid", "resourceVersion")
+_STANDARD_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
+_LONGEST_GENERATED_PREFIX = 58
+
+
+def _annotations_fit(annotations: Json, path: FieldPath, review: Review) -> None:
+    size = sum(map(byte_length, annotations)) + sum(map(byte_length, annotations.values()))
+    if size > ANNOTATIONS_LIMIT:
+        message = f"must be at most {ANNOTATIONS_LIMIT} bytes in all, and would be {size}"
+        review.add(Refusal(Reason.TOO_LARGE, path, message))
+
+
+ANNOTATIONS = all_of(entries(formats.ANNOTATION_KEY), _annotations_fit)
+
+_OWNER = shape(
+    {"apiVersion": holds(lambda text: text.count("/") < 2 and text[-1] != "/", "must name a version")},
+    holds(
+        lambda owner: (owner.get("apiVersion"), owner.get("kind")) != ("v1", "Event"), "cannot be an Event"
+    ),
+    required=("apiVersion", "kind", "name", "uid"),
+)
+_OWNERS = each(
+    _OWNER,
+    holds(
+        lambda owners: sum(owner.get("controller") is True for owner in owners) < 2,
+        "can have only one controller",
+    ),
+)
+_FINALIZERS = each(
+    formats.QUALIFIED_NAME,
+    holds(
+        lambda names: "orphan" not in names or "foregroundDeletion" not in names,
+        "cannot have both orphan and foregroundDeletion",
+    ),
+)
+FINALIZER_HAS_DOMAIN = holds(
+    lambda name: "/" in name or name in _STANDARD_FINALIZERS, "must have a domain, as in example.com/cleanup"
+)
+_FIELDS = {
+    "namespace": formats.DNS_LABEL,
+    "labels": formats.LABELS,
+    "annotations": ANNOTATIONS,
+    "ownerReferences": _OWNERS,
+}
+_METADATA = shape({**_FIELDS, "finalizers": _FINALIZERS})
+_STRICT_METADATA = shape({**_FIELDS, "finalizers": all_of(_FINALIZERS, each(FINALIZER_HAS_DOMAIN))})
+
+
+def decode_metadata(
+    metadata: Json, context: Context, path: FieldPath = ("metadata",)
+) -> tuple[Json, list[Refusal]]:
+    return decode_as(named_schema(context.version, _OBJECT_META), metadata, context.version, path=path)
+
+
+def prepare_metadata(new: Json, old: Json | None) -> Json:
+    """The object with what the server sets in its metadata kept or, on a create, cleared.
+
+    A uid or resourceVersion that differs from the stored one stays, for `check_metadata` to refuse.
+    """
+    metadata, stored = dict(dig_map(new, "metadata")), dig_map(old, "metadata")
+    for key in _SERVER_SET:
+        if stored.get(key) is not None:
+            metadata[key] = stored[key]
+        elif key in metadata and (old is None or not key.startswith("deletion")):
+            del metadata[key]
+    for key in _PRECONDITIONS:
+        if not stored.get(key):
+            metadata.pop(key, None)
+        elif metadata.get(key, "0") == "0":
+            metadata[key] = stored[key]
+    if isinstance(owners := metadata.get("ownerReferences"), list) and len(owners) > 1:
+        metadata["ownerReferences"] = list({repr(owner): owner for owner in owners}.values())
+    return {**new, "metadata": metadata}
+
+
+def check_metadata(
+    new: Json, old: Json | None, context: Context, name: Check = formats.DNS_SUBDOMAIN
+) -> list[Refusal]:
+    """The checks that every object gets. Its metadata must have been decoded."""
+    review = Review(new, old, context)
+    review_metadata(review, name, plain_finalizers=True)
+    return review.refusals
+
+
+def review_metadata(review: Review, name: Check, *, plain_finalizers: bool) -> None:
+    metadata = dig_map(review.new, "metadata")
+    (_METADATA if plain_finalizers else _STRICT_METADATA)(metadata, ("metadata",), review)
+    _check_name(metadata, name, review)
+    if review.old is not None:
+        _check_update(metadata, dig_map(review.old, "metadata"), review)
+
+
+def _check_name(metadata: Json, check: Check, review: Review) -> None:
+    name, prefix = metadata.get("name"), metadata.get("generateName")
+    if prefix and not isinstance(prefix, Unknown):
+        start = prefix if name else prefix[:_LONGEST_GENERATED_PREFIX]
+        check(f"{start[:-1]}a" if start.endswith("-") else start, ("metadata", "generateName"), review)
+    if name and not isinstance(name, Unknown):
+        check(name, ("metadata", "name"), review)
+    elif not name and not prefix:
+        review.require(("metadata", "name"))
+
+
+def _check_update(metadata: Json, stored: Json, review: Review) -> None:
+    uid, version = metadata.get("uid"), metadata.get("resourceVersion")
+    if uid and uid != stored.get("uid") and not isinstance(uid, Unknown):
+        review.refuse_change(("metadata", "uid"), "belongs to another object of this name; leave it out")
+    if version and version != stored.get("resourceVersion"):
+        path, message = ("metadata", "resourceVersion"), "is not the stored object's; leave it out"
+        is_newer = int(version) > int(stored["resourceVersion"]) if _are_numbers(version, stored) else False
+        in_doubt = is_newer and review.context.state.basis is not Basis.LIVE
+        review.refuse(path, message, only_if="the manifest is newer than the state" if in_doubt else "")
+    for key in ("deletionTimestamp", "deletionGracePeriodSeconds"):
+        if key in metadata and stored.get(key) is None:
+            review.refuse_change(("metadata", key), "is set only by deleting the object")
+    if stored.get("deletionTimestamp"):
+        for index, finalizer in enumerate(dig_list(metadata, "finalizers")):
+            if finalizer not in dig_list(stored, "finalizers"):
+                review.refuse(
+                    ("metadata", "finalizers", index), "cannot be added while the object is being deleted"
+                )
+
+
+def _are_numbers(version: str, stored: Json) -> bool:
+    return all(text.isdecimal() and len(text) < 30 for text in (version, str(stored.get("resourceVersion"))))

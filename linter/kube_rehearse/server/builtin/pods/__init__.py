@@ -1,0 +1,1 @@
+"""The pod template, which every workload shares."""

@@ -1,0 +1,103 @@
+"""Resource quantities such as `500m` and `1.5Gi`."""
+
+import re
+from fractions import Fraction
+from functools import lru_cache
+from math import ceil
+
+_QUANTITY = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,4})?")
+_DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
+_DECIMAL_SUFFIXES = {exponent: suffix for suffix, exponent in _DECIMAL.items()}
+_BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
+_LARGEST_BINARY = 2**63 - 1
+_LONGEST = 1000
+
+NANO, MILLI = -9, -3
+
+
+def parse(quantity: object) -> Fraction | None:
+    """The exact amount; None for anything that is not a quantity."""
+    if isinstance(quantity, bool) or not isinstance(quantity, str | int | float):
+        return None
+    return _amount(_text(quantity))
+
+
+def canonical(quantity: object, precision: int = NANO) -> str | None:
+    """As the server writes it back, rounded up to a power of ten; None if it is not a quantity."""
+    if isinstance(quantity, bool) or not isinstance(quantity, str | int | float):
+        return None
+    return _canonical(_text(quantity), precision)
+
+
+def _text(quantity: str | float) -> str:
+    """A number as Go's JSON encoder sends it."""
+    if isinstance(quantity, float) and 1e-6 <= abs(quantity) < 1e21:
+        from decimal import Decimal
+
+        return format(Decimal(repr(quantity)).normalize(), "f")
+    return str(quantity).strip()
+
+
+def _split(text: str) -> tuple[str, str, str, str] | None:
+    match = _QUANTITY.fullmatch(text) if 0 < len(text) <= _LONGEST else None
+    return (match[1], match[2], match[3] or "", match[4] or "") if match else None
+
+
+def _exponent(suffix: str) -> int:
+    return _DECIMAL[suffix] if suffix in _DECIMAL else int(suffix[1:])
+
+
+def _rounded_up(amount: Fraction, precision: int) -> Fraction:
+    scale = 10**-precision
+    return Fraction(ceil(abs(amount) * scale), scale) * (-1 if amount < 0 else 1)
+
+
+@lru_cache(maxsize=4096)
+def _amount(text: str) -> Fraction | None:
+    if (parts := _split(text)) is None:
+        return None
+    sign, whole, decimals, suffix = parts
+    amount = Fraction(int(whole + decimals or "0"), 10 ** len(decimals))
+    if suffix.endswith("i"):
+        amount = min(amount * 1024 ** _BINARY.index(suffix), Fraction(_LARGEST_BINARY))
+    else:
+        amount *= Fraction(10) ** _exponent(suffix)
+    return _rounded_up(-amount if sign == "-" else amount, NANO)
+
+
+@lru_cache(maxsize=4096)
+def _canonical(text: str, precision: int) -> str | None:
+    parts, amount = _split(text), _amount(text)
+    if parts is None or amount is None:
+        return None
+    _, whole, decimals, suffix = parts
+    if _is_kept_as_written(whole.lstrip("0") or "0", decimals, suffix, precision):
+        return text
+    amount = _rounded_up(amount, precision)
+    if not amount:
+        return "0"
+    if suffix.endswith("i") and amount.denominator == 1 and abs(amount) >= 1024:
+        number, power = _factor_out(int(amount), 1024)
+        return f"{number}{_BINARY[power]}"
+    number, power = _factor_out(int(amount * 10**-NANO), 1000)
+    exponent = 3 * power + NANO
+    if suffix in _DECIMAL or suffix.endswith("i"):
+        return f"{number}{_DECIMAL_SUFFIXES.get(exponent, '')}"
+    return f"{number}e{exponent}" if exponent else str(number)
+
+
+def _is_kept_as_written(whole: str, decimals: str, suffix: str, precision: int) -> bool:
+    """The server reuses text that passes a quick test for being canonical, which `+1` and `1.500` do."""
+    digits = whole + decimals
+    if suffix.endswith("i"):
+        return not decimals and len(whole) + 3 * _BINARY.index(suffix) <= 14 and int(whole) % 8 != 0
+    scale = _exponent(suffix) - len(decimals)
+    looks_canonical = scale % 3 == 0 and not digits.endswith("000") and digits[0] != "0"
+    return looks_canonical and len(digits) <= 18 and scale >= precision
+
+
+def _factor_out(number: int, base: int) -> tuple[int, int]:
+    power = 0
+    while number % base == 0:
+        number, power = number // base, power + 1
+    return number, power

@@ -1,0 +1,29 @@
+"""What becomes of a field that is empty or missing, which its Go type decides and the schemas omit.
+
+Most fields follow a convention: an empty string, list or map is dropped, and any other value is kept.
+go_fields.json lists the exceptions. tests/server/builtin/derive_go_fields.py writes it.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import orjson
+
+TABLE = Path(__file__).with_suffix(".json")
+
+DROPPED = "dropped"
+"""Zero or false is the same as not set."""
+KEPT = "kept"
+"""An empty string differs from not set."""
+ALWAYS = "always"
+"""When not set, the field is there with its type's empty value."""
+
+
+def exceptions_of(type_name: str) -> dict[str, str]:
+    return _table().get(type_name, {})
+
+
+@cache
+def _table() -> dict[str, dict[str, str]]:
+    table: dict[str, dict[str, str]] = orjson.loads(TABLE.read_bytes())
+    return table
