@@ -1,0 +1,1 @@
+"""What Helm 3 and Helm 4 share: `helm upgrade --install`, step by step."""

@@ -1,0 +1,47 @@
+"""Rendered output, divided and ordered as Helm does it."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from kube_rehearse.model.helm import HOOK
+from kube_rehearse.model.objects import annotations_of
+from kube_rehearse.model.sources import Manifest
+from kube_rehearse.model.values import dig_text
+from kube_rehearse_schemas.helm import INSTALL_ORDER
+
+_WEIGHT = re.compile(r"[+-]?[0-9]{1,18}")
+
+
+class Parts(NamedTuple):
+    crds: list[Manifest]
+    """From the `crds/` folders of the chart and its subcharts."""
+    templates: list[Manifest]
+    hooks: list[Manifest]
+
+
+def divide(manifests: Iterable[Manifest], major: int) -> Parts:
+    parts = Parts([], [], [])
+    for manifest in manifests:
+        if _is_in_crds_folder(manifest.origin.template):
+            parts.crds.append(manifest)
+        else:
+            (parts.hooks if HOOK in annotations_of(manifest.body) else parts.templates).append(manifest)
+    ranks = {kind: rank for rank, kind in enumerate(INSTALL_ORDER[major])}
+
+    def by_kind(manifest: Manifest) -> tuple[int, str]:
+        return ranks.get(manifest.body["kind"], len(ranks)), manifest.body["kind"]
+
+    parts.templates.sort(key=by_kind)
+    parts.hooks.sort(key=lambda hook: (_weight(hook), dig_text(hook.body, "metadata", "name"), by_kind(hook)))
+    return parts
+
+
+def _is_in_crds_folder(template: str | None) -> bool:
+    folders = (template or "").split("/")[:-1]
+    return "crds" in folders and "templates" not in folders
+
+
+def _weight(hook: Manifest) -> int:
+    text = str(annotations_of(hook.body).get("helm.sh/hook-weight"))
+    return int(text) if _WEIGHT.fullmatch(text) else 0

@@ -1,0 +1,134 @@
+"""The release record: whether the last one lets Helm start, and whether the new one can be stored."""
+
+import base64
+import json
+import zlib
+from dataclasses import replace
+
+import orjson
+
+from kube_rehearse.appliers.helm.parts import Parts
+from kube_rehearse.appliers.helm.run import MANAGER, Run
+from kube_rehearse.model.objects import NAMESPACE, SECRET, ObjectId, Resource, labels_of
+from kube_rehearse.model.refusals import Force, Reason, Refusal
+from kube_rehearse.model.releases import ReleaseRecord
+from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.values import dig_text
+from kube_rehearse.server.context import Request
+
+_SECRETS = Resource("", "v1", "Secret", "secrets", namespaced=True)
+_LIMIT = 1024 * 1024
+# We compress the objects as JSON and Helm compresses their text, so the sizes differ a little.
+_MARGIN = 1.05
+
+
+def check_history(run: Run) -> None:
+    history = run.history
+    latest = history.latest
+    if latest and latest.status.startswith("pending"):
+        _block(run, latest, f"is {latest.status}, so Helm takes another operation to be in progress")
+    elif latest and history.is_upgrade and history.base is None:
+        _block(run, latest, f"is {latest.status}, and no revision is deployed")
+    for record in history.damaged:
+        if record.revision == history.next_revision:
+            _block(run, record, f"cannot be decoded ({record.damage}), and the new record needs its name")
+
+
+def _block(run: Run, record: ReleaseRecord, clause: str) -> None:
+    message = f"revision {record.revision} of release {run.release} {clause}"
+    refusal = Refusal(Reason.RELEASE_BLOCKED, (), message, culprit=record.stored_in, party=str(run.release))
+    run.refuse(refusal, "the release is blocked")
+
+
+def open_record(run: Run, parts: Parts) -> bool:
+    """Helm stores a pending record before its first hook. False if it does not get that far."""
+    if run.server.trusting:
+        return True
+    record_id = _record_id(run)
+    if too_large := _size_refusal(run, parts, record_id):
+        if too_large.force is Force.CERTAIN:
+            run.add(Step(record_id, "v1", Action.REJECT, why="the release record is too large"))
+        run.refuse(too_large, "the release record is too large")
+    if record_id.group_kind == SECRET and run.server.state.get(record_id) is None:
+        _send(run, record_id)
+    return not run.stopped_because
+
+
+def close_record(run: Run, parts: Parts) -> None:
+    state, base = run.server.state, run.history.base
+    failed = bool(run.stopped_because)
+    if not failed:
+        state.releases = [replace(r, status="superseded") if r is base else r for r in state.releases]
+    labels = (dig_text(labels_of(manifest.body), "helm.sh/chart") for manifest in parts.templates)
+    record = ReleaseRecord(
+        stored_in=_record_id(run),
+        tiller=False,
+        name=run.release.name,
+        namespace=run.release.namespace,
+        revision=run.history.next_revision,
+        status="failed" if failed else "deployed",
+        server_side=run.server_side,
+        chart=next(filter(None, labels), ""),
+        objects=tuple(manifest.body for manifest in parts.templates),
+        hooks=tuple(manifest.body for manifest in parts.hooks),
+    )
+    state.releases.append(record)
+
+
+def _record_id(run: Run) -> ObjectId:
+    latest = run.history.latest
+    store = latest.stored_in.group_kind if latest else SECRET
+    return ObjectId(*store, run.release.namespace, run.release.record_name(run.history.next_revision))
+
+
+def _send(run: Run, record_id: ObjectId) -> None:
+    """The record is a Secret like any other: it needs its Namespace, and webhooks see it."""
+    labels = {
+        "owner": "helm",
+        "name": run.release.name,
+        "status": "pending-upgrade" if run.upgrading else "pending-install",
+        "version": str(run.history.next_revision),
+    }
+    metadata = {"name": record_id.name, "namespace": record_id.namespace, "labels": labels}
+    body = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": "helm.sh/release.v1"}
+    outcome = run.server.create(Request(_SECRETS, record_id, body, MANAGER, dry_run=True), body)
+    if not outcome.refusals:
+        return
+    step = Step(record_id, "v1", outcome.action, None, None, body, outcome.refusals, why=outcome.why)
+    step.stage = "release record"
+    if run.add(step).action is Action.REJECT:
+        run.stop("it cannot store the release record")
+    namespace_id = ObjectId(*NAMESPACE, None, run.release.namespace)
+    if run.stopped_because and run.server.state.lacks(namespace_id):
+        # One finding says so. The search for other problems goes on as if the Namespace were there.
+        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace_id.name}}
+        run.server.state.put(namespace_id, namespace)
+
+
+def _size_refusal(run: Run, parts: Parts, record_id: ObjectId) -> Refusal | None:
+    bodies = [manifest.body for manifest in (*parts.templates, *parts.hooks)]
+    chart_size = run.replay.input.chart_size
+    try:
+        rendered = orjson.dumps(bodies)
+    except TypeError:  # such as an integer beyond 64 bits
+        rendered = json.dumps(bodies).encode()
+    if _stored_size(len(rendered) * 3 + chart_size) < _LIMIT:
+        return None
+    if _stored_size(len(zlib.compress(rendered, 1)) * 4 + chart_size) < _LIMIT:
+        return None
+    compressed = len(zlib.compress(rendered))
+    size, caveat = _stored_size(compressed + chart_size), "the size is an estimate"
+    certain = size > _LIMIT * _MARGIN
+    if not certain and not chart_size:
+        size = _stored_size(compressed + len(zlib.compress(base64.b64encode(rendered))))
+        caveat = "the chart's own files, which the record holds too, are taken to be as large as its output"
+    if size * _MARGIN < _LIMIT:
+        return None
+    message = f"the record of release {run.release} would take about {size:,} bytes, and may take {_LIMIT:,}"
+    refusal = Refusal(Reason.TOO_LARGE, (), message, culprit=record_id, party=str(run.release))
+    return refusal if certain else refusal.only_if(caveat)
+
+
+def _stored_size(compressed: int) -> int:
+    """Helm encodes the record in base64 before the Secret's own encoding."""
+    return compressed * 4 // 3

@@ -1,0 +1,91 @@
+"""One run of Helm: what it has decided, and whether it has given up."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from kube_rehearse.appliers.common.replay import Replay, Write
+from kube_rehearse.model.helm import History, Release
+from kube_rehearse.model.refusals import Force, Refusal
+from kube_rehearse.model.sources import Manifest
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.values import Json
+from kube_rehearse.server.api import ApiServer
+from kube_rehearse.server.context import Outcome
+
+MANAGER = "helm"
+RECORDS_NOT_KNOWN = "the release's records are not known"
+
+
+@dataclass(slots=True)
+class Run:
+    """After Helm stops, the replay goes on as if it had not, so that one run finds every problem.
+
+    Those later steps are recorded as skipped, with their refusals, and `finish` undoes them.
+    """
+
+    replay: Replay
+    major: int
+    release: Release
+    history: History
+    records_known: bool
+    upgrading: bool
+    server_side: bool
+    objections: dict[Manifest, list[Refusal]] = field(default_factory=dict)
+    """What Helm itself refuses before it sends anything."""
+    stopped_because: str = ""
+    _state_when_stopped: ClusterState | None = None
+
+    @property
+    def server(self) -> ApiServer:
+        return self.replay.server
+
+    def map(self, manifest: Manifest, body: Json | None = None) -> Write | Step:
+        # Client-side writes do not ask for field validation, so the server only warns.
+        validate = "strict" if self.server_side else "warn"
+        return self.replay.map(manifest, MANAGER, body=body, validate=validate)
+
+    def stop(self, because: str) -> None:
+        if not self.stopped_because and not self.server.trusting:
+            self.stopped_because = because
+            self._state_when_stopped = self.server.state.copy()
+
+    def refuse(self, refusal: Refusal, because: str) -> None:
+        """Refuse the run as a whole."""
+        self.replay.refusals.append(refusal)
+        if refusal.force is Force.CERTAIN:
+            self.stop(because)
+
+    def object_to(self, manifest: Manifest, refusal: Refusal, because: str) -> None:
+        self.objections.setdefault(manifest, []).append(refusal)
+        if refusal.force is Force.CERTAIN:
+            self.stop(because)
+
+    def record(self, write: Write, outcome: Outcome, **details: Any) -> Step:
+        step = self.replay.record(write, outcome, **details)
+        self._hold_back(step)
+        if objections := self.objections.get(write.manifest):
+            step.refusals = (*objections, *step.refusals)
+            if any(refusal.force is Force.CERTAIN for refusal in objections):
+                step.action, step.why = Action.REJECT, ""
+            elif step.action not in (Action.REJECT, Action.SKIP):
+                step.action, step.why = Action.UNKNOWN, objections[0].caveat
+        return step
+
+    def add(self, step: Step) -> Step:
+        self._hold_back(step)
+        self.replay.steps.append(step)
+        return step
+
+    def stop_if_refused(self, step: Step) -> None:
+        if step.action is Action.REJECT:
+            self.stop(f"{step.id} is refused")
+
+    def finish(self) -> None:
+        if (stopped := self._state_when_stopped) is not None:
+            self.server.state.kinds, self.server.state.covered = stopped.kinds, stopped.covered
+
+    def _hold_back(self, step: Step) -> None:
+        if self.stopped_because and step.action is not Action.SKIP:
+            step.action, step.restarts = Action.SKIP, False
+            step.why = f"Helm stops before this, as {self.stopped_because}"
