@@ -54,6 +54,9 @@ def items_of(listing: Json) -> list[Any]:
 
 def _objects(documents: Iterable[Any], file: str) -> Iterator[Any]:
     for document in documents:
+        if isinstance(document, dict) and "items" in document and not document.get("kind"):
+            # kubectl prints `kind: List` after the items.
+            raise CannotRunError(f"{file} has items and no `kind: List`, so it seems to be cut off")
         if not dig_text(document, "kind").endswith("List") or dig_text(document, "metadata", "name"):
             yield document
         elif "items" not in document or not isinstance(document["items"], list | None):

@@ -1,26 +1,39 @@
-"""Reads and writes the files that `--snapshot` takes."""
+"""Reads and writes the files that `--snapshot` takes: our own snapshots, and plain dumps."""
 
-import gzip
+import gc
 from pathlib import Path
 
 import orjson
 
 from kube_rehearse.cluster.dumps import state_from_dump
+from kube_rehearse.cluster.snapshot_reader import KIND, state_from_snapshot
+from kube_rehearse.cluster.storage import gzipped, read_documents
+from kube_rehearse.files import write_atomically
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.values import dig_text
 
 
 def read_state(path: str | Path, *, assume_complete: bool = False) -> ClusterState:
+    """`assume_complete` is for plain dumps; one of our snapshots says itself what it covers."""
+    collecting = gc.isenabled()
+    gc.disable()  # It would scan millions of new dicts again and again, and free none.
     try:
-        data = Path(path).read_bytes()
-    except OSError as error:
-        raise CannotRunError(f"cannot read {path}: {error.strerror}") from None
-    if data.startswith(b"\x1f\x8b"):
-        data = gzip.decompress(data)
-    try:
-        documents = [orjson.loads(data)]
-    except orjson.JSONDecodeError:
-        from kube_rehearse.manifests.text import parse_documents
+        documents = read_documents(str(path))
+        if len(documents) == 1 and dig_text(documents[0], "kind") == KIND:
+            return state_from_snapshot(documents[0], str(path))
+        return state_from_dump(documents, str(path), assume_complete=assume_complete)
+    finally:
+        if collecting:
+            gc.enable()
 
-        documents = parse_documents(data, str(path))
-    return state_from_dump(documents, str(path), assume_complete=assume_complete)
+
+def write_state(state: ClusterState, path: str | Path, *, keep_checksums: bool = False) -> None:
+    """Write a snapshot that is safe to commit, gzipped if its name ends in `.gz`."""
+    from kube_rehearse.cluster.snapshot_writer import snapshot_text
+
+    pieces = snapshot_text(state, keep_checksums=keep_checksums)
+    try:
+        write_atomically(path, gzipped(pieces) if str(path).endswith(".gz") else pieces)
+    except orjson.JSONEncodeError as error:
+        raise CannotRunError(f"cannot write {path}: an object does not fit JSON ({error})") from None

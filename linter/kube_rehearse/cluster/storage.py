@@ -1,0 +1,105 @@
+"""From a snapshot's file to plain values, in little more memory than the values need."""
+
+import codecs
+import gzip
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.values import dig, dig_maps
+
+LARGEST_FILE = 512 << 20
+"""Decompressed."""
+_PIECE = 1 << 20
+_FIRST_INDENT = re.compile(rb"\{\n( +)\"")
+_OUR_START = re.compile(rb'\s*\{\s*"kind":\s*"RehearseSnapshot"')
+
+
+def read_documents(path: str) -> list[Any]:
+    """The JSON or YAML documents of a file, which may be gzipped."""
+    data = _as_utf8(_read(path), path)
+    try:
+        return [parse_in_pieces(data) or orjson.loads(data)]
+    except orjson.JSONDecodeError as error:
+        if _OUR_START.match(data):
+            raise CannotRunError(f"{path}:{error.lineno}: the snapshot is cut off or damaged") from None
+    from kube_rehearse.manifests.text import parse_documents
+
+    return parse_documents(bytes(data), path)
+
+
+def gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """With no name or time in the header, so that equal content gives an equal file."""
+    stream = zlib.compressobj(wbits=31)
+    yield from map(stream.compress, pieces)
+    yield stream.flush()
+
+
+def parse_in_pieces(data: bytes | bytearray, piece: int = _PIECE) -> Any:
+    """Indented JSON with a long list of objects, parsed a part at a time; None for any other text.
+
+    Parsed at once, it takes three times the memory. No JSON string holds a raw line break, so a cut
+    between lines is a cut between items whenever every part parses.
+    """
+    first = _FIRST_INDENT.match(data)
+    opening = first and re.search(rb'\n%b"(items|objects)": \[\n' % first[1], data)
+    if not first or not opening or len(data) < piece:
+        return None
+    start, end = opening.end(), data.find(b"\n%b]" % first[1], opening.end())
+    between = b"\n%b},\n" % (first[1] * 2)
+    try:
+        document = orjson.loads(data[:start] + data[end:])
+        items = dig(document, opening[1].decode())
+        if items != []:
+            return None
+        field_sets: dict[bytes, Any] = {}
+        while start < end:
+            cut = data.find(between, start + piece, end)
+            stop = end if cut < 0 else cut + len(between) - 2
+            parsed = orjson.loads(b"[%b]" % data[start:stop])
+            _share_field_sets(parsed, field_sets)
+            items += parsed
+            start = stop + 1
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        return None
+    return document
+
+
+def _share_field_sets(items: list[Any], seen: dict[bytes, Any]) -> None:
+    """Managed fields are half of an object's size, and alike from one object to the next."""
+    for item in items:
+        for entry in dig_maps(dig(item, "object") or item, "metadata", "managedFields"):
+            if fields := entry.get("fieldsV1"):
+                entry["fieldsV1"] = seen.setdefault(orjson.dumps(fields), fields)
+
+
+def _read(path: str) -> bytearray:
+    data = bytearray()
+    try:
+        with Path(path).open("rb") as stream:
+            source = gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream
+            while block := source.read(_PIECE):
+                data += block
+                if len(data) > LARGEST_FILE:
+                    raise CannotRunError(f"{path} holds more than the limit of {LARGEST_FILE >> 20} MiB")
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise CannotRunError(f"{path}: the gzip data is cut off or damaged") from None
+    except OSError as error:
+        raise CannotRunError(f"cannot read {path}: {error.strerror}") from None
+    return data
+
+
+def _as_utf8(data: bytearray, path: str) -> bytes | bytearray:
+    if data.startswith(codecs.BOM_UTF8):
+        del data[: len(codecs.BOM_UTF8)]
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        try:
+            return data.decode("utf-16").encode()
+        except UnicodeError:
+            raise CannotRunError(f"{path}: the UTF-16 text is cut off or damaged") from None
+    return data
