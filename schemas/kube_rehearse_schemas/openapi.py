@@ -28,6 +28,11 @@ def schema_of(version: tuple[int, int], api_version: str, kind: str) -> Schema |
     return named_schema(version, name) if name else None
 
 
+def published_kinds(version: tuple[int, int]) -> list[tuple[str, str]]:
+    """Each API version and kind that has a schema, served or not."""
+    return list(_names_by_kind(version))
+
+
 def named_schema(version: tuple[int, int], name: str) -> Schema:
     return _resolve({"$ref": name}, _definitions(version), _resolved(version))
 

@@ -30,8 +30,8 @@ def free_port():
 
 
 class ControlPlane:
-    def __init__(self, folder, port, version):
-        self.folder, self.port, self.version = folder, port, version
+    def __init__(self, folder, port, version, store):
+        self.folder, self.port, self.version, self.store = folder, port, version, store
         self.kubeconfig = self.kubeconfig_for("admin")
         self._connection = None
 
@@ -134,6 +134,6 @@ def control_plane(version=KUBERNETES, *, call_webhooks=True, flags=()):
             process = stack.enter_context(subprocess.Popen(command, cwd=folder, stdout=log, stderr=log))
             stack.callback(process.kill)
             processes.append(process)
-        plane = ControlPlane(folder, port, version)
+        plane = ControlPlane(folder, port, version, store)
         plane.wait_until_ready(processes)
         yield plane

@@ -20,7 +20,11 @@ def rehearse_target(target: Target, *, track_fields: bool = False) -> Rehearsal:
     loaded = load_input(target.input, target.apply, application, source.outline)
     if not loaded.manifests and not loaded.problems:
         raise CannotRunError("the input holds no Kubernetes objects")
-    state = source.complete_for(loaded) if source.complete_for else source.outline
+    state = source.outline
+    if source.complete_for:
+        state = source.complete_for(
+            [*(manifest.body for manifest in loaded.manifests), *filter(None, [application])]
+        )
     return replay(loaded, target.apply, state, application, track_fields=track_fields)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from kube_rehearse.engine.inputs import load_application, load_crds, load_input
 from kube_rehearse.engine.replaying import replay
 from kube_rehearse.model.objects import id_of
-from kube_rehearse.model.sources import Input
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.targets import Target
 from kube_rehearse.model.values import Json
@@ -20,7 +19,7 @@ class StateSource:
 
     outline: ClusterState
     """At least the server's version and APIs."""
-    complete_for: Callable[[Input], ClusterState] | None = None
+    complete_for: Callable[[list[Json]], ClusterState] | None = None
 
 
 def open_state(target: Target) -> StateSource:
@@ -47,8 +46,8 @@ def _live_state(target: Target) -> StateSource:
         )
     live = connect(target.state.connection)
 
-    def read(loaded: Input) -> ClusterState:
-        return _as_told(live.read_for([manifest.body for manifest in loaded.manifests], target.apply), target)
+    def read(bodies: list[Json]) -> ClusterState:
+        return _as_told(live.read_for(bodies, target.apply), target)
 
     return StateSource(_as_told(live.discover(), target), read)
 

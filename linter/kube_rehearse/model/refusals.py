@@ -30,6 +30,10 @@ class Reason(Enum):
     CONVERSION_NOT_READY = auto()
     NOT_OWNED = auto()
     RELEASE_BLOCKED = auto()
+    SYNC_REFUSED = auto()
+    """Argo CD or Flux refuses it before the server sees it."""
+    SHARED = auto()
+    """Another Application or Kustomization tracks the object."""
 
 
 class Force(Enum):

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import GroupKind, ObjectId
-from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.state import ClusterState
-from kube_rehearse.model.steps import Step
+from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
 
 
@@ -24,6 +25,15 @@ class Rehearsal:
     """Refusals of the apply as a whole, such as a pending Helm release."""
     unchecked: dict[str, list[ObjectId]] = field(default_factory=dict)
     """What could not be checked, in words, with the objects concerned."""
+
+    @property
+    def fails(self) -> bool:
+        """Whether the applier is certain to end with an error."""
+        return (
+            any(step.action is Action.REJECT for step in self._refused_steps)
+            or any(refusal.force is Force.CERTAIN for refusal in self.refusals)
+            or any(problem.severity is Severity.ERROR for problem in self.input.problems)
+        )
 
     @cached_property
     def steps_by_object(self) -> dict[ObjectId, list[Step]]:

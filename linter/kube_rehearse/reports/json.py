@@ -46,6 +46,7 @@ def _target(result: TargetResult) -> Json:
         "stateLabel": state.label,
         "stateTakenAt": state.taken_at.isoformat() if state.taken_at else None,
         "kubeVersion": "{}.{}".format(*state.version) if state.version else None,
+        "fails": result.rehearsal.fails,
         "skippedFiles": result.rehearsal.input.skipped,
     }
 

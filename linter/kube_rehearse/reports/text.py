@@ -11,7 +11,7 @@ from kube_rehearse.model.report import Report, TargetResult
 from kube_rehearse.model.steps import Action
 from kube_rehearse.reports.common.diffs import field_diffs
 from kube_rehearse.reports.common.escaping import printable
-from kube_rehearse.reports.common.summary import heading, not_checked_lines, plan_sentence, will_fail
+from kube_rehearse.reports.common.summary import heading, not_checked_lines, plan_sentence
 
 Paint = Callable[[str, str], str]
 
@@ -48,7 +48,7 @@ def _target(result: TargetResult, show_diff: bool, paint: Paint) -> Iterator[str
     if not show_diff and (restarted := dict.fromkeys(step.id for step in rehearsal.steps if step.restarts)):
         yield printable(f"Restarts: {some(restarted)}")
     yield paint("strong", plan_sentence(rehearsal))
-    if will_fail(rehearsal):
+    if rehearsal.fails:
         yield result.on_failure
     tally = Counter(finding.severity for finding in result.findings)
     counts = [count(tally[severity], severity) for severity in reversed(Severity) if tally[severity]]

@@ -13,7 +13,7 @@ from kube_rehearse_schemas.openapi import NEWEST
 
 API_SERVICE = ("apiregistration.k8s.io", "APIService")
 FIRST_INSTALL = "it fails on a first install"
-_BUILTIN_GROUPS = frozenset(group_of(api_version) for api_version, _ in BUILTIN_KINDS)
+BUILTIN_GROUPS = frozenset(group_of(api_version) for api_version, _ in BUILTIN_KINDS)
 
 
 class Mapping(NamedTuple):
@@ -89,7 +89,7 @@ class Catalog:
             return self._map_too_early(resource, id_of(upcoming))
         if installed:
             return self._map_unserved_version(installed)
-        if group in _BUILTIN_GROUPS and not self._state.of_kind((group, kind)):
+        if group in BUILTIN_GROUPS and not self._state.of_kind((group, kind)):
             return self._map_misspelt(api_version, kind)
         if self._knows_every_kind() and not self._exists_undefined(group, version, kind):
             return Mapping(None, _unknown("is defined neither in the cluster nor in the input"))

@@ -70,10 +70,6 @@ def not_checked_lines(rehearsal: Rehearsal) -> list[str]:
     return lines
 
 
-def will_fail(rehearsal: Rehearsal) -> bool:
-    return any(step.action is Action.REJECT for step in rehearsal.steps)
-
-
 def _age(taken_at: datetime) -> str:
     seconds = (datetime.now(UTC) - taken_at).total_seconds()
     return next(

@@ -1,0 +1,60 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.contents import Contents
+from tests.support.control_plane import control_plane
+from tests.support.programs import MissingProgramError
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Without the real programs a test skips, visibly. In CI it fails."""
+    report = yield
+    if call.excinfo and call.excinfo.errisinstance(MissingProgramError) and not os.environ.get("CI"):
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), 0, str(call.excinfo.value))
+    return report
+
+
+@pytest.fixture(autouse=True)
+def no_cluster_of_the_user(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path_factory.getbasetemp() / "no-kubeconfig"))
+    monkeypatch.setenv("REHEARSE_DEBUG", "1")
+
+
+@pytest.fixture(scope="session")
+def running_planes():
+    """Starts each of the two control planes when it is first asked for."""
+    started = {}
+    with ExitStack() as stack:
+
+        def contents(call_webhooks):
+            if call_webhooks not in started:
+                started[call_webhooks] = Contents(
+                    stack.enter_context(control_plane(call_webhooks=call_webhooks))
+                )
+            return started[call_webhooks]
+
+        yield contents
+
+
+@pytest.fixture
+def plane(running_planes):
+    contents = running_planes(True)
+    yield contents.plane
+    contents.wipe()
+
+
+@pytest.fixture
+def plane_without_webhooks(running_planes):
+    contents = running_planes(False)
+    yield contents.plane
+    contents.wipe()
