@@ -1,0 +1,38 @@
+"""`kubectl apply`, client side."""
+
+from kube_rehearse.appliers.common.client_side import EDITED_SINCE, apply_client_side, body_to_create
+from kube_rehearse.appliers.common.kubectl_input import check_flags, writes_of
+from kube_rehearse.appliers.common.kubectl_prune import prunable_resources, prune
+from kube_rehearse.appliers.common.recreate import recreate
+from kube_rehearse.appliers.common.replay import Applier, Replay, Write
+from kube_rehearse.server.context import Outcome
+
+MANAGER = "kubectl-client-side-apply"
+
+
+def _replay(replay: Replay) -> None:
+    options = replay.options
+    check_flags(options, server_side=False)
+    prunable = prunable_resources(replay) if options.prune else []
+    for write in writes_of(replay, MANAGER):
+        outcome = apply_client_side(replay.server, write.request, overwrite=options.overwrite)
+        # --force acts on the server's answers, and not on what kubectl refuses by itself.
+        if options.force and not any(refusal.message == EDITED_SINCE for refusal in outcome.refusals):
+            _force(replay, write, outcome)
+        else:
+            replay.record(write, outcome)
+    if prunable:
+        prune(replay, prunable)
+
+
+def _force(replay: Replay, write: Write, outcome: Outcome) -> None:
+    server, request = replay.server, write.request
+
+    def create() -> Outcome:
+        return server.create(request, body_to_create(request.manifest))
+
+    outcome, grounds = recreate(server, request, outcome, create, restore=True)
+    replay.record(write, outcome, recreated_after=grounds)
+
+
+APPLIER = Applier(_replay, "kubectl goes on after an error, so this apply would end half done.")

@@ -1,0 +1,57 @@
+"""`kubectl apply --server-side`, with its move from client-side apply."""
+
+from kube_rehearse.appliers.common.kubectl_input import check_flags, writes_of
+from kube_rehearse.appliers.common.replay import Applier, Replay
+from kube_rehearse.appliers.common.server_side import apply_server_side
+from kube_rehearse.model.objects import LAST_APPLIED, annotations_of
+from kube_rehearse.model.steps import Action
+from kube_rehearse.model.values import Json
+from kube_rehearse.server import verdicts
+from kube_rehearse.server.api import ApiServer
+from kube_rehearse.server.context import Outcome, Request
+from kube_rehearse.server.fields import entries, ownership, sets
+
+_ANNOTATION = sets.of(("f:metadata", "f:annotations", f"f:{LAST_APPLIED}"))
+_ANNOTATION_KEEPER = "kubectl-last-applied"
+
+
+def _replay(replay: Replay) -> None:
+    force = replay.options.force_conflicts
+    check_flags(replay.options, server_side=True)
+    for write in writes_of(replay, ownership.KUBECTL):
+        outcome = apply_server_side(replay.server, write.request, force=force)
+        if outcome.action is not Action.REJECT and LAST_APPLIED in annotations_of(outcome.after):
+            outcome = _migrate(replay.server, write.request, outcome, force=force)
+        replay.record(write, outcome)
+
+
+def _migrate(server: ApiServer, request: Request, first: Outcome, *, force: bool) -> Outcome:
+    """Take over what client-side apply set, and apply again so that what the manifest dropped is removed.
+
+    kubectl only warns if the second apply fails.
+    """
+    stored = first.after
+    if stored is None or first.before is None or not ownership.is_tracked(stored):
+        return first
+    if request.manager == ownership.KUBECTL and not _owners_of_annotation(stored, entries.APPLY):
+        keeper = entries.Entry(_ANNOTATION_KEEPER, entries.APPLY, request.resource.api_version, _ANNOTATION)
+        stored = entries.write(stored, [*entries.read(stored), keeper])
+    client_side = _owners_of_annotation(stored, entries.UPDATE)
+    migrated = ownership.absorb(stored, client_side.__contains__, request.manager)
+    server.state.put(request.id, migrated)
+    second = server.apply(request, migrated, force=force) if migrated is not stored else None
+    if second is None or second.after is None or second.action in (Action.REJECT, Action.UNCHANGED):
+        return first._replace(after=server.state.get(request.id))
+    if first.action is Action.UNKNOWN and first.refusals:
+        return first._replace(after=second.after)
+    return verdicts.compare(request.id, first.before, second.after, first.why)._replace(
+        refusals=first.refusals
+    )
+
+
+def _owners_of_annotation(body: Json, operation: str) -> set[str]:
+    owners = (entry for entry in entries.read(body) if entry.operation == operation)
+    return {entry.manager for entry in owners if sets.intersection(_ANNOTATION, entry.fields)}
+
+
+APPLIER = Applier(_replay, "kubectl goes on after an error, so this apply would end half done.")

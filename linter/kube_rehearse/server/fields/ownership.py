@@ -1,0 +1,184 @@
+"""How applies and updates change who owns what."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+
+from kube_rehearse.model.objects import LAST_APPLIED, Resource, annotations_of
+from kube_rehearse.model.refusals import Force, Reason, Refusal
+from kube_rehearse.model.state import Basis, ClusterState
+from kube_rehearse.model.values import Json, dig, dig_map, with_value, without
+from kube_rehearse.server.context import Context
+from kube_rehearse.server.fields import conflicts, entries, sets
+from kube_rehearse.server.fields.comparing import Comparison, compare
+from kube_rehearse.server.fields.entries import APPLY, UPDATE, Entry
+from kube_rehearse.server.fields.extraction import fields_of, fitted
+from kube_rehearse.server.fields.merging import merge, prune
+from kube_rehearse.server.merge import go_json, last_applied
+from kube_rehearse.server.merge.errors import MergeError
+
+KUBECTL = "kubectl"
+"""The one manager that the server helps to move from client-side apply."""
+BEFORE_FIRST_APPLY = "before-first-apply"
+OWNERS_UNSEEN = "the state does not show who manages the fields"
+_TAKE_A_BETTER_DUMP = (
+    "field conflicts and removed fields, as the state has no managedFields: "
+    "dump it with --show-managed-fields, or use `kubectl rehearse snapshot`"
+)
+
+
+def is_tracked(body: Json) -> bool:
+    return bool(dig(body, "metadata", "managedFields"))
+
+
+def owners_unseen(live: Json | None, state: ClusterState) -> bool:
+    """Whether the object's managed fields may have been left out, as `kubectl get` does by default."""
+    if live is None or is_tracked(live) or state.basis is not Basis.SNAPSHOT:
+        return False
+    samples = (next(iter(objects.values())) for objects in state.kinds.values() if objects)
+    return not (state.complete and any(entry.time for body in samples for entry in entries.read(body)))
+
+
+def apply(
+    live: Json | None, manifest: Json, manager: str, schema: Json | None, context: Context, *, force: bool
+) -> tuple[Json | None, list[Refusal]]:
+    """The merged object, unless it is certainly refused. Decoding is left to find undeclared fields."""
+    if dig(manifest, "metadata", "managedFields") is not None:
+        message = "must not be set in a server-side apply"
+        return None, [Refusal(Reason.INVALID, ("metadata", "managedFields"), message)]
+    schema, resource = schema or {}, context.resource
+    try:
+        fields = entries.ownable(fields_of(manifest, schema, unique=True), resource)
+        applier = Entry(manager, APPLY, resource.api_version, fields)
+        if live is None:
+            return entries.write(manifest, [applier]), []
+        unseen = owners_unseen(live, context.state)
+        owners = _entries_of(live, schema, resource) or _presumed(live, manager, schema, resource, unseen)
+        merged, contested = _apply_over(entries.write(live, []), owners, manifest, applier, schema, resource)
+    except MergeError as error:
+        return None, [error.refusal]
+    if contested and manager == KUBECTL and not force:
+        waived = conflicts.last_applied_fields(live, schema)
+        contested = [entry._replace(fields=sets.difference(entry.fields, waived)) for entry in contested]
+    refusals = [] if force else conflicts.refusals_for(contested, live, merged, schema)
+    if unseen:
+        if any(entry.fields for entry in owners):
+            context.unchecked(_TAKE_A_BETTER_DUMP, context.id)
+        merged = entries.write(merged, [])
+        message = "may be managed by someone else"
+        refusals = [replace(found, message=message, party="").only_if(OWNERS_UNSEEN) for found in refusals]
+    if any(refusal.force is Force.CERTAIN for refusal in refusals):
+        return None, refusals
+    return _keep_last_applied_current(merged, manifest) if manager == KUBECTL else merged, refusals
+
+
+def record_update(old: Json | None, new: Json, manager: str, schema: Json | None, context: Context) -> Json:
+    """`new` with its managed fields: a create, PUT or patch takes every field that it changes."""
+    schema, resource = schema or {}, context.resource
+    if dig(new, "metadata", "managedFields") == [{}]:
+        return entries.write(new, [])
+    owners = _entries_of(new, schema, resource) or _entries_of(old, schema, resource)
+    try:
+        changed = compare(entries.write(old or {}, []), entries.write(new, []), schema)
+    except MergeError:
+        return entries.write(new, [])
+    updater = Entry(manager, UPDATE, resource.api_version, entries.ownable(changed.written, resource))
+    owners = _dispossess(owners, changed, resource)[0]
+    kept = [entry.fields for entry in owners if entry.is_same_owner(updater)]
+    updater = updater._replace(fields=reduce(sets.union, kept, updater.fields))
+    return entries.write(new, [*(entry for entry in owners if not entry.is_same_owner(updater)), updater])
+
+
+def absorb(
+    live: Json, is_absorbed: Callable[[str], bool], manager: str, *, applies_too: bool = False
+) -> Json:
+    """Make the Update entries of some managers part of one manager's Apply entry; `live` itself if there are none."""
+    owners = entries.read(live)
+    heir = Entry(manager, APPLY, "", {})
+    own = [entry for entry in owners if heir.is_same_owner(entry)]
+    absorbed = [
+        entry
+        for entry in owners
+        if (applies_too or entry.operation == UPDATE)
+        and not entry.subresource
+        and entry not in own
+        and is_absorbed(entry.manager)
+    ]
+    if not absorbed:
+        return live
+    joined = own + absorbed
+    version = joined[0].api_version
+    fields = reduce(sets.union, (entry.fields for entry in joined if entry.api_version == version))
+    others = [entry for entry in owners if entry not in joined]
+    return entries.write(live, [heir._replace(api_version=version, fields=fields), *others])
+
+
+def _entries_of(body: Json | None, schema: Json, resource: Resource) -> list[Entry]:
+    owners = entries.read(body)
+    if resource.crd is None:
+        return owners
+    current = (entry for entry in owners if entries.is_current(entry, resource))
+    return [entry._replace(fields=fitted(entry.fields, schema)) for entry in current]
+
+
+def _presumed(live: Json, manager: str, schema: Json, resource: Resource, unseen: bool) -> list[Entry]:
+    """The owners of an object that names none. Where they are only hidden, last-applied shows kubectl's share."""
+    fields = entries.ownable(compare({}, live, schema).written, resource)
+    own = conflicts.last_applied_fields(live, schema) if unseen and manager == KUBECTL else {}
+    if own:
+        fields = sets.difference(fields, _with_ancestors(own))
+    return [
+        Entry(BEFORE_FIRST_APPLY, UPDATE, resource.api_version, fields),
+        Entry(manager, APPLY, resource.api_version, entries.ownable(own, resource)),
+    ]
+
+
+def _with_ancestors(fields: sets.FieldSet) -> sets.FieldSet:
+    return {key: sets.including_itself(_with_ancestors(node)) for key, node in fields.items()}
+
+
+def _apply_over(
+    live: Json, owners: list[Entry], manifest: Json, applier: Entry, schema: Json, resource: Resource
+) -> tuple[Json, list[Entry]]:
+    """The object as a forced apply leaves it, and what each other manager loses to the applier."""
+    others = [entry for entry in owners if not applier.is_same_owner(entry)]
+    merged = merge(live, manifest, schema)
+    for last in owners:
+        if applier.is_same_owner(last) and last.fields != applier.fields:
+            held = (entries.in_any_version(entry.fields, entry, resource) for entry in others)
+            before = entries.in_any_version(last.fields, last, resource)
+            merged = prune(merged, before, reduce(sets.union, held, applier.fields), schema)
+    contested: list[Entry] = []
+    if others:
+        others, contested = _dispossess(others, compare(live, merged, schema), resource)
+    return entries.write(merged, [applier, *others]), contested
+
+
+def _dispossess(
+    owners: list[Entry], changed: Comparison, resource: Resource
+) -> tuple[list[Entry], list[Entry]]:
+    """Each entry less what a write changes or removes; and, of each, the part that it changes."""
+    written, removed = (entries.ownable(fields, resource) for fields in changed)
+    left, contested = [], []
+    for entry in owners:
+        taken = sets.intersection(entry.fields, entries.in_any_version(written, entry, resource))
+        lost = sets.union(taken, entries.in_any_version(removed, entry, resource))
+        left.append(entry._replace(fields=sets.difference(entry.fields, lost)))
+        if taken:
+            contested.append(entry._replace(fields=taken))
+    return left, contested
+
+
+def _keep_last_applied_current(merged: Json, manifest: Json) -> Json:
+    """The server rewrites an existing annotation, and drops it where it would not fit."""
+    if not annotations_of(merged).get(LAST_APPLIED):
+        return merged
+    if LAST_APPLIED in annotations_of(manifest) or dig_map(manifest, "metadata").get("annotations") == {}:
+        text = last_applied.text_for(manifest)
+    else:
+        text = go_json.encode(manifest) + "\n"
+    annotations = {**annotations_of(merged), LAST_APPLIED: text}
+    size = sum(len(f"{key}{value}".encode(errors="replace")) for key, value in annotations.items())
+    if size > last_applied.ANNOTATIONS_LIMIT:
+        annotations = without(annotations, LAST_APPLIED)
+    return with_value(merged, ("metadata", "annotations"), annotations)

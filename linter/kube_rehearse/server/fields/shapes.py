@@ -1,0 +1,67 @@
+"""What a schema says of ownership: which values are owned whole, and what identifies a list's items."""
+
+from typing import Any
+
+from kube_rehearse.model.refusals import Reason
+from kube_rehearse.model.values import Json, dig, dig_list, dig_map
+from kube_rehearse.server.merge import go_json
+from kube_rehearse.server.merge.directives import item_schema, merge_key_of, strategy_of
+from kube_rehearse.server.merge.errors import MergeError
+
+_RAW_EXTENSION = "io.k8s.apimachinery.pkg.runtime.RawExtension"
+# The published schemas of built-in kinds leave out the defaults of list keys.
+_KEY_DEFAULTS = {
+    ("io.k8s.api.core.v1.ContainerPort", "protocol"): "TCP",
+    ("io.k8s.api.core.v1.ServicePort", "protocol"): "TCP",
+    ("io.k8s.api.core.v1.LocalObjectReference", "name"): "",
+}
+
+
+def is_granular_mapping(schema: Json) -> bool:
+    return schema.get("x-kubernetes-map-type") != "atomic" and schema.get("x-type") != _RAW_EXTENSION
+
+
+def is_granular_list(schema: Json) -> bool:
+    list_type = schema.get("x-kubernetes-list-type")
+    return list_type in ("map", "set") if list_type else "merge" in strategy_of(schema)
+
+
+def is_declared(schema: Json, name: str) -> bool:
+    """Whether it is a field of a struct, as against a key of a map."""
+    return name in schema.get("properties", ())
+
+
+def key_names(schema: Json) -> list[str]:
+    """Empty for a set."""
+    if "x-kubernetes-list-type" in schema:
+        return [str(name) for name in dig_list(schema, "x-kubernetes-list-map-keys")]
+    return [name] if (name := merge_key_of(schema)) else []
+
+
+def item_keys(items: list[Any], schema: Json) -> list[str]:
+    """Each item's key in a set of fields."""
+    names = key_names(schema)
+    keys = []
+    for index, item in enumerate(items):
+        if item is None or (names and not isinstance(item, dict)):
+            raise MergeError(
+                Reason.WRONG_TYPE, "must be a mapping" if names else "must not be null", (index,)
+            )
+        if not names:
+            keys.append("v:" + go_json.encode(item))
+            continue
+        key = {name: item[name] for name in names if name in item}
+        if len(key) < len(names):
+            key = _key_defaults(item_schema(schema), names) | key
+        if not key:
+            raise MergeError(Reason.REQUIRED, "is required: it identifies the item", (index, names[0]))
+        keys.append("k:" + go_json.encode(key))
+    return keys
+
+
+def _key_defaults(schema: Json, names: list[str]) -> Json:
+    properties, type_name = dig_map(schema, "properties"), str(schema.get("x-type"))
+    defaults = {
+        name: _KEY_DEFAULTS.get((type_name, name), dig(properties, name, "default")) for name in names
+    }
+    return {name: value for name, value in defaults.items() if value is not None}

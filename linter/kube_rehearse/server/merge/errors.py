@@ -1,0 +1,17 @@
+"""A merge that cannot be carried out."""
+
+from dataclasses import replace
+
+from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.refusals import Reason, Refusal
+
+
+class MergeError(Exception):
+    def __init__(self, reason: Reason, message: str, path: FieldPath = ()) -> None:
+        super().__init__(message)
+        self.refusal = Refusal(reason, path, message)
+
+    def inside(self, *path: str | int) -> "MergeError":
+        """The path is built on the way out, so that a merge that succeeds pays nothing for it."""
+        self.refusal = replace(self.refusal, path=(*path, *self.refusal.path))
+        return self

@@ -1,0 +1,51 @@
+"""JSON as Go writes and compares it."""
+
+import json
+import re
+from decimal import Decimal
+from typing import Any
+
+import orjson
+
+_ESCAPES = {character: f"\\u{ord(character):04x}" for character in "<>&\u2028\u2029"}
+# Whole floats and exponents are the numbers that orjson writes in another way.
+_ODD_NUMBER = re.compile(r"\.0[,}\]]|e[-+]?\d+[,}\]]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def encode(value: Any) -> str:
+    try:
+        text = orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
+    except orjson.JSONEncodeError:
+        text = ""
+    if not text or _ODD_NUMBER.search(text):
+        text = _encode_slowly(value)
+    for character, escape in _ESCAPES.items():
+        if character in text:
+            text = text.replace(character, escape)
+    return text
+
+
+def same(left: Any, right: Any) -> bool:
+    """Equality that, unlike Python's, tells `true` from 1."""
+    return left is right or (left == right and _booleans_agree(left, right))
+
+
+def _booleans_agree(left: Any, right: Any) -> bool:
+    if isinstance(left, dict):
+        return all(_booleans_agree(value, right[key]) for key, value in left.items())
+    if isinstance(left, list):
+        return all(map(_booleans_agree, left, right))
+    return isinstance(left, bool) == isinstance(right, bool)
+
+
+def _encode_slowly(value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{_encode_slowly(str(key))}:{_encode_slowly(value[key])}" for key in sorted(value, key=str))
+        return "{" + ",".join(pairs) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(_encode_slowly, value)) + "]"
+    if isinstance(value, float):
+        number = Decimal(repr(value)).normalize()
+        return format(number, "f" if value == 0 or 1e-6 <= abs(value) < 1e21 else "e")
+    return _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False))

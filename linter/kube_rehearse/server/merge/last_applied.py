@@ -1,0 +1,50 @@
+"""The annotation in which kubectl keeps the manifest that it last applied."""
+
+import orjson
+
+from kube_rehearse.model.objects import LAST_APPLIED, annotations_of
+from kube_rehearse.model.refusals import Reason
+from kube_rehearse.model.values import Json, Unknown, dig_map, holds_unknown
+from kube_rehearse.server.merge import go_json
+from kube_rehearse.server.merge.errors import MergeError
+
+PATH = ("metadata", "annotations", LAST_APPLIED)
+ANNOTATIONS_LIMIT = 256 * 1024
+
+
+def text_for(manifest: Json) -> str:
+    """The annotation's exact text, whose size counts toward the limit on annotations."""
+    text = go_json.encode(_with_annotations(manifest, _own_annotations(manifest))) + "\n"
+    # An encrypted value is longer than the one that is sent, so the size proves nothing.
+    return Unknown(text) if len(text) > ANNOTATIONS_LIMIT // 2 and holds_unknown(manifest) else text
+
+
+def stamped(manifest: Json, text: str) -> Json:
+    if not isinstance(dig_map(manifest, "metadata").get("annotations") or {}, dict):
+        return manifest
+    return _with_annotations(manifest, {**_own_annotations(manifest), LAST_APPLIED: text})
+
+
+def read(live: Json) -> Json | None:
+    """The manifest of the last apply; None if the object has no record of it that we can see."""
+    text = annotations_of(live).get(LAST_APPLIED)
+    if not text or not isinstance(text, str):
+        return None
+    try:
+        manifest = orjson.loads(str(text))
+    except orjson.JSONDecodeError:
+        manifest = text
+    if manifest is None or isinstance(manifest, dict):
+        return manifest
+    if isinstance(text, Unknown):
+        return None
+    raise MergeError(Reason.INVALID_AFTER_MERGE, "is not a JSON object on the live object", PATH)
+
+
+def _own_annotations(manifest: Json) -> Json:
+    annotations = annotations_of(manifest).items()
+    return {key: "" if value is None else value for key, value in annotations if key != LAST_APPLIED}
+
+
+def _with_annotations(manifest: Json, annotations: Json) -> Json:
+    return {**manifest, "metadata": {**dig_map(manifest, "metadata"), "annotations": annotations}}
