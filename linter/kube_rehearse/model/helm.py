@@ -14,6 +14,9 @@ RELEASE_NAMESPACE = "meta.helm.sh/release-namespace"
 HOOK = "helm.sh/hook"
 HOOK_DELETE_POLICY = "helm.sh/hook-delete-policy"
 
+LARGEST_STORED_RECORD = 1 << 20
+"""Bytes of data in a Secret or ConfigMap."""
+
 CRDS_STAGE = "crds/"
 NAMESPACE_STAGE = "--create-namespace"
 PRUNE_STAGE = "prune"
@@ -101,3 +104,8 @@ def listed_in(body: Json, annotation: str) -> list[str]:
     if annotation not in annotations:
         return []
     return [word.strip().lower() for word in dig_text(annotations, annotation).split(",")]
+
+
+def is_in_crds_folder(template: str | None) -> bool:
+    folders = (template or "").split("/")[:-1]
+    return "crds" in folders and "templates" not in folders

@@ -61,7 +61,7 @@ def skip_idle_hooks(run: Run, hooks: list[Manifest]) -> None:
 def _due(run: Run, hooks: list[Manifest], when: str) -> list[tuple[Manifest, str]]:
     def of_event(event: str) -> list[tuple[Manifest, str]]:
         listed = ((hook, listed_in(hook.body, HOOK)) for hook in hooks)
-        return [(hook, event) for hook, events in listed if event in events and HOOK_EVENTS >= set(events)]
+        return [(hook, event) for hook, events in listed if event in events and set(events) <= HOOK_EVENTS]
 
     if run.upgrading:
         return of_event(f"{when}-upgrade")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kube_rehearse.model.helm import HOOK
+from kube_rehearse.model.helm import HOOK, is_in_crds_folder
 from kube_rehearse.model.objects import annotations_of
 from kube_rehearse.model.sources import Manifest
 from kube_rehearse.model.values import dig_text
@@ -23,7 +23,7 @@ class Parts(NamedTuple):
 def divide(manifests: Iterable[Manifest], major: int) -> Parts:
     parts = Parts([], [], [])
     for manifest in manifests:
-        if _is_in_crds_folder(manifest.origin.template):
+        if is_in_crds_folder(manifest.origin.template):
             parts.crds.append(manifest)
         else:
             (parts.hooks if HOOK in annotations_of(manifest.body) else parts.templates).append(manifest)
@@ -35,11 +35,6 @@ def divide(manifests: Iterable[Manifest], major: int) -> Parts:
     parts.templates.sort(key=by_kind)
     parts.hooks.sort(key=lambda hook: (_weight(hook), dig_text(hook.body, "metadata", "name"), by_kind(hook)))
     return parts
-
-
-def _is_in_crds_folder(template: str | None) -> bool:
-    folders = (template or "").split("/")[:-1]
-    return "crds" in folders and "templates" not in folders
 
 
 def _weight(hook: Manifest) -> int:

@@ -9,6 +9,7 @@ import orjson
 
 from kube_rehearse.appliers.helm.parts import Parts
 from kube_rehearse.appliers.helm.run import MANAGER, Run
+from kube_rehearse.model.helm import LARGEST_STORED_RECORD
 from kube_rehearse.model.objects import NAMESPACE, SECRET, ObjectId, Resource, labels_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.releases import ReleaseRecord
@@ -17,7 +18,6 @@ from kube_rehearse.model.values import dig_text
 from kube_rehearse.server.context import Request
 
 _SECRETS = Resource("", "v1", "Secret", "secrets", namespaced=True)
-_LIMIT = 1024 * 1024
 # We compress the objects as JSON and Helm compresses their text, so the sizes differ a little.
 _MARGIN = 1.05
 
@@ -112,19 +112,19 @@ def _size_refusal(run: Run, parts: Parts, record_id: ObjectId) -> Refusal | None
         rendered = orjson.dumps(bodies)
     except TypeError:  # such as an integer beyond 64 bits
         rendered = json.dumps(bodies).encode()
-    if _stored_size(len(rendered) * 3 + chart_size) < _LIMIT:
+    if _stored_size(len(rendered) * 3 + chart_size) < LARGEST_STORED_RECORD:
         return None
-    if _stored_size(len(zlib.compress(rendered, 1)) * 4 + chart_size) < _LIMIT:
+    if _stored_size(len(zlib.compress(rendered, 1)) * 4 + chart_size) < LARGEST_STORED_RECORD:
         return None
     compressed = len(zlib.compress(rendered))
     size, caveat = _stored_size(compressed + chart_size), "the size is an estimate"
-    certain = size > _LIMIT * _MARGIN
+    certain = size > LARGEST_STORED_RECORD * _MARGIN
     if not certain and not chart_size:
         size = _stored_size(compressed + len(zlib.compress(base64.b64encode(rendered))))
         caveat = "the chart's own files, which the record holds too, are taken to be as large as its output"
-    if size * _MARGIN < _LIMIT:
+    if size * _MARGIN < LARGEST_STORED_RECORD:
         return None
-    message = f"the record of release {run.release} would take about {size:,} bytes, and may take {_LIMIT:,}"
+    message = f"the record of release {run.release} would take about {size:,} bytes, and may take {LARGEST_STORED_RECORD:,}"
     refusal = Refusal(Reason.TOO_LARGE, (), message, culprit=record_id, party=str(run.release))
     return refusal if certain else refusal.only_if(caveat)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from kube_rehearse.appliers.common.preconditions import check_preconditions
+from kube_rehearse.appliers.common.server_side import apply_server_side
 from kube_rehearse.appliers.helm.run import MANAGER, RECORDS_NOT_KNOWN, Run
 from kube_rehearse.model.objects import Resource
 from kube_rehearse.model.refusals import Force, Reason
@@ -10,7 +12,6 @@ from kube_rehearse.model.values import Json
 from kube_rehearse.server.api import is_builtin
 from kube_rehearse.server.catalog import API_SERVICE
 from kube_rehearse.server.context import Outcome, Request
-from kube_rehearse.server.fields import ownership
 from kube_rehearse.server.merge import json_merge, strategic
 from kube_rehearse.server.merge.errors import MergeError
 
@@ -21,17 +22,16 @@ def create(run: Run, request: Request, *, force_conflicts: bool = False) -> Outc
     """Server-side, a create is an apply, and an object that exists is no obstacle."""
     if not run.server_side:
         return run.server.create(request, request.manifest)
-    live = run.server.get(request.resource, request.id)
-    return live if isinstance(live, Outcome) else run.server.apply(request, live, force=force_conflicts)
+    return apply_server_side(run.server, request, force=force_conflicts)
 
 
 def update(run: Run, request: Request, live: Json, original: Json | None) -> Outcome:
     """`original` is the manifest that Helm takes for the last one; None if we do not know it."""
     options, base = run.replay.options, run.history.base
     if run.server_side:
-        if not run.upgrading or (base is not None and not base.server_side):
-            live = ownership.absorb(live, lambda manager: manager == MANAGER, MANAGER)
-        return run.server.apply(request, live, force=options.force_conflicts)
+        migrating = not run.upgrading or (base is not None and not base.server_side)
+        absorb = (lambda manager: manager == MANAGER) if migrating else None
+        return apply_server_side(run.server, request, force=options.force_conflicts, absorb=absorb)
     if options.force:
         return run.server.replace(
             replace(request, validate="strict") if run.major == 4 else request, live, request.manifest
@@ -40,7 +40,11 @@ def update(run: Run, request: Request, live: Json, original: Json | None) -> Out
         patch = _patch(run, request, live, original)
     except MergeError as error:
         return Outcome(Action.REJECT, live, None, (error.refusal,))
-    outcome = run.server.patch(request, live, patch) if patch else Outcome(Action.UNCHANGED, live, live)
+    outcome = Outcome(Action.UNCHANGED, live, live)
+    if patch:
+        outcome = check_preconditions(
+            run.server, request, live, patch, lambda: run.server.patch(request, live, patch)
+        )
     return _without_the_record(outcome) if original is None else outcome
 
 

@@ -1,0 +1,1 @@
+"""What stops or surprises a Helm release."""

@@ -1,0 +1,62 @@
+"""A CRD in crds/ that Helm will not bring up to date."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from kube_rehearse.model.changes import changes
+from kube_rehearse.model.display import count
+from kube_rehearse.model.findings import Severity
+from kube_rehearse.model.helm import CRDS_STAGE
+from kube_rehearse.model.objects import CRD
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.rules import Problem, Spot, rule
+from kube_rehearse.model.state import Basis
+from kube_rehearse.model.steps import Action
+from kube_rehearse.model.values import Json, dig_list
+
+EXPLANATION = """
+    An upgrade never sends the files in a chart's `crds/` folder, and a Helm 3 install passes over those
+    that exist. The new controller then runs against the old schema: the server prunes its new fields and
+    does not serve its new kinds. Apply the CRDs yourself before the upgrade. A CRD that differs only in its
+    descriptions is a note.
+"""
+_VERSIONS = ("spec", "versions")
+_REMEDY = "apply the chart's CRDs before the release; the change holds for every user of them in the cluster"
+
+
+@rule("helm-crd-left-behind", Severity.WARNING, "A CRD in crds/ that Helm will not update", EXPLANATION)
+def helm_crd_left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
+    state = rehearsal.before
+    apply = shlex.join(["kubectl", "apply", "--server-side", "--force-conflicts", "-f", "-"])
+    commands = (f"helm show crds CHART | {apply}",)
+    for step in rehearsal.steps_of(CRD):
+        if step.stage != CRDS_STAGE or step.action is not Action.SKIP or step.after or not step.manifest:
+            continue
+        if step.before is None:
+            if state.lacks(step.id) or state.basis is Basis.BASE:
+                message = f"{step.id} is new in crds/, and an upgrade does not install it"
+                yield Problem(message, _REMEDY, (Spot(step),), commands=commands)
+            continue
+        differences = list(changes(_versions(step.before), _versions(step.manifest.body), _VERSIONS))
+        if differences:
+            telling = [change for change in differences if change.path[-1] != "description"]
+            yield Problem(
+                f"{step.id} differs from the live CRD in {count(len(differences), 'field')}, "
+                "and Helm leaves the live one as it is",
+                _REMEDY,
+                (Spot(step, (telling or differences)[0].path),),
+                None if telling else Severity.NOTE,
+                commands=commands,
+            )
+
+
+def _versions(crd: Json) -> Any:
+    return _without_empties(dig_list(crd, *_VERSIONS))
+
+
+def _without_empties(value: Any) -> Any:
+    """The server leaves out most empty values when it stores a CRD."""
+    if isinstance(value, dict):
+        return {key: _without_empties(item) for key, item in value.items() if item or item == {}}
+    return list(map(_without_empties, value)) if isinstance(value, list) else value

@@ -1,0 +1,64 @@
+"""An existing object that the release may not adopt."""
+
+from collections.abc import Iterator
+
+from kube_rehearse.model.findings import Severity
+from kube_rehearse.model.helm import NAMESPACE_STAGE, Release, release_of
+from kube_rehearse.model.objects import NAMESPACE, ObjectId
+from kube_rehearse.model.refusals import Reason
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
+from kube_rehearse_rules.helm.commands import kubectl
+
+EXPLANATION = """
+    Before Helm writes anything, it reads each object that the release's stored manifest does not hold in
+    the same API version. One that exists must have the label `app.kubernetes.io/managed-by: Helm` and the
+    annotations `meta.helm.sh/release-name` and `meta.helm.sh/release-namespace` of this release. Helm names
+    only the first object that lacks them; this rule names them all.
+
+    It happens when a release is renamed, when objects were first made with kubectl, and when a chart moves
+    its CRDs from `crds/` to `templates/`. Run the printed commands, or pass `--take-ownership`
+    (Helm 3.17 and later). An adopted object is deleted when the release drops it or is uninstalled.
+"""
+
+
+@rule("helm-ownership", Severity.ERROR, "An existing object that the release may not adopt", EXPLANATION)
+def helm_ownership(rehearsal: Rehearsal) -> Iterator[Problem]:
+    release = release_of(rehearsal.options, rehearsal.before)
+    for step, refusal in rehearsal.refused(Reason.NOT_OWNED):
+        remedy = "adopt it with these commands or --take-ownership; uninstalling the release then deletes it"
+        details = [("only if", refusal.caveat)] if refusal.caveat else []
+        if refusal.party:
+            details.append(("owner", f"release {refusal.party}"))
+            remedy = (
+                f"give it another name, or {remedy}. So does release {refusal.party} when it drops the object, "
+                "unless its manifest has helm.sh/resource-policy: keep"
+            )
+        yield Problem(
+            f"{step.id} {refusal.message}",
+            remedy,
+            (Spot(step),),
+            severity_of(refusal),
+            tuple(details),
+            _adopting(step.id, release),
+        )
+    yield from _namespace_created_twice(rehearsal)
+
+
+def _namespace_created_twice(rehearsal: Rehearsal) -> Iterator[Problem]:
+    created = {step.id for step in rehearsal.steps_of(NAMESPACE) if step.stage == NAMESPACE_STAGE}
+    for step, refusal in rehearsal.refused(Reason.ALREADY_EXISTS, Reason.DUPLICATE):
+        if step.id in created:
+            yield Problem(
+                f"{step.id} is created by --create-namespace, and Helm then fails to create it from the chart",
+                "take the Namespace out of the chart; its labels must then be set some other way",
+                (Spot(step),),
+                severity_of(refusal),
+            )
+
+
+def _adopting(object_id: ObjectId, release: Release) -> tuple[str, ...]:
+    return tuple(
+        kubectl(verb, object_id, "--overwrite", *(f"{key}={value}" for key, value in marks.items()))
+        for verb, marks in (("label", release.labels), ("annotate", release.annotations))
+    )

@@ -1,0 +1,80 @@
+"""A release record that stops the upgrade."""
+
+import shlex
+from collections.abc import Iterator
+
+from kube_rehearse.model.findings import Severity
+from kube_rehearse.model.helm import History, Release, history_of, release_of
+from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
+from kube_rehearse.model.steps import Step
+from kube_rehearse_rules.helm.commands import kubectl
+
+EXPLANATION = """
+    Helm reads the release's records before it looks at the chart, and gives up when:
+
+    - the latest revision is `pending-install`, `pending-upgrade` or `pending-rollback`, usually because
+      an earlier run was killed;
+    - the latest revision is `uninstalling` or `unknown`, and none is deployed;
+    - the stored manifest holds an API version that the server no longer serves, even if the new chart has
+      moved on;
+    - a record that cannot be decoded has the name that the new one needs;
+    - Helm 4 is given a force flag that does not fit the way the release is applied.
+
+    Any other record that cannot be decoded is a warning: Helm passes over it without a word.
+"""
+_FLAG_REMEDIES = {
+    "--force-replace": "drop it, or use --force-conflicts, which takes fields from other managers",
+    "--force-conflicts": "drop it, as client-side patches never conflict, or add --server-side=true to helm",
+}
+
+
+@rule("helm-release-blocked", Severity.ERROR, "A release record that stops the upgrade", EXPLANATION)
+def helm_release_blocked(rehearsal: Rehearsal) -> Iterator[Problem]:
+    if not rehearsal.options.applier.startswith("helm"):
+        return
+    release = release_of(rehearsal.options, rehearsal.before)
+    history = history_of(release, rehearsal.before)
+    blocks = [refusal for refusal in rehearsal.refusals if refusal.reason is Reason.RELEASE_BLOCKED]
+    for refusal in blocks:
+        remedy, commands = _way_out(refusal, release, history)
+        yield Problem(refusal.message, remedy, (), severity_of(refusal), (), commands, refusal.culprit)
+    for step, refusal in rehearsal.refused(Reason.RELEASE_BLOCKED):
+        yield _unserved_api(step, refusal, release)
+    for record in history.damaged:
+        if all(refusal.culprit != record.stored_in for refusal in blocks):
+            yield Problem(
+                f"revision {record.revision} of release {release} cannot be decoded: {record.damage}",
+                "restore the record from a backup, or delete it; Helm cannot roll back to it either way",
+                severity=Severity.WARNING,
+                object=record.stored_in,
+            )
+
+
+def _way_out(refusal: Refusal, release: Release, history: History) -> tuple[str, tuple[str, ...]]:
+    if refusal.culprit is None:
+        return _FLAG_REMEDIES[refusal.hint], ()
+    latest, base = history.latest, history.base
+    if latest and latest.stored_in == refusal.culprit and base:
+        remedy = f"make sure that no helm is still running, then roll back, which applies revision {base.revision} again"
+        return remedy, (
+            shlex.join(["helm", "rollback", "-n", release.namespace, release.name, str(base.revision)]),
+        )
+    remedy = (
+        "make sure that no helm is still running, then delete the record; its revision leaves the history"
+    )
+    return remedy, (kubectl("delete", refusal.culprit),)
+
+
+def _unserved_api(step: Step, refusal: Refusal, release: Release) -> Problem:
+    change = f"change it to {refusal.hint} in" if refusal.hint else "take it out of"
+    return Problem(
+        f"release {release} cannot be upgraded: {step.id} {refusal.message}",
+        f"{change} the stored manifest, which the chart cannot do. The mapkubeapis plugin does so for "
+        "built-in kinds, and adds a revision; for a custom kind, serve that version again for one upgrade",
+        (Spot(step),),
+        severity_of(refusal),
+        (("only if", refusal.caveat),) if refusal.caveat else (),
+        (shlex.join(["helm", "mapkubeapis", "--namespace", release.namespace, release.name]),),
+    )
