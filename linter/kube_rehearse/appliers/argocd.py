@@ -1,0 +1,161 @@
+"""One Argo CD sync: phases, and in them waves, each healthy before the next begins."""
+
+from itertools import groupby
+
+from kube_rehearse.appliers.common.replay import Applier, Replay
+from kube_rehearse.appliers.gitops import argo_hooks
+from kube_rehearse.appliers.gitops.argo_settings import SYNC_OPTIONS, Settings, settings_of
+from kube_rehearse.appliers.gitops.argo_tasks import Task, plan_tasks
+from kube_rehearse.appliers.gitops.argo_writes import MANAGER, send
+from kube_rehearse.appliers.gitops.metadata import note_unlisted, stamped
+from kube_rehearse.appliers.gitops.progress import (
+    Progress,
+    is_unreadable,
+    may_be_installed_later,
+    rewind,
+    with_refusals,
+    worth_retrying,
+)
+from kube_rehearse.model.objects import CRD, NAMESPACE, ObjectId
+from kube_rehearse.model.refusals import Force, Reason
+from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.values import Json, dig_map, dig_text
+from kube_rehearse.server.context import Request
+from kube_rehearse.server.verdicts import any_certain
+
+_SKIP_DRY_RUN = "SkipDryRunOnMissingResource=true"
+_KIND_MAY_COME = "its kind is not served yet, and SkipDryRunOnMissingResource lets the sync bring it"
+
+
+def replay_sync(replay: Replay) -> None:
+    settings = settings_of(replay)
+    tasks = plan_tasks(replay, settings)
+    on_failure = [task for task in tasks if task.phase == argo_hooks.SYNC_FAIL]
+    progress = Progress(replay)
+    if why := _why_not_started(replay, settings, tasks):
+        progress.stop(why)
+    started = not progress.stopped
+    _create_namespace(replay, settings, tasks)
+    regular = (task for task in tasks if task.phase != argo_hooks.SYNC_FAIL)
+    for stage, wave in groupby(regular, key=lambda task: task.stage):
+        if not _run_wave(replay, settings, list(wave)):
+            progress.stop(f"the sync stops after {stage} fails")
+        replay.server.wait_until_ready()
+    progress.close()
+    if started and progress.stopped:
+        _run_wave(replay, settings, on_failure)
+    else:
+        replay.steps += (task.step(Action.SKIP, "it runs only if the sync fails") for task in on_failure)
+    if not progress.stopped:
+        _remove_spent_hooks(replay, tasks)
+    if settings.prune:
+        note_unlisted(replay)
+
+
+def _why_not_started(replay: Replay, settings: Settings, tasks: list[Task]) -> str:
+    if is_unreadable(replay):
+        return "Argo CD syncs nothing while a file cannot be read"
+    if settings.refuses_empty and tasks and not replay.input.manifests:
+        return "an automated sync does not prune every object, unless allowEmpty is set"
+    for task in tasks:
+        if any_certain(task.refusals):
+            return f"the sync does not start, as {task.id} is shared with another Application"
+        _, refusal = replay.server.catalog.map(task.body["apiVersion"], task.id.kind)
+        if not task.manifest or refusal is None or refusal.force is not Force.CERTAIN:
+            continue
+        if refusal.reason is not Reason.CRD_NOT_ESTABLISHED and not settings.has(_SKIP_DRY_RUN, task.body):
+            return f"the sync does not start, as the kind of {task.id} is not served"
+    return ""
+
+
+def _create_namespace(replay: Replay, settings: Settings, tasks: list[Task]) -> None:
+    server, namespace_id = replay.server, ObjectId(*NAMESPACE, None, settings.namespace)
+    if not settings.has("CreateNamespace=true") or any(t.id == namespace_id and t.manifest for t in tasks):
+        return
+    body: Json = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": settings.namespace}}
+    if (managed := settings.namespace_metadata) is not None:
+        annotations = {**dig_map(managed, "annotations"), SYNC_OPTIONS: "ServerSideApply=true"}
+        body = stamped(stamped(body, "labels", dig_map(managed, "labels")), "annotations", annotations)
+    elif server.state.get(namespace_id) is not None:
+        return
+    resource = server.catalog.map("v1", "Namespace").resource
+    assert resource is not None
+    outcome, _ = send(replay, settings, Request(resource, namespace_id, body, MANAGER))
+    replay.steps.append(Step(namespace_id, "v1", outcome.action, None, *outcome[1:], stage="CreateNamespace"))
+
+
+def _run_wave(replay: Replay, settings: Settings, tasks: list[Task]) -> bool:
+    """A wave runs to its end whatever is refused. Returns whether nothing was."""
+    server, first = replay.server, len(replay.steps)
+    for task in tasks:
+        if task.manifest is None:
+            _prune(replay, settings, task)
+    raced: list[tuple[Task, int, Json | None]] = []
+    for kind, group in groupby(
+        (task for task in tasks if task.manifest), key=lambda task: task.id.group_kind
+    ):
+        for task in group:
+            stored = server.state.get(task.id)
+            step = _write(replay, settings, task)
+            if settings.retries and worth_retrying(step.refusals):
+                raced.append((task, len(replay.steps) - 1, stored))
+        if kind == CRD:
+            server.wait_for_crds()
+    if raced:
+        server.wait_until_ready()
+    for task, position, stored in raced:
+        rewind(server, replay.steps[position].id, stored)
+        _write(replay, settings, task)
+        replay.steps[position] = replay.steps.pop()
+    return not any(step.action is Action.REJECT for step in replay.steps[first:])
+
+
+def _write(replay: Replay, settings: Settings, task: Task) -> Step:
+    assert task.manifest is not None
+    write = replay.map(task.manifest, MANAGER, body=task.body, namespace=settings.namespace)
+    if isinstance(write, Step):
+        if settings.has(_SKIP_DRY_RUN, task.body) and _kind_may_come(replay, write):
+            replay.server.note_unchecked("objects of a kind that the sync itself may install", task.id)
+            write = task.step(Action.UNKNOWN, _KIND_MAY_COME)
+        write.hook, write.stage = task.hook, task.stage
+        replay.steps.append(write)
+        return write
+    if task.hook and argo_hooks.BEFORE_CREATION in argo_hooks.delete_policies(task.body):
+        replay.server.state.remove(write.request.id)
+    outcome, recreated_after = send(replay, settings, write.request)
+    outcome = with_refusals(outcome, task.refusals)
+    return replay.record(write, outcome, hook=task.hook, stage=task.stage, recreated_after=recreated_after)
+
+
+def _kind_may_come(replay: Replay, refused: Step) -> bool:
+    """An operator that this sync has started, or told to, may yet install the CRD."""
+    return may_be_installed_later(refused) and any(
+        step.action in (Action.CREATE, Action.UPDATE, Action.UNKNOWN) for step in replay.steps
+    )
+
+
+def _prune(replay: Replay, settings: Settings, task: Task) -> None:
+    option = settings.prune_option(task.body)
+    if not settings.prune or option == "false":
+        reason = "it has Prune=false" if settings.prune else "pruning is off"
+        replay.steps.append(task.step(Action.SKIP, f"it is no longer in the input, and stays as {reason}"))
+        return
+    when = ", once that is confirmed" if option == "confirm" else ""
+    why = f"Argo CD prunes it{when}, as it is no longer in the input"
+    replay.delete(task.id, task.body["apiVersion"], why).stage = task.stage
+
+
+def _remove_spent_hooks(replay: Replay, tasks: list[Task]) -> None:
+    """A hook with a generated name may stay, but no later sync meets it again."""
+    for task in tasks:
+        if task.hook and task.manifest:
+            generated = not dig_text(task.manifest.body, "metadata", "name")
+            if generated or argo_hooks.SUCCEEDED in argo_hooks.delete_policies(task.body):
+                replay.server.state.remove(task.id)
+
+
+APPLIER = Applier(
+    replay_sync,
+    "Argo CD finishes the wave that fails and starts no other, so the sync would stop there.",
+    dialect="argocd",
+)

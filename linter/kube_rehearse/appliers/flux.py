@@ -1,0 +1,146 @@
+"""One reconciliation of a Flux Kustomization: build, apply in stages, prune."""
+
+from itertools import groupby
+
+from kube_rehearse.appliers.common.replay import Applier, Replay, Write
+from kube_rehearse.appliers.gitops.flux_objects import Built, build, unless_dependency
+from kube_rehearse.appliers.gitops.flux_ownership import MANAGER, Owner, is_left_alone, is_marked
+from kube_rehearse.appliers.gitops.flux_writes import dry_run
+from kube_rehearse.appliers.gitops.metadata import note_unlisted
+from kube_rehearse.appliers.gitops.progress import (
+    Progress,
+    is_unreadable,
+    may_be_installed_later,
+    with_refusals,
+)
+from kube_rehearse.model.objects import CRD, NAMESPACE, ObjectId, id_of
+from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.values import dig, dig_text
+from kube_rehearse.server import verdicts
+from kube_rehearse.server.api import is_builtin
+from kube_rehearse.server.context import Outcome
+
+_DEFINITIONS = (CRD, NAMESPACE, ("rbac.authorization.k8s.io", "ClusterRole"))
+_STAGES = ("definitions", "classes", "resources")
+_UNLISTED = "*"
+_KIND_ORDER = """
+    CustomResourceDefinition Namespace ClusterRole ClusterClass RuntimeClass PriorityClass StorageClass
+    VolumeSnapshotClass IngressClass GatewayClass ClusterRoleBinding ResourceQuota ServiceAccount Role
+    RoleBinding ConfigMap Secret Service LimitRange Deployment StatefulSet CronJob PodDisruptionBudget
+    * MutatingWebhookConfiguration ValidatingWebhookConfiguration
+"""
+_RANKS = {kind: rank for rank, kind in enumerate(_KIND_ORDER.split())}
+_NO_NAMESPACE = Refusal(
+    Reason.SYNC_REFUSED,
+    ("metadata", "namespace"),
+    "is not set, and Flux has no default namespace",
+    hint="Set it in the manifest, or set the Kustomization's spec.targetNamespace, which moves every object.",
+)
+
+
+def replay_reconciliation(replay: Replay) -> None:
+    objects, owner = build(replay)
+    progress = Progress(replay)
+    if is_unreadable(replay) or replay.failed or any(verdicts.any_certain(each.refusals) for each in objects):
+        progress.stop("the build fails, so Flux applies nothing")
+    objects.sort(key=lambda each: _order(each.id))
+    for stage, members in groupby(objects, key=lambda each: _stage_of(each.id)):
+        _apply_stage(replay, progress, stage, list(members))
+        replay.server.wait_for_crds()
+    if not is_unreadable(replay):
+        _prune(replay, owner, {each.id for each in objects})
+    progress.close()
+
+
+def _stage_of(object_id: ObjectId) -> str:
+    return _STAGES[
+        0 if object_id.group_kind in _DEFINITIONS else 1 if object_id.kind.endswith("Class") else 2
+    ]
+
+
+def _order(object_id: ObjectId) -> tuple[int, int, str, str, str, str]:
+    group, kind, namespace, name = object_id
+    stage = _STAGES.index(_stage_of(object_id))
+    return stage, _RANKS.get(kind, _RANKS[_UNLISTED]), group, kind, namespace or "", name
+
+
+def _apply_stage(replay: Replay, progress: Progress, stage: str, objects: list[Built]) -> None:
+    """The dry run decides. A write that loses a race after it goes through at the next reconciliation."""
+    tried = [_try(replay, each) for each in objects]
+    if any((each if isinstance(each, Step) else each[1]).action is Action.REJECT for each in tried):
+        progress.stop(f"Flux stops when the dry run of its {stage} stage fails")
+    for each in tried:
+        if isinstance(each, Step):
+            each.stage = stage
+            replay.steps.append(each)
+            continue
+        write, outcome, recreated_after = each
+        if outcome.after is not None and (outcome.action is not Action.REJECT or replay.server.trusting):
+            replay.server.commit(write.request.id, outcome)
+        replay.record(write, outcome, stage=stage, recreated_after=recreated_after)
+
+
+def _try(replay: Replay, built: Built) -> Step | tuple[Write, Outcome, tuple[Refusal, ...]]:
+    namespace = dig_text(replay.application, "spec", "targetNamespace")
+    write = replay.map(built.manifest, MANAGER, body=built.body, namespace=namespace)
+    if isinstance(write, Step):
+        if is_left_alone(built.body):
+            write.action, write.refusals, write.why = Action.SKIP, (), "it is marked to be left alone"
+        elif may_be_installed_later(write):
+            outcome = verdicts.refused(None, None, [unless_dependency(replay, r) for r in write.refusals])
+            write.action, write.refusals, write.why = outcome.action, outcome.refusals, outcome.why
+        write.refusals += built.refusals
+        return write
+    if any(refusal.reason is Reason.DUPLICATE for refusal in built.refusals):
+        return write, verdicts.refused(replay.server.state.get(built.id), None, list(built.refusals)), ()
+    if not namespace and _lacks_namespace(replay, built, write):
+        return write, verdicts.refused(None, None, [_NO_NAMESPACE]), ()
+    outcome, recreated_after = dry_run(replay, write.request)
+    if outcome.action is Action.REJECT:
+        refusals = [
+            unless_dependency(replay, r) if _is_absent_namespace(replay, r) else r for r in outcome.refusals
+        ]
+        outcome = verdicts.refused(outcome.before, outcome.after, refusals)
+    return write, with_refusals(outcome, built.refusals), recreated_after
+
+
+def _lacks_namespace(replay: Replay, built: Built, write: Write) -> bool:
+    """Only the Kustomization can show that no targetNamespace is set. The scope of a kind may be a guess."""
+    resource = write.request.resource
+    if replay.application is None or replay.options.namespace or is_left_alone(built.body):
+        return False
+    return (
+        resource.namespaced and not id_of(built.body).namespace and bool(resource.crd or is_builtin(resource))
+    )
+
+
+def _is_absent_namespace(replay: Replay, refusal: Refusal) -> bool:
+    culprit = refusal.culprit if refusal.reason is Reason.NAMESPACE_MISSING else None
+    return culprit is not None and replay.server.state.get(culprit) is None
+
+
+def _prune(replay: Replay, owner: Owner, kept: set[ObjectId]) -> None:
+    prunes = replay.options.prune or dig(replay.application, "spec", "prune") is True
+    if prunes:
+        note_unlisted(replay)
+    # A kind whose CRD was still to come was taken to be namespaced.
+    kept = kept | {object_id._replace(namespace=None) for object_id in kept}
+    dropped = {object_id: live for object_id, live in owner.applied() if object_id not in kept}
+    for object_id in sorted(dropped, key=lambda object_id: _order(object_id)[1:], reverse=True):
+        live = dropped[object_id]
+        api_version = dig_text(live, "apiVersion")
+        if prunes and not is_left_alone(live) and not is_marked(live, "prune", "disabled"):
+            step = replay.delete(object_id, api_version, "Flux prunes it, as it is no longer in the input")
+            step.stage = "prune"
+        else:
+            reason = "it is marked to be kept" if prunes else "pruning is off"
+            why = f"it is no longer in the input, and stays as {reason}"
+            replay.steps.append(Step(object_id, api_version, Action.SKIP, None, live, why=why, stage="prune"))
+
+
+APPLIER = Applier(
+    replay_reconciliation,
+    "Flux applies nothing of a stage whose dry run fails, and nothing after it, so it would be stuck there.",
+    dialect="flux",
+)

@@ -1,0 +1,94 @@
+"""How Argo CD writes one object, as its sync options have it."""
+
+from dataclasses import replace
+
+from kube_rehearse.appliers.common.client_side import apply_client_side
+from kube_rehearse.appliers.common.recreate import recreate
+from kube_rehearse.appliers.common.replay import Replay
+from kube_rehearse.appliers.common.server_side import apply_server_side
+from kube_rehearse.appliers.gitops.argo_hooks import is_hook
+from kube_rehearse.appliers.gitops.argo_settings import SYNC_OPTIONS, Settings, has_option, ignored_fields
+from kube_rehearse.appliers.gitops.ignored import keep_live
+from kube_rehearse.model.objects import CRD, NAMESPACE
+from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.steps import Action
+from kube_rehearse.model.values import Json
+from kube_rehearse.model.workloads import ROLLING_KINDS
+from kube_rehearse.server import verdicts
+from kube_rehearse.server.api import ApiServer
+from kube_rehearse.server.context import Outcome, Request
+
+MANAGER = "argocd-controller"
+
+Sent = tuple[Outcome, tuple[Refusal, ...]]
+"""The outcome, and the step's `recreated_after`."""
+
+_RBAC = "rbac.authorization.k8s.io/v1"
+_ALWAYS_RECREATED = Refusal(Reason.ALREADY_EXISTS, (), "has Replace=true and Force=true")
+_FORCE_WITH_SERVER_SIDE = Refusal(
+    Reason.SYNC_REFUSED,
+    ("metadata", "annotations", SYNC_OPTIONS),
+    "combines Force with ServerSideApply, which kubectl's apply refuses",
+    hint="Drop Force=true, or give this object ServerSideApply=false. Force also counts on the live object.",
+)
+
+
+def send(replay: Replay, settings: Settings, request: Request) -> Sent:
+    server = replay.server
+    # Argo CD never asks the server for strict validation.
+    request.validate = "ignore" if settings.has("Validate=false", request.manifest) else "warn"
+    live = server.get(request.resource, request.id)
+    if isinstance(live, Outcome):
+        return live, ()
+    if live is not None and not is_hook(request.manifest):
+        compared = keep_live(request.manifest, live, ignored_fields(replay, settings, request.id, live))
+        if settings.has("ApplyOutOfSyncOnly=true") and _is_in_sync(
+            server, replace(request, manifest=compared)
+        ):
+            return Outcome(Action.UNCHANGED, live, live), ()
+        if settings.has("RespectIgnoreDifferences=true"):
+            request.manifest = compared
+    # As a sync option of the whole Application, Force=true is not read.
+    force = settings.force or has_option("Force=true", request.manifest, live)
+    if settings.has("Replace=true", request.manifest, live):
+        return _replace(server, request, live, force)
+    if _is_server_side(settings, request.manifest):
+        if force:
+            return verdicts.refused(live, None, [_FORCE_WITH_SERVER_SIDE]), ()
+        migrates = not settings.has("ClientSideApplyMigration=false")
+        absorb = (lambda manager: manager == settings.migrates_from) if migrates else None
+        return apply_server_side(server, request, force=True, absorb=absorb), ()
+    outcome = apply_client_side(server, request)
+    if force or _rebinds(request, outcome):
+        return recreate(server, request, outcome, lambda: apply_client_side(server, request), restore=force)
+    return outcome, ()
+
+
+def _is_server_side(settings: Settings, body: Json) -> bool:
+    return settings.has("ServerSideApply=true", body) and not has_option("ServerSideApply=false", body)
+
+
+def _is_in_sync(server: ApiServer, request: Request) -> bool:
+    return apply_client_side(server, replace(request, dry_run=True)).action is Action.UNCHANGED
+
+
+def _rebinds(request: Request, outcome: Outcome) -> bool:
+    """`auth reconcile` goes first, and recreates a binding whose role has changed."""
+    return request.resource.api_version == _RBAC and any(
+        refusal.reason is Reason.IMMUTABLE and refusal.path[:1] == ("roleRef",)
+        for refusal in outcome.refusals
+    )
+
+
+def _replace(server: ApiServer, request: Request, live: Json | None, force: bool) -> Sent:
+    if live is None:
+        return server.create(request, request.manifest), ()
+    if not force or request.id.group_kind in (CRD, NAMESPACE):
+        return server.replace(request, live, request.manifest), ()
+    deletion = server.delete(request.id, request.resource.api_version)
+    if deletion.action is Action.REJECT:
+        return deletion, ()
+    outcome = server.create(request, request.manifest)._replace(before=live)
+    if outcome.action is Action.CREATE:
+        outcome = outcome._replace(action=Action.UPDATE, restarts=request.id.group_kind in ROLLING_KINDS)
+    return outcome, (_ALWAYS_RECREATED,)
