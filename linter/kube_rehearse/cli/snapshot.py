@@ -1,0 +1,92 @@
+"""`kubectl rehearse snapshot`"""
+
+import sys
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from kube_rehearse.cli.options import APPLY_FLAGS, CONNECTION_FLAGS, INPUT_FLAGS, Given, takes
+from kube_rehearse.model.display import count, some
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.targets import Target
+
+_SHAPE_THE_READ = ("applier", "server_side", "release", "prune", "prune_allowlist")
+_CLEAR_LINE = "\r\x1b[K"
+
+
+@takes(*INPUT_FLAGS, *(flag for flag in APPLY_FLAGS if flag.field in _SHAPE_THE_READ), *CONNECTION_FLAGS)
+def snapshot(
+    given: Given,
+    file: Annotated[str, typer.Argument(metavar="FILE", help="Where to write; gzipped if it ends in .gz.")],
+    namespaces: Annotated[
+        list[str] | None,
+        typer.Option(
+            "-n",
+            "--namespace",
+            metavar="NAME",
+            help="Only this namespace; may be repeated. With manifests: that of objects that name none.",
+        ),
+    ] = None,
+    keep_checksums: Annotated[
+        bool, typer.Option("--keep-checksums", help="Keep annotations such as checksum/secret.")
+    ] = False,
+) -> None:
+    """Save the cluster without its Secret values: all of it, some namespaces, or what -f needs."""
+    from kube_rehearse.cluster.snapshots import write_state
+
+    try:
+        state = _read(
+            given.over(), [name for listed in namespaces or () for name in listed.split(",") if name]
+        )
+    finally:
+        _show("")
+    if not any(state.kinds.values()) and _refusals(state):
+        raise CannotRunError(f"nothing could be read from {state.label}: {some(_refusals(state), 3)}")
+    write_state(state, file, keep_checksums=keep_checksums)
+    objects = sum(map(len, state.kinds.values()))
+    print(f"Wrote {count(objects, 'object')} from {state.label} to {file}.", file=sys.stderr)
+    if refusals := _refusals(state):
+        print(f"warning: some objects stay unknown: {some(refusals, 3)}", file=sys.stderr)
+
+
+def _read(target: Target, namespaces: list[str]) -> ClusterState:
+    from kube_rehearse.cluster.live import connect, has_kubeconfig
+    from kube_rehearse.engine.inputs import load_application, load_input
+    from kube_rehearse.engine.registry import applier_named
+
+    if not has_kubeconfig(target.state.connection):
+        raise CannotRunError("there is no kubeconfig, and so no cluster to take a snapshot of")
+    live = connect(target.state.connection, _show_progress)
+    if not (target.input.files or target.input.kustomize or target.input.chart):
+        return live.read_all(namespaces)
+    if len(namespaces) > 1:
+        raise CannotRunError("with manifests, -n is their default namespace: give only one")
+    apply = replace(target.apply, namespace=next(iter(namespaces), None))
+    applier_named(apply.applier)
+    application = load_application(target.input, apply)
+    loaded = load_input(target.input, apply, application, live.discover())
+    for problem in loaded.problems:
+        if problem.rule == "parse-error":
+            raise CannotRunError(f"{problem.location.file}:{problem.location.line}: {problem.message}")
+    if not loaded.manifests:
+        raise CannotRunError("the input holds no Kubernetes objects")
+    return live.read_for([manifest.body for manifest in loaded.manifests], apply, application)
+
+
+def _refusals(state: ClusterState) -> list[str]:
+    from kube_rehearse.cluster.survey import BY_DESIGN
+
+    failed = (f"{scope.kind}: {refusal.message}" for scope, refusal in state.failures.items())
+    return list(dict.fromkeys([*failed, *(why for why in state.gaps.values() if why not in BY_DESIGN)]))
+
+
+def _show_progress(requests: int, objects: int) -> None:
+    _show(f"Reading: {count(objects, 'object')} in {count(requests, 'request')}")
+
+
+def _show(text: str) -> None:
+    if sys.stderr.isatty():
+        sys.stderr.write(f"{_CLEAR_LINE}{text}")
+        sys.stderr.flush()

@@ -1,0 +1,95 @@
+"""A live cluster, read through kubectl."""
+
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from kube_rehearse.cluster.client import Client
+from kube_rehearse.cluster.discovery import Discovery, discover
+from kube_rehearse.cluster.kubectl import Connection, Kubectl, find_kubectl, has_kubeconfig
+from kube_rehearse.cluster.needs import read_needs
+from kube_rehearse.cluster.reader import Progress, Reader
+from kube_rehearse.cluster.removals import tiller_records
+from kube_rehearse.cluster.survey import read_everything
+from kube_rehearse.cluster.transport import open_transport
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.objects import group_of
+from kube_rehearse.model.state import ANY_KIND, Basis, ClusterState, Scope
+from kube_rehearse.model.targets import ApplyOptions
+from kube_rehearse.model.values import Json
+
+__all__ = ["Live", "connect", "has_kubeconfig"]
+
+
+def connect(connection: Connection, progress: Progress = lambda requests, objects: None) -> "Live":
+    return Live(find_kubectl(connection), progress)
+
+
+class Live:
+    """`discover` leaves kubectl running for the read that follows, so that a user logs in once."""
+
+    def __init__(self, kubectl: Kubectl, progress: Progress) -> None:
+        self._kubectl, self._progress = kubectl, progress
+        self._context = kubectl.context()
+        self._client: Client | None = None
+        self._discovery: Discovery | None = None
+        self._running = ExitStack()
+        weakref.finalize(self, self._running.close)
+
+    def discover(self) -> ClusterState:
+        """The server's version and APIs, and no objects."""
+        with self._reading(keep_open=True) as reader:
+            return reader.state
+
+    def read_for(
+        self, bodies: list[Json], apply: ApplyOptions, application: Json | None = None
+    ) -> ClusterState:
+        with self._reading() as reader:
+            read_needs(reader, bodies, apply, application)
+            return reader.state
+
+    def read_all(self, namespaces: Sequence[str] = ()) -> ClusterState:
+        with self._reading() as reader:
+            read_everything(reader, namespaces)
+            return reader.state
+
+    def read_tiller_records(self, release: str) -> list[Json]:
+        """The ConfigMaps and Secrets as the server gives them, not masked."""
+        with self._reading() as reader:
+            reader.read(tiller_records(reader, release, self._context.namespace))
+            records = [body for objects in reader.state.kinds.values() for body in objects.values()]
+            if not records and reader.state.gaps:
+                raise CannotRunError(next(iter(reader.state.gaps.values())))
+            return records
+
+    @contextmanager
+    def _reading(self, *, keep_open: bool = False) -> Iterator[Reader]:
+        try:
+            if self._client is None:
+                transport = self._running.enter_context(open_transport(self._kubectl))
+                self._client = Client(transport, self._kubectl.timeout)
+                self._running.callback(self._client.stop)
+            self._discovery = self._discovery or discover(self._client)
+            yield Reader(self._client, self._discovery, self._outline(self._discovery), self._progress)
+        except BaseException as error:
+            self._close()
+            if isinstance(error, CannotRunError):
+                raise CannotRunError(f"cannot read {self._context.label}: {error}") from None
+            raise
+        if not keep_open:
+            self._close()
+
+    def _close(self) -> None:
+        self._running.close()
+        self._client = None
+
+    def _outline(self, discovery: Discovery) -> ClusterState:
+        down = {Scope(group_of(it), ANY_KIND): f"the API {it} does not answer" for it in discovery.down}
+        return ClusterState(
+            Basis.LIVE,
+            self._context.label,
+            gaps=down,
+            version=discovery.version,
+            served=discovery.served,
+            default_namespace=self._context.namespace,
+        )
