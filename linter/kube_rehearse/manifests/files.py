@@ -58,12 +58,16 @@ def kustomization_in(folder: str) -> str | None:
 
 def read_bytes(path: str) -> bytes | None:
     """None if there is more than the limit allows."""
-    with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as file:
-        # Asking for the limit at once would allocate that much for every small file.
-        data = file.read(2**16)
-        if len(data) == 2**16:
-            data += file.read(MAX_FILE_BYTES + 1 - len(data))
-    return data if len(data) <= MAX_FILE_BYTES else None
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb", buffering=0) as file:
+            chunks = []
+            room = MAX_FILE_BYTES
+            while room >= 0 and (chunk := file.read(2**16)):
+                chunks.append(chunk)
+                room -= len(chunk)
+    except OSError as error:
+        raise CannotRunError(f"cannot read {path}: {error.strerror}") from None
+    return b"".join(chunks) if room >= 0 else None
 
 
 def _scan(folder: str, dialect: Dialect, recursive: bool) -> Iterator[Entry]:

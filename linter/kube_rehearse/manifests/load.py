@@ -1,33 +1,78 @@
 """Everything that `-f` and `-k` name, read as one input."""
 
-from kube_rehearse.manifests import problems
+import os
+
+from kube_rehearse.manifests import problems, strays
 from kube_rehearse.manifests.dialects import DIALECTS
-from kube_rehearse.manifests.files import STDIN, entries_of, read_bytes
+from kube_rehearse.manifests.files import STDIN, Entry, entries_of, read_bytes
 from kube_rehearse.manifests.syntax.documents import decode
-from kube_rehearse.manifests.text import read_text
-from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
+from kube_rehearse.manifests.text import Contents
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.targets import InputOptions
 
 
 def load(options: InputOptions, dialect: str, *, missing_ok: bool = False) -> Input:
-    found = Input()
-    if options.kustomize:
-        raise CannotRunError("-k is not read yet")
+    """`missing_ok` takes a path that does not exist for an empty one."""
+    loader = _Loader(dialect, options.allow_remote)
+    if options.kustomize and (os.path.exists(options.kustomize) or not missing_ok):
+        loader.add(Entry(options.kustomize, is_kustomization=True))
     for argument in options.files:
-        for entry in entries_of(
-            argument, DIALECTS[dialect], recursive=options.recursive, missing_ok=missing_ok
-        ):
-            name = "<stdin>" if entry.path == STDIN else entry.path
-            try:
-                data = read_bytes(entry.path)
-            except OSError as error:
-                raise CannotRunError(f"cannot read {name}: {error.strerror}") from None
-            if data is None:
-                found.problems.append(problems.past_limit("it is too large", Location(name)))
-                continue
-            part = read_text(decode(data), name, dialect)
-            found.manifests += part.manifests
-            found.problems += part.problems
-    return found
+        for entry in entries_of(argument, loader.dialect, recursive=options.recursive, missing_ok=missing_ok):
+            loader.add(entry)
+    if loader.tripping:
+        loader.found.problems.append(problems.strays(loader.tripping, loader.dialect))
+    return loader.found
+
+
+class _Loader:
+    def __init__(self, dialect_name: str, allow_remote: bool) -> None:
+        self.dialect_name = dialect_name
+        self.dialect = DIALECTS[dialect_name]
+        self.allow_remote = allow_remote
+        self.found = Input()
+        self.tripping: list[str] = []
+        """Skipped files that the real apply would not skip."""
+
+    def add(self, entry: Entry) -> None:
+        if entry.is_kustomization:
+            from kube_rehearse.manifests.kustomize.build import build
+
+            built = build(entry.path, self.dialect_name, allow_remote=self.allow_remote)
+            self.found.manifests += built.manifests
+            self.found.problems += built.problems
+        elif entry.scanned and not os.path.isfile(entry.path):
+            self._skip(entry.path, "a broken link, or not a regular file", trips=True)
+        else:
+            self._add_file(entry)
+
+    def _add_file(self, entry: Entry) -> None:
+        name = "<stdin>" if entry.path == STDIN else entry.path
+        if (data := read_bytes(entry.path)) is None:
+            reason = f"it is larger than {MAX_FILE_BYTES >> 20} MiB"
+            self.found.problems.append(problems.past_limit(reason, Location(name)))
+            return
+        text = decode(data)
+        if self.dialect.skip_marker and self.dialect.skip_marker in text:
+            self._skip(name, f"marked {self.dialect.skip_marker}", trips=False)
+            return
+        contents = Contents(text, name, self.dialect)
+        if not (entry.scanned and self._skip_stray(name, text, contents)):
+            contents.add_to(self.found)
+
+    def _skip_stray(self, name: str, text: str, contents: Contents) -> bool:
+        values = contents.values
+        if any(map(strays.is_meant_as_manifest, values)):
+            return False
+        ignored = self.dialect.ignores_strays and not strays.names_all_properties(text)
+        if not (ignored if contents.has_error else values):
+            return False
+        first = values[0] if values else None
+        self._skip(name, strays.describe(name, first), trips=not ignored or bool(strays.tool_of(first)))
+        return True
+
+    def _skip(self, name: str, what: str, *, trips: bool) -> None:
+        self.found.skipped[name] = what
+        if trips:
+            self.tripping.append(name)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from kube_rehearse.manifests.syntax.documents import Document
 from kube_rehearse.manifests.syntax.parsed import Place
@@ -27,6 +28,10 @@ class TextOrigin:
     path: FieldPath = ()
     """Where the object is in its document, if it is an item of a List."""
 
+    @property
+    def value(self) -> Any:
+        return dig(self.document.parsed.value, *self.path)
+
     def locate(self, path: FieldPath) -> Location:
         place = self.document.find(self.path + path)
         line = self.document.line_text(place.line)
@@ -36,7 +41,7 @@ class TextOrigin:
     def _is_public(self, path: FieldPath, line: str) -> bool:
         if _MORE_THAN_ONE_FIELD.search(line):
             return False
-        body = dig(self.document.parsed.value, *self.path)
+        body = self.value
         kind = dig_text(body, "kind")
         if kind and not kind.lower().startswith("secret") and "stringData" not in body:
             return kind not in ("Kustomization", "Component")
@@ -52,6 +57,10 @@ def locate_in_text(file: str, document: Document, place: Place, template: str | 
     return _location(file, document, place, document.line_text(place.line) if shown else None, template)
 
 
+def may_hold_secret(text: str) -> bool:
+    return _SIGN_OF_SECRET.search(text) is not None
+
+
 @lru_cache(maxsize=8)
 def _holds_secret(document: Document) -> bool:
     value = document.parsed.value
@@ -59,7 +68,7 @@ def _holds_secret(document: Document) -> bool:
         dig_text(value, "kind") or document.error
     ):
         return True
-    return _SIGN_OF_SECRET.search(document.text) is not None
+    return may_hold_secret(document.text)
 
 
 @lru_cache(maxsize=8)

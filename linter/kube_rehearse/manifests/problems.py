@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from kube_rehearse.manifests.dialects import Dialect
@@ -9,6 +10,7 @@ from kube_rehearse.manifests.origins import TextOrigin, locate_in_text
 from kube_rehearse.manifests.syntax.errors import LimitError, ParseError
 from kube_rehearse.manifests.syntax.parsed import DuplicateKey, Place
 from kube_rehearse.manifests.syntax.scalars import Grammar
+from kube_rehearse.model.display import count, some
 from kube_rehearse.model.findings import Location, Severity
 from kube_rehearse.model.sources import ReadProblem
 from kube_rehearse.model.values import dig_text
@@ -89,13 +91,33 @@ def not_an_object(origin: TextOrigin, value: Any, dialect: Dialect) -> ReadProbl
     return ReadProblem(NOT_A_MANIFEST, Severity.ERROR, message, remedy, location)
 
 
-def helm_chatter(file: str, line: int) -> ReadProblem:
+def wrong_encoding(origin: TextOrigin, dialect: Dialect) -> Iterator[ReadProblem]:
+    for number, line in enumerate(origin.document.text.split("\n")):
+        if (column := line.partition("#")[0].find("\ufffd")) >= 0:
+            message = f"this is not UTF-8, so {dialect.reader} would send U+FFFD in place of the character"
+            location = _locate(origin, Place(number, column, 1))
+            yield ReadProblem(PARSE_ERROR, Severity.WARNING, message, "Save the file as UTF-8.", location)
+            return
+
+
+def helm_chatter(file: str, line: int, dialect: Dialect) -> ReadProblem:
     return ReadProblem(
         NOT_A_MANIFEST,
         Severity.NOTE,
-        "helm's own messages are mixed with the manifests; they were skipped here, and kubectl would fail on them",
-        "Give kubectl only the standard output of `helm template`, or use --applier helm3 or helm4 if Helm applies it.",
+        f"helm's own messages among the manifests were skipped; {dialect.reader} would not skip them",
+        "Keep only the standard output of `helm template`, or pass --applier helm3 or helm4 if Helm applies it.",
         Location(file, line),
+    )
+
+
+def strays(files: list[str], dialect: Dialect) -> ReadProblem:
+    return ReadProblem(
+        NOT_A_MANIFEST,
+        Severity.WARNING,
+        f"skipped {count(len(files), 'file')} with no manifests, "
+        f"on which {dialect.reader} would fail if given the same folder: {some(files)}",
+        "Name only the folders that hold manifests, or give a kustomization with -k and a chart with --chart.",
+        Location(files[0]),
     )
 
 
@@ -107,7 +129,7 @@ def _template_action(origin: TextOrigin, error: ParseError) -> Place | None:
     """Braces count only where they can have caused the error: alert rules hold them as plain text."""
     for number in range(error.line + 1):
         line = origin.document.line_text(number)
-        if number == error.line or _ACTION_ON_ITS_OWN_LINE.match(line):
-            if action := _ACTION.search(line):
-                return Place(number, action.start(), 2)
+        suspect = number == error.line or _ACTION_ON_ITS_OWN_LINE.match(line)
+        if suspect and (action := _ACTION.search(line)):
+            return Place(number, action.start(), 2)
     return None

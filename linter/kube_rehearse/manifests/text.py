@@ -20,17 +20,36 @@ from kube_rehearse.model.values import dig_text
 _SOURCE = re.compile(r"\n*# Source: (.*\S)")
 
 
+class Contents:
+    """A file's documents, before it is settled whether they are manifests."""
+
+    def __init__(self, text: str, file: str, dialect: Dialect) -> None:
+        self._file = file
+        self._dialect = dialect
+        text, self._chatter_line = without_chatter(text)
+        self._documents = list(documents_of(text, dialect.grammar, lenient=dialect.lenient_separators))
+
+    @property
+    def values(self) -> list[Any]:
+        return [document.parsed.value for document in self._documents if document.parsed.value is not None]
+
+    @property
+    def has_error(self) -> bool:
+        return any(document.error for document in self._documents[-1:])
+
+    def add_to(self, found: Input) -> None:
+        if self._chatter_line is not None and not self._dialect.lenient_separators:
+            found.problems.append(problems.helm_chatter(self._file, self._chatter_line, self._dialect))
+        template = None
+        for document in self._documents:
+            if source := _SOURCE.match(document.text):
+                template = source[1]
+            _add_document(found, TextOrigin(self._file, template, document), self._dialect)
+
+
 def read_text(text: str, file: str, dialect: str) -> Input:
     found = Input()
-    rules = DIALECTS[dialect]
-    text, chatter_line = without_chatter(text)
-    if chatter_line is not None and dialect == "kubectl":
-        found.problems.append(problems.helm_chatter(file, chatter_line))
-    template = None
-    for document in documents_of(text, rules.grammar, lenient=rules.lenient_separators):
-        if source := _SOURCE.match(document.text):
-            template = source[1]
-        _add_document(found, TextOrigin(file, template, document), rules)
+    Contents(text, file, DIALECTS[dialect]).add_to(found)
     return found
 
 
@@ -73,7 +92,9 @@ def _add_document(found: Input, origin: TextOrigin, dialect: Dialect) -> None:
         found.problems.extend(problems.duplicate_key(origin, duplicate, dialect) for duplicate in duplicates)
     if unread_line is not None:
         found.problems.append(problems.unread_text(origin, unread_line, dialect))
-    if value is None:
+    if "\ufffd" in document.text and value is not None:
+        found.problems.extend(problems.wrong_encoding(origin, dialect))
+    if value is None or value == {} and dialect.grammar is Grammar.KUSTOMIZE:
         return
     for path, body in _objects_of(document, dialect):
         place = TextOrigin(origin.file, origin.template, document, path) if path else origin

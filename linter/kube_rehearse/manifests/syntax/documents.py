@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from kube_rehearse.manifests.syntax import quick
 from kube_rehearse.manifests.syntax.errors import LimitError, ParseError
+from kube_rehearse.manifests.syntax.outline import Outline
 from kube_rehearse.manifests.syntax.parsed import Parsed, Place
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.model.paths import FieldPath
@@ -29,6 +31,7 @@ class Document:
     """The number of characters before it on its first line."""
     error: ParseError | None = None
     _lines: list[str] | None = None
+    _outline: Outline | None = None
     _positions: "Positions | None" = None
 
     def line_text(self, line: int) -> str:
@@ -37,6 +40,11 @@ class Document:
         return self._lines[line] if line < len(self._lines) else ""
 
     def find(self, path: FieldPath) -> Place:
+        """The place of a field's key or of a list's item, or else of its nearest ancestor."""
+        if self.parsed.simple:
+            self._outline = self._outline or Outline(self.text, self.grammar)
+            if place := self._outline.find(path):
+                return place
         if self._positions is None:
             from kube_rehearse.manifests.syntax.positions import Positions
 
@@ -113,6 +121,8 @@ def _yaml_documents(text: str, grammar: Grammar, lenient: bool) -> Iterator[Docu
 
 
 def _yaml_document(text: str, line: int, grammar: Grammar) -> Document:
+    if parsed := quick.parse(text, grammar):
+        return Document(text, line, parsed, grammar)
     from kube_rehearse.manifests.syntax import exact
 
     try:

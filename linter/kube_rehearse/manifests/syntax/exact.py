@@ -44,7 +44,7 @@ def parse(text: str, grammar: Grammar) -> Parsed:
     next(events)
     if not isinstance(next(events), DocumentStartEvent):
         return Parsed(None)
-    builder = _Builder(events, grammar)
+    builder = _Builder(text, events, grammar)
     value = builder.value(next(events), 0)
     end = next(events).end_mark
     rest = enumerate(text[end.index :].split("\n"), end.line)
@@ -61,7 +61,8 @@ def _at(event: Any) -> tuple[int, int]:
 
 
 class _Builder:
-    def __init__(self, events: Iterator[Any], grammar: Grammar) -> None:
+    def __init__(self, text: str, events: Iterator[Any], grammar: Grammar) -> None:
+        self.text = text
         self.events = events
         self.grammar = grammar
         self.duplicates: list[DuplicateKey] = []
@@ -122,9 +123,11 @@ class _Builder:
 
     def _scalar(self, event: Any) -> Scalar:
         text: str = event.value
-        if event.ctag is None:
+        if event.tag is None:
+            if event.style == '"' and "/" in text:
+                self._check_escapes(event)
             return text if event.style else resolve(text, self.grammar)
-        tag = event.ctag.suffix.removeprefix(_CORE_TAG)
+        tag = str(event.tag).removeprefix(_CORE_TAG)
         if tag == "binary":
             try:
                 return base64.b64decode(text.replace("\n", ""), validate=True).decode(errors="replace")
@@ -136,6 +139,11 @@ class _Builder:
         if type(scalar) not in _TAGGED_TYPES[tag]:
             raise ParseError(f"the value does not fit its tag !!{tag}", *_at(event))
         return scalar
+
+    def _check_escapes(self, event: Any) -> None:
+        written = self.text[event.start_mark.index : event.end_mark.index]
+        if self.grammar is Grammar.KUBECTL and "\\/" in written.replace("\\\\", ""):
+            raise ParseError("kubectl knows no escape `\\/` in YAML; write the slash alone", *_at(event))
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}

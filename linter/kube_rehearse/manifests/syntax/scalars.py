@@ -2,7 +2,6 @@
 
 import math
 import re
-import struct
 from enum import Enum
 
 Scalar = str | int | float | bool | None
@@ -38,7 +37,7 @@ def resolve(text: str, grammar: Grammar) -> Scalar:
     """May be infinite or NaN, which JSON cannot carry."""
     if text in _WORDS:
         return _WORDS[text]
-    if text[0] in "0123456789+-.":
+    if text[0] in "0123456789+-." and not text.startswith("._"):
         number = _number(text.replace("_", ""))
         return text if number is None else number
     return _YAML_1_1_WORDS.get(text, text) if len(text) < 4 and grammar is Grammar.KUBECTL else text
@@ -58,7 +57,7 @@ def key_text(key: Scalar) -> str | None:
     if isinstance(key, bool):
         return "true" if key else "false"
     if isinstance(key, float):
-        return _float32_text(key)
+        return f"{key:.7g}"
     return None if key is None else str(key)
 
 
@@ -70,11 +69,3 @@ def _number(digits: str) -> int | float | None:
     if _FLOAT.fullmatch(digits) and math.isfinite(number := float(digits)):
         return as_sent(number)
     return None
-
-
-def _float32_text(number: float) -> str:
-    if not abs(number) < 3.4e38:
-        return ".nan" if math.isnan(number) else ".inf" if number > 0 else "-.inf"
-    bits = struct.pack("f", number)
-    texts = (f"{number:.{digits}g}" for digits in range(1, 18))
-    return next(text for text in texts if struct.pack("f", float(text)) == bits)

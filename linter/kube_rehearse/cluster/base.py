@@ -1,0 +1,140 @@
+"""`--base`: the same input as it was in an older revision, or in another folder."""
+
+import glob
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+from kube_rehearse.cluster import git
+from kube_rehearse.manifests.files import STDIN, kustomization_in, matches_of
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.targets import InputOptions
+
+
+@contextmanager
+def base_input(base: str, options: InputOptions) -> Iterator[InputOptions]:
+    """Options that point into the old tree, without the paths that it lacks."""
+    if os.path.exists(base):
+        _refuse_if_also_a_ref(base)
+        yield _from_path(base, options)
+        return
+    with ExitStack() as cleanup:
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="rehearse-base-"))).resolve()
+        try:
+            old = _from_git(base, options, folder, cleanup)
+        except OSError as error:
+            raise CannotRunError(f"cannot copy the files of --base {base}: {error.strerror}") from None
+        yield old
+
+
+def _refuse_if_also_a_ref(base: str) -> None:
+    spelt_as_path = (
+        os.path.isabs(base) or base.startswith(".") or base.endswith(("/", ".yaml", ".yml", ".json"))
+    )
+    if not spelt_as_path and shutil.which("git") and git.commit_named(".", base):
+        raise CannotRunError(
+            f"--base {base} is both a path and a git ref; write ./{base} or refs/heads/{base}"
+        )
+
+
+def _sources(options: InputOptions) -> list[str]:
+    return [path for path in (*options.files, options.kustomize, options.chart) if path]
+
+
+def _from_path(base: str, options: InputOptions) -> InputOptions:
+    if _is_checkout(base, options):
+        return _moved(options, lambda path: os.path.join(base, path) if _is_below(path) else None)
+    old = replace(options, files=(), kustomize=None, chart=None)
+    if options.kustomize and kustomization_in(base):
+        return replace(old, kustomize=base)
+    if options.chart and (Path(base, "Chart.yaml").exists() or base.endswith(".tgz")):
+        return replace(old, chart=base)
+    return replace(old, files=(os.path.join(".", base) if base == STDIN else base,), values=(), set_values=())
+
+
+def _is_below(path: str) -> bool:
+    return path != STDIN and not os.path.isabs(path) and ".." not in Path(path).parts
+
+
+def _is_checkout(base: str, options: InputOptions) -> bool:
+    """Whether the folder is an old copy of the working directory, and not of the input itself."""
+    sources = _sources(options)
+    if not os.path.isdir(base) or not all(map(_is_below, sources)):
+        return False
+    firsts = [Path(base, *Path(source).parts[:1]) for source in sources]
+    return Path(base, ".git").exists() or any(matches_of(str(first)) for first in firsts)
+
+
+def _moved(options: InputOptions, move: Callable[[str], str | None]) -> InputOptions:
+    """`move` gives None for a path outside the tree, which has no older version and so stays as it is."""
+
+    def old(path: str | None) -> str | None:
+        moved = move(path) if path else None
+        return path if moved is None else moved if matches_of(moved) else None
+
+    def all_old(paths: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(filter(None, map(old, paths)))
+
+    kustomize = old(options.kustomize)
+    return replace(
+        options,
+        files=all_old(options.files),
+        kustomize=kustomize if kustomize and kustomization_in(kustomize) else None,
+        chart=old(options.chart),
+        values=all_old(options.values),
+        crds=all_old(options.crds),
+        application=old(options.application) or options.application,
+    )
+
+
+def _from_git(ref: str, options: InputOptions, folder: Path, cleanup: ExitStack) -> InputOptions:
+    from kube_rehearse.cluster.old_tree import OldTree
+
+    if STDIN in options.files:
+        raise CannotRunError(f"--base {ref} is not a path, and git has no older version of standard input")
+    versioned = [path for path in (*options.files, options.kustomize) if path]
+    top = git.top_level(_existing_folder(versioned[0] if versioned else options.chart or "."), ref)
+    if outside := [path for path in versioned if _within(top, path) is None]:
+        raise CannotRunError(f"{outside[0]} is outside the repository {top}, so --base {ref} cannot hold it")
+    if commit := git.base_commit(top, ref):
+        named = filter(None, (*_sources(options), *options.values, *options.crds, options.application))
+        paths = [_before_wildcards(path, inside) for path in named if (inside := _within(top, path))]
+        OldTree(top, commit, folder, cleanup).copy(paths)
+        # It marks how far up a kustomization may read under Flux.
+        (folder / ".git").touch()
+    old = _moved(options, lambda path: str(folder / inside) if (inside := _within(top, path)) else None)
+    if old.chart and options.chart and old.chart != options.chart:
+        _lend_dependencies(Path(options.chart), Path(old.chart))
+    return old
+
+
+def _existing_folder(path: str) -> str:
+    absolute = Path(os.path.abspath(path))
+    return str(next(folder for folder in (absolute, *absolute.parents) if os.path.isdir(folder)))
+
+
+def _within(top: str, path: str) -> Path | None:
+    spellings = (Path(os.path.abspath(path)), Path(os.path.realpath(path)))
+    return next((one.relative_to(top) for one in spellings if one.is_relative_to(top)), None)
+
+
+def _before_wildcards(path: str, inside: Path) -> Path:
+    if os.path.exists(path):
+        return inside
+    return Path(*takewhile(lambda part: part == glob.escape(part), inside.parts))
+
+
+def _lend_dependencies(chart: Path, old_chart: Path) -> None:
+    """Downloaded subcharts are seldom committed. Today's serve the old chart if it locks the same ones."""
+    lock, old_lock = chart / "Chart.lock", old_chart / "Chart.lock"
+    if not (lock.is_file() and old_lock.is_file() and lock.read_bytes() == old_lock.read_bytes()):
+        return
+    (old_chart / "charts").mkdir(exist_ok=True)
+    for archive in chart.glob("charts/*.tgz"):
+        if not os.path.lexists(copy := old_chart / "charts" / archive.name):
+            shutil.copyfile(archive, copy)

@@ -1,0 +1,96 @@
+"""What one line of everyday YAML holds. Manifests repeat their lines, so each is worked out once."""
+
+import re
+import sys
+from typing import Any
+
+from kube_rehearse.manifests.syntax.inline import QUOTED, UnusualError, flow_value, plain_value, unquote
+from kube_rehearse.manifests.syntax.scalars import Grammar, key_text
+
+WHOLE, NESTED, BLOCK, OPEN_QUOTE, UNUSUAL = range(5)
+"""The forms of a value: on this line, on the lines below, after `|` or `>`, in quotes that close later."""
+
+Shape = tuple[int, int, str | None, Any, int, str]
+"""Indent; column after `- `, or 0; key; value; form; the value as written, with any comment."""
+
+NO_CONTENT = sys.maxsize
+"""The indent of blank lines and comments: deep enough never to end anything."""
+END: Shape = (-1, 0, None, None, UNUSUAL, "")
+
+_BLANK: Shape = (NO_CONTENT, 0, None, None, UNUSUAL, "")
+_PLAIN_KEY = r"""(?![-?:,\[\]{}#&*!|>'"%@`]|\.\.\.|<<)(?:[^: ]++|:(?=[^ ])| (?!#))++"""
+_LINE = re.compile(rf"( *+)(-(?: ++|$))?(?:({QUOTED}|{_PLAIN_KEY}):(?: +|$))?(.*)")
+_CLOSED_QUOTE = re.compile(rf"({QUOTED})(?: +#.*| *)")
+_BLOCK_HEADER = re.compile(r"([|>][1-9]?[-+]?)(?: +#.*| *)")
+_LONGEST_KEY = 250
+_MOST_REMEMBERED = 200_000
+
+
+class Shapes(dict[str, Shape]):
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+
+    def __missing__(self, line: str) -> Shape:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        try:
+            shape = _shape_of(line, self.grammar)
+        except UnusualError:
+            shape = (len(line) - len(line.lstrip(" ")), 0, None, None, UNUSUAL, "")
+        self[line] = shape
+        return shape
+
+
+SHAPES = {grammar: Shapes(grammar) for grammar in Grammar}
+
+
+def key_length(line: str) -> int:
+    """Of the key as it is written, or else of the list item's value."""
+    _, _, key, written = _parts_of(line)
+    return len((key or written.partition(" #")[0]).rstrip(" ")) or 1
+
+
+def _parts_of(line: str) -> tuple[Any, ...]:
+    match = _LINE.match(line)
+    assert match is not None
+    return match.groups()
+
+
+def _shape_of(line: str, grammar: Grammar) -> Shape:
+    if not line.isprintable():
+        if line.lstrip(" ").startswith("#") and line.replace("\t", " ").isprintable():
+            return _BLANK
+        raise UnusualError
+    spaces, dash, key, written = _parts_of(line)
+    if key is not None:
+        key = _key(key, grammar)
+    elif not dash and written[:1] in ("", "#"):
+        return _BLANK
+    value, form = _value(written, grammar)
+    return len(spaces), len(spaces) + len(dash) if dash else 0, key, value, form, written
+
+
+def _key(written: str, grammar: Grammar) -> str:
+    if len(written) > _LONGEST_KEY:
+        raise UnusualError
+    key = unquote(written) if written[0] in "'\"" else key_text(plain_value(written.rstrip(" "), grammar))
+    if key is None:
+        raise UnusualError
+    return sys.intern(key)
+
+
+def _value(written: str, grammar: Grammar) -> tuple[Any, int]:
+    first = written[:1]
+    if first in ("", "#"):
+        return None, NESTED
+    if first in "'\"":
+        closed = _CLOSED_QUOTE.fullmatch(written)
+        return (unquote(closed[1]), WHOLE) if closed else (None, OPEN_QUOTE)
+    if first in "[{":
+        return flow_value(written, grammar), WHOLE
+    if first in "|>" and (header := _BLOCK_HEADER.fullmatch(written)):
+        return header[1], BLOCK
+    text = written.partition(" #")[0].rstrip(" ")
+    if first in ",]}&*!|>%@`" or ": " in text or text[-1] == ":" or text[:2] in ("-", "- ", "?", "? "):
+        raise UnusualError
+    return plain_value(text, grammar), WHOLE
