@@ -1,0 +1,72 @@
+"""Finds revision stamps in labels, annotations and env values."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.values import Json, Unknown, dig_list, dig_map, dig_text
+from kube_rehearse.model.workloads import TEMPLATE, template_of
+from kube_rehearse_schemas.stamps import NEVER_STAMPS, RANDOM_LOOKING, STAMPS, StampPattern
+
+
+class Stamp(NamedTuple):
+    path: FieldPath
+    place: str
+    """`label`, `annotation` or `env`."""
+    name: str
+    what: str
+
+    def __str__(self) -> str:
+        return f"{self.place} {self.name}"
+
+
+def what_stamp(place: str, name: str, value: object) -> str | None:
+    """What kind of stamp this is, if any."""
+    patterns = _patterns_for(name, place == "env")
+    if not patterns or not isinstance(value, str):
+        return None
+    if isinstance(value, Unknown):
+        return next((pattern.what for pattern in patterns if pattern.name), None)
+    return next((pattern.what for pattern in patterns if re.fullmatch(pattern.value, value[:200])), None)
+
+
+def looks_random(name: str, old: object, new: object) -> bool:
+    if not (isinstance(old, str) and isinstance(new, str) and len(old) == len(new) <= 64):
+        return False
+    return bool(_patterns_for(name, False)) and any(
+        re.fullmatch(RANDOM_LOOKING, value) for value in (old, new)
+    )
+
+
+def stamps_in(labels: Json, path: FieldPath, place: str = "label") -> Iterator[Stamp]:
+    for name, value in labels.items():
+        if what := what_stamp(place, name, value):
+            yield Stamp((*path, name), place, name, what)
+
+
+def template_stamps(workload: Json | None) -> Iterator[Stamp]:
+    template = template_of(workload)
+    for place in ("label", "annotation"):
+        path = (*TEMPLATE, "metadata", f"{place}s")
+        yield from stamps_in(dig_map(template, "metadata", f"{place}s"), path, place)
+    for group in ("initContainers", "containers"):
+        for number, container in enumerate(dig_list(template, "spec", group)):
+            for index, variable in enumerate(dig_list(container, "env")):
+                name = dig_text(variable, "name")
+                what = name and what_stamp("env", name, variable.get("value"))
+                if what and f"$({name})" not in str(container):
+                    yield Stamp((*TEMPLATE, "spec", group, number, "env", index, "value"), "env", name, what)
+
+
+@cache
+def _patterns_for(name: str, in_env: bool) -> tuple[StampPattern, ...]:
+    if re.search(NEVER_STAMPS, _words(name)):
+        return ()
+    words = _words(name.rpartition("/")[2])
+    return tuple(pattern for pattern in STAMPS if pattern.in_env >= in_env and re.search(pattern.name, words))
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name[:300])).lower()

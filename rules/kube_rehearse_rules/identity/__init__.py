@@ -1,0 +1,1 @@
+"""Objects that are, or claim, the same thing."""

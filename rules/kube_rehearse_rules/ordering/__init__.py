@@ -1,0 +1,1 @@
+"""Kinds and Namespaces that are not there when they are needed."""

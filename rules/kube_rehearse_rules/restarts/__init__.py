@@ -1,0 +1,1 @@
+"""Restarts that are needless, and those that are missing."""

@@ -1,0 +1,92 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+from kube_rehearse.model.changes import Change
+from kube_rehearse.model.display import some
+from kube_rehearse.model.findings import Severity
+from kube_rehearse.model.objects import (
+    CONFIG_MAP,
+    SECRET,
+    ObjectId,
+    annotations_of,
+)
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.rules import Problem, Spot, rule
+from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.values import (
+    Json,
+    dig,
+)
+from kube_rehearse.model.workloads import (
+    ROLLING_KINDS,
+    pod_count,
+)
+from kube_rehearse_rules.common.configuration import changed_keys, reads_of
+from kube_rehearse_rules.common.explaining import (
+    MOST_SPOTS,
+)
+from kube_rehearse_rules.common.replacing import kubectl, reference_to
+
+EXPLANATION = """
+A ConfigMap or Secret changes, and pods that read it only when they start do not restart. That is the case
+for `env`, `envFrom` and files mounted by `subPath`. They keep the old value until they happen to be
+replaced, and then a bad value shows itself long after the apply. Whole mounted volumes are updated by the
+kubelet and are not reported, nor are workloads that ask Reloader or Wave to restart them.
+
+Put a checksum of the data in a pod annotation, generate the name with kustomize, or restart by hand.
+"""
+_RELOADERS = ("reloader.stakater.com/", "wave.pusher.com/")
+
+
+@rule(
+    "config-not-reloaded",
+    Severity.NOTE,
+    "Configuration changes and the pods that read it do not restart.",
+    EXPLANATION,
+)
+def config_not_reloaded(rehearsal: Rehearsal) -> Iterator[Problem]:
+    changed = {
+        step.id: step for step in rehearsal.steps_of(CONFIG_MAP, SECRET) if step.action is Action.UPDATE
+    }
+    stale: dict[Step, dict[ObjectId, str]] = defaultdict(dict)
+    for workload_id, workload in _running_on(rehearsal, {key.namespace for key in changed}):
+        for read in reads_of(workload_id, workload):
+            if read.only_at_start and (step := changed.get(read.source)):
+                keys = [key for key in _certainly_changed(step) if read.key in (None, key)]
+                if keys:
+                    stale[step].setdefault(workload_id, keys[0])
+    for step, readers in stale.items():
+        key = next(iter(readers.values()))
+        yield Problem(
+            f"{step.id} changes, and the pods of {some(readers, 3)} keep the old value",
+            "restart them after the apply, or put a checksum of the data in a pod annotation; "
+            "either costs a rolling restart",
+            (Spot(step, (changed_keys(step)[key], key)),),
+            commands=tuple(
+                kubectl(r.namespace, "rollout", "restart", reference_to(r))
+                for r in list(readers)[:MOST_SPOTS]
+            ),
+        )
+
+
+def _running_on(rehearsal: Rehearsal, namespaces: set[str | None]) -> Iterator[tuple[ObjectId, Json]]:
+    """The workloads whose pods this apply leaves as they are."""
+    for kind in ROLLING_KINDS if namespaces else ():
+        for key, workload in rehearsal.after.of_kind(kind).items():
+            if (
+                key.namespace not in namespaces
+                or not rehearsal.before.get(key)
+                or pod_count(key, workload) == 0
+            ):
+                continue
+            reloads = any(marker in name for name in annotations_of(workload) for marker in _RELOADERS)
+            if not reloads and not any(step.restarts for step in rehearsal.steps_by_object.get(key, ())):
+                yield key, workload
+
+
+def _certainly_changed(step: Step) -> list[str]:
+    return [
+        key
+        for key, field in changed_keys(step).items()
+        if Change((), dig(step.before, field, key), dig(step.after, field, key)).certain
+    ]

@@ -1,0 +1,164 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+from kube_rehearse.model.changes import Change, changes
+from kube_rehearse.model.display import count, show, some
+from kube_rehearse.model.findings import Severity
+from kube_rehearse.model.paths import FieldPath, format_path, translate
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.rules import Problem, Spot, rule
+from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.values import (
+    Json,
+    dig_map,
+    dig_text,
+)
+from kube_rehearse.model.workloads import (
+    ROLLING_KINDS,
+    TEMPLATE,
+    containers_of,
+    pods_replaced,
+    template_of,
+)
+from kube_rehearse_rules.common.configuration import changed_keys, reads_of
+from kube_rehearse_rules.common.explaining import (
+    MOST_SPOTS,
+)
+from kube_rehearse_rules.common.stamps import Stamp, looks_random, template_stamps
+
+EXPLANATION = """
+Every change in a pod template replaces the pods. Here the only changes are revision stamps in a label,
+annotation or env value: a chart version, a build or deployment id, a commit, a timestamp, a random value.
+So the same image restarts with the same settings, and will again on every release, even one that only
+changes the number of replicas. With `--chart` the chart is rendered twice, and any value that differs
+between the two is reported, checksums and generated certificates included.
+
+The rule stays quiet when the restart does something: a real change rides along, a config checksum or a
+ConfigMap or Secret that the pods read changes, `restartedAt` asks for it, or the image tag is `latest`.
+With no cluster state, a stamp in a template is a note.
+
+Move the stamp to the workload's own metadata. Removing it from the template costs one last restart.
+"""
+_REMEDY = (
+    "move the stamp from the pod template to the workload's own metadata; that costs one last restart, "
+    "and whatever reads it from the pods no longer finds it"
+)
+_RENDER_REMEDY = (
+    "pass a fixed value, or reuse the live one with Helm's lookup; the change to it costs one last update"
+)
+
+
+@rule("revision-churn", Severity.WARNING, "Pods restart only because of a revision stamp.", EXPLANATION)
+def revision_churn(rehearsal: Rehearsal) -> Iterator[Problem]:
+    stamped: dict[str, list[Spot]] = defaultdict(list)
+    explained = set()
+    for step in rehearsal.steps_of(*ROLLING_KINDS):
+        if _pulls_at_every_start(step.after) if step.restarts or step.before is None else True:
+            continue
+        if (
+            step.restarts
+            and (stamps := _only_stamps_change(step, rehearsal))
+            and not _config_changes(step, rehearsal)
+        ):
+            explained.add(step)
+            yield _needless_restart(step, stamps, rehearsal)
+        elif step.before is None and step.action is Action.UNKNOWN:
+            for stamp in template_stamps(step.after):
+                stamped[f"{stamp} ({stamp.what})"].append(Spot(step, stamp.path))
+    for name, spots in stamped.items():
+        owners = some(dict.fromkeys(spot.step.id for spot in spots), 3)
+        message = f"{name} restarts the pods of {owners} whenever it changes"
+        yield Problem(message, _REMEDY, tuple(spots[:MOST_SPOTS]), Severity.NOTE)
+    if rehearsal.input.unstable:
+        yield from _unstable_values(rehearsal, explained)
+
+
+def _only_stamps_change(step: Step, rehearsal: Rehearsal) -> dict[Stamp, Change]:
+    """Empty if anything else changes too, or if stamps are only removed."""
+    old_stamps = {(stamp.place, stamp.name) for stamp in template_stamps(step.before)}
+    new_stamps = {stamp.path: stamp for stamp in template_stamps(step.after)}
+    found = {}
+    for change in changes(template_of(step.before), template_of(step.after), TEMPLATE):
+        place, name = _place_and_name(change, step)
+        if change.new is None and (place, name) in old_stamps:
+            continue
+        stamp = new_stamps.get(change.path) or new_stamps.get((*change.path, "value"))
+        if _is_unstable(step, change.path, rehearsal):
+            stamp = Stamp(change.path, place, name, "differs on every render")
+        elif stamp is None and place == "annotation" and looks_random(name, change.old, change.new):
+            stamp = Stamp(change.path, place, name, "random value")
+        if stamp is None:
+            return {}
+        found[stamp] = change
+    return found
+
+
+def _place_and_name(change: Change, step: Step) -> tuple[str, str]:
+    match change.path[len(TEMPLATE) :]:
+        case ("metadata", "labels" | "annotations" as place, name):
+            return str(place)[:-1], str(name)
+        case ("spec", _, _, "env", _):
+            return "env", dig_text(change.new or change.old, "name")
+        case ("spec", _, _, "env", _, "value"):
+            return "env", dig_text(step.after, *change.path[:-1], "name")
+    return "field", format_path(change.path)
+
+
+def _is_unstable(step: Step, path: FieldPath, rehearsal: Rehearsal) -> bool:
+    unstable = rehearsal.input.unstable.get(step.manifest) if step.manifest else None
+    return bool(step.manifest and unstable and translate(path, step.after, step.manifest.body) in unstable)
+
+
+def _pulls_at_every_start(workload: Json | None) -> bool:
+    """Whether a restart may bring a new build under the same image name."""
+    for container in containers_of(dig_map(template_of(workload), "spec")):
+        image = dig_text(container, "image")
+        tag = image.rpartition("/")[2].partition(":")[2]
+        moving = container.get("imagePullPolicy") == "Always" and not any(map(str.isdigit, tag))
+        if "@" not in image and (tag in ("", "latest") or moving):
+            return True
+    return False
+
+
+def _config_changes(step: Step, rehearsal: Rehearsal) -> bool:
+    for read in reads_of(step.id, step.after):
+        for source in rehearsal.steps_by_object.get(read.source, ()):
+            unstable = rehearsal.input.unstable.get(source.manifest, []) if source.manifest else []
+            keys = changed_keys(source).keys() - {path[-1] for path in unstable}
+            if source.action is not Action.REJECT and (read.key in keys or (keys and read.key is None)):
+                return True
+    return False
+
+
+def _needless_restart(step: Step, stamps: dict[Stamp, Change], rehearsal: Rehearsal) -> Problem:
+    pods = pods_replaced(step.id, step.before, step.after)
+    replaced = "all its pods" if pods is None else count(pods, "pod")
+    details = tuple(
+        (
+            stamp.place,
+            f"{stamp.name}: {show(step.id, path, old)} -> {show(step.id, path, new)} ({stamp.what})",
+        )
+        for stamp, (path, old, new) in stamps.items()
+    )
+    rendered = any(_is_unstable(step, stamp.path, rehearsal) for stamp in stamps)
+    return Problem(
+        f"{step.id} restarts {replaced} only because of {some(stamps)}",
+        _RENDER_REMEDY if rendered else _REMEDY,
+        tuple(Spot(step, stamp.path) for stamp in stamps),
+        Severity.NOTE if rendered and rehearsal.input.uses_lookup else None,
+        details,
+    )
+
+
+def _unstable_values(rehearsal: Rehearsal, explained: set[Step]) -> Iterator[Problem]:
+    lookup = (("not certain", "the chart uses lookup, which finds nothing while it is only rendered"),)
+    for step in rehearsal.steps:
+        paths = rehearsal.input.unstable.get(step.manifest) if step.manifest else None
+        if paths and not step.hook and step not in explained:
+            yield Problem(
+                f"{step.id} comes out differently on every render: {some(map(format_path, paths), 3)}",
+                _RENDER_REMEDY,
+                tuple(Spot(step, path) for path in paths[:MOST_SPOTS]),
+                Severity.NOTE if rehearsal.input.uses_lookup else None,
+                lookup if rehearsal.input.uses_lookup else (),
+            )

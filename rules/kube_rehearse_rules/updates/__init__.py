@@ -1,0 +1,1 @@
+"""Updates that the server refuses, or that do harm."""

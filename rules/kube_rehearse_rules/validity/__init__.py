@@ -1,0 +1,1 @@
+"""Objects that the server refuses as they stand."""
