@@ -1,4 +1,4 @@
-"""What both of kubectl's ways to apply do before the first write: check the flags, map and select the input."""
+"""What both of kubectl's ways to apply do first: check the flags, then map and select the input."""
 
 from collections.abc import Iterator
 

@@ -8,25 +8,8 @@ from kube_rehearse.model.objects import LAST_APPLIED, ObjectId, Resource, annota
 from kube_rehearse.model.selectors import selects
 from kube_rehearse.model.state import Basis, Scope
 from kube_rehearse.model.steps import Action
+from kube_rehearse_schemas.pruning import DEFAULT_ALLOWLIST
 
-DEFAULT_ALLOWLIST = (
-    "core/v1/ConfigMap",
-    "core/v1/Endpoints",
-    "core/v1/PersistentVolumeClaim",
-    "core/v1/Pod",
-    "core/v1/ReplicationController",
-    "core/v1/Secret",
-    "core/v1/Service",
-    "batch/v1/Job",
-    "batch/v1/CronJob",
-    "networking.k8s.io/v1/Ingress",
-    "apps/v1/DaemonSet",
-    "apps/v1/Deployment",
-    "apps/v1/ReplicaSet",
-    "apps/v1/StatefulSet",
-    "core/v1/Namespace",
-    "core/v1/PersistentVolume",
-)
 _NOT_LISTED = "what --prune deletes, as the state does not list every object of these kinds"
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from kube_rehearse.appliers.common.preconditions import check_preconditions
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.steps import Action
 from kube_rehearse.server import verdicts
@@ -22,7 +21,7 @@ def apply_server_side(
     absorb: Callable[[str], bool] | None = None,
     absorb_applies: bool = False,
 ) -> Outcome:
-    """`absorb` picks, by name, the managers whose updates (and perhaps applies) the applier first makes its own."""
+    """`absorb` names the managers whose updates, and perhaps applies, the applier first makes its own."""
     live = server.get(request.resource, request.id)
     if isinstance(live, Outcome):
         return live
@@ -32,9 +31,7 @@ def apply_server_side(
     if request.validate != "strict":
         # The server cannot own a field that it does not know, whatever the client asks for.
         request = replace(request, validate="strict")
-    outcome = check_preconditions(
-        server, request, live, request.manifest, lambda: server.apply(request, target, force=force)
-    )
+    outcome = server.apply(request, target, force=force)
     if outcome.action is Action.REJECT and ownership.owners_unseen(live, server.state):
         refusals = [
             refusal.only_if(ownership.OWNERS_UNSEEN)

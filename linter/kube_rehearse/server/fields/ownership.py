@@ -14,6 +14,7 @@ from kube_rehearse.server.fields.comparing import Comparison, compare
 from kube_rehearse.server.fields.entries import APPLY, UPDATE, Entry
 from kube_rehearse.server.fields.extraction import fields_of, fitted
 from kube_rehearse.server.fields.merging import merge, prune
+from kube_rehearse.server.fields.shapes import blank
 from kube_rehearse.server.merge import go_json, last_applied
 from kube_rehearse.server.merge.errors import MergeError
 
@@ -33,7 +34,7 @@ def is_tracked(body: Json) -> bool:
 
 def owners_unseen(live: Json | None, state: ClusterState) -> bool:
     """Whether the object's managed fields may have been left out, as `kubectl get` does by default."""
-    if live is None or is_tracked(live) or state.basis is not Basis.SNAPSHOT:
+    if live is None or is_tracked(live) or state.basis is not Basis.SNAPSHOT or state.served is not None:
         return False
     samples = (next(iter(objects.values())) for objects in state.kinds.values() if objects)
     return not (state.complete and any(entry.time for body in samples for entry in entries.read(body)))
@@ -51,7 +52,7 @@ def apply(
         fields = entries.ownable(fields_of(manifest, schema, unique=True), resource)
         applier = Entry(manager, APPLY, resource.api_version, fields)
         if live is None:
-            return entries.write(manifest, [applier]), []
+            return entries.write(manifest, [applier]), _refusals_to_create(manifest, context)
         unseen = owners_unseen(live, context.state)
         owners = _entries_of(live, schema, resource) or _presumed(live, manager, schema, resource, unseen)
         merged, contested = _apply_over(entries.write(live, []), owners, manifest, applier, schema, resource)
@@ -79,7 +80,7 @@ def record_update(old: Json | None, new: Json, manager: str, schema: Json | None
         return entries.write(new, [])
     owners = _entries_of(new, schema, resource) or _entries_of(old, schema, resource)
     try:
-        changed = compare(entries.write(old or {}, []), entries.write(new, []), schema)
+        changed = compare(entries.write(old or blank(schema), []), entries.write(new, []), schema)
     except MergeError:
         return entries.write(new, [])
     updater = Entry(manager, UPDATE, resource.api_version, entries.ownable(changed.written, resource))
@@ -92,7 +93,7 @@ def record_update(old: Json | None, new: Json, manager: str, schema: Json | None
 def absorb(
     live: Json, is_absorbed: Callable[[str], bool], manager: str, *, applies_too: bool = False
 ) -> Json:
-    """Make the Update entries of some managers part of one manager's Apply entry; `live` itself if there are none."""
+    """Join some managers' Update entries to one manager's Apply entry; `live` itself if there are none."""
     owners = entries.read(live)
     heir = Entry(manager, APPLY, "", {})
     own = [entry for entry in owners if heir.is_same_owner(entry)]
@@ -113,6 +114,12 @@ def absorb(
     return entries.write(live, [heir._replace(api_version=version, fields=fields), *others])
 
 
+def _refusals_to_create(manifest: Json, context: Context) -> list[Refusal]:
+    if not dig(manifest, "metadata", "uid") or not context.state.lacks(context.id):
+        return []
+    return [Refusal(Reason.INVALID, ("metadata", "uid"), "names an object that does not exist; leave it out")]
+
+
 def _entries_of(body: Json | None, schema: Json, resource: Resource) -> list[Entry]:
     owners = entries.read(body)
     if resource.crd is None:
@@ -122,8 +129,8 @@ def _entries_of(body: Json | None, schema: Json, resource: Resource) -> list[Ent
 
 
 def _presumed(live: Json, manager: str, schema: Json, resource: Resource, unseen: bool) -> list[Entry]:
-    """The owners of an object that names none. Where they are only hidden, last-applied shows kubectl's share."""
-    fields = entries.ownable(compare({}, live, schema).written, resource)
+    """The owners of an object that names none. If they are just unseen, last-applied shows kubectl's part."""
+    fields = entries.ownable(compare(blank(schema), live, schema).written, resource)
     own = conflicts.last_applied_fields(live, schema) if unseen and manager == KUBECTL else {}
     if own:
         fields = sets.difference(fields, _with_ancestors(own))

@@ -7,6 +7,7 @@ from kube_rehearse.model.values import Json, dig, dig_list, dig_map
 from kube_rehearse.server.merge import go_json
 from kube_rehearse.server.merge.directives import item_schema, merge_key_of, strategy_of
 from kube_rehearse.server.merge.errors import MergeError
+from kube_rehearse_schemas import go_fields
 
 _RAW_EXTENSION = "io.k8s.apimachinery.pkg.runtime.RawExtension"
 # The published schemas of built-in kinds leave out the defaults of list keys.
@@ -29,6 +30,14 @@ def is_granular_list(schema: Json) -> bool:
 def is_declared(schema: Json, name: str) -> bool:
     """Whether it is a field of a struct, as against a key of a map."""
     return name in schema.get("properties", ())
+
+
+def blank(schema: Json) -> Json:
+    """What a create is compared with: the structs that Go's zero value of a built-in type already has."""
+    properties = dig_map(schema, "properties")
+    habits = go_fields.exceptions_of(schema.get("x-type", "")).items()
+    always = (name for name, habit in habits if habit == go_fields.ALWAYS)
+    return {name: blank(properties[name]) for name in always if dig(properties, name, "properties")}
 
 
 def key_names(schema: Json) -> list[str]:

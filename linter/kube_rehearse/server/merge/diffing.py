@@ -101,7 +101,7 @@ class Differ:
 
 
 def _pairs(old: list[Json], new: list[Json], name: str) -> list[tuple[Any, Any]]:
-    """Items with the same key, side by side. kubectl's sort reverses a repeated key, so those pair from the end."""
+    """Items side by side by key. kubectl's sort reverses those that share one, so they pair from the end."""
     groups: dict[str, tuple[list[Json], list[Json]]] = defaultdict(lambda: ([], []))
     for side, items in enumerate((old, new)):
         for item in reversed(items):

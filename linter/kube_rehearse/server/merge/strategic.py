@@ -50,15 +50,7 @@ def _clashes(edit: Any, patch: Any, live: Any, schema: Json, path: FieldPath) ->
                 of_field = field_schema(schema, name)
                 yield from _clashes(edit[name], patch[name], live.get(name), of_field, (*path, name))
     elif isinstance(edit, list) and isinstance(patch, list) and "merge" in strategy_of(schema):
-        if not merge_key_of(schema):
-            return
-        edits = dict(zip(keys_of(edit, schema), edit, strict=True))
-        positions = first_positions(keys_of(live, schema))
-        for key, item in dict(zip(keys_of(patch, schema), patch, strict=True)).items():
-            if key in edits:
-                index = positions.get(key, len(live))
-                live_item = live[index] if key in positions else None
-                yield from _clashes(edits[key], item, live_item, item_schema(schema), (*path, index))
+        yield from _clashing_items(edit, patch, live, schema, path) if merge_key_of(schema) else ()
     elif isinstance(edit, list) and isinstance(patch, list) and len(edit) == len(patch):
         if not any(isinstance(item, dict) for item in edit + patch):
             edit, patch = sorted(edit, key=str), sorted(patch, key=str)
@@ -66,3 +58,15 @@ def _clashes(edit: Any, patch: Any, live: Any, schema: Json, path: FieldPath) ->
             yield Change(path, live, patch)
     elif not same(edit, patch):
         yield Change(path, live, None if isinstance(patch, dict) and PATCH in patch else patch)
+
+
+def _clashing_items(
+    edit: list[Any], patch: list[Any], live: list[Any], schema: Json, path: FieldPath
+) -> Iterator[Change]:
+    edits = dict(zip(keys_of(edit, schema), edit, strict=True))
+    positions = first_positions(keys_of(live, schema))
+    for key, item in dict(zip(keys_of(patch, schema), patch, strict=True)).items():
+        if key in edits:
+            index = positions.get(key, len(live))
+            live_item = live[index] if key in positions else None
+            yield from _clashes(edits[key], item, live_item, item_schema(schema), (*path, index))

@@ -1,0 +1,1 @@
+"""The three cases of `controller-field-overwritten`."""

@@ -1,0 +1,69 @@
+"""Objects that a running reconciler will write back."""
+
+from collections.abc import Iterator
+
+from kube_rehearse.model.changes import changes
+from kube_rehearse.model.display import some
+from kube_rehearse.model.objects import CRD, content_of, labels_of
+from kube_rehearse.model.paths import FieldPath, format_path
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.rules import Problem, Spot
+from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.values import dig, dig_maps
+from kube_rehearse.model.workloads import DEPLOYMENT, STATEFUL_SET
+from kube_rehearse_rules.common.managers import is_controller
+from kube_rehearse_rules.merging.controlled.bundles import BUNDLE
+from kube_rehearse_rules.merging.controlled.takeovers import WEBHOOK_KINDS, fields_taken
+
+_ADDON_MODE = "addonmanager.kubernetes.io/mode"
+
+
+def reconciled_objects(rehearsal: Rehearsal) -> Iterator[Problem]:
+    for step in rehearsal.steps:
+        if step.action is not Action.UPDATE or step.manifest is None:
+            continue
+        reconciler, paths = _declared_reconciler(step)
+        if not paths and step.id.group_kind in (CRD, *WEBHOOK_KINDS):
+            reconciler, paths = _managing_controller(step, rehearsal)
+        if paths:
+            yield Problem(
+                f"{step.id} is kept by {reconciler}, which will write back {some(map(format_path, paths), 3)}",
+                f"make the change in what configures {reconciler}, or upgrade or stop it first; or leave these "
+                "fields out of the manifest, which keeps its values",
+                (Spot(step, paths[0]),),
+            )
+
+
+def _declared_reconciler(step: Step) -> tuple[str, list[FieldPath]]:
+    """An object can name its reconciler. If the manifest names it too, the author knows."""
+    owners = dig_maps(step.before, "metadata", "ownerReferences")
+    names = [
+        f"the controller of {owner.get('kind')} {owner.get('name')}"
+        for owner in owners
+        if owner.get("controller")
+    ]
+    if labels_of(step.before).get(_ADDON_MODE) == "Reconcile":
+        names.append("the addon manager")
+    written = step.manifest.body if step.manifest else {}
+    if not names or dig(written, "metadata", "ownerReferences") or _ADDON_MODE in labels_of(written):
+        return "", []
+    differences = changes(content_of(step.before or {}), content_of(step.after or {}))
+    overwritten = (change for change in differences if change.certain and change.old is not None)
+    return names[0], [change.path for change in overwritten if change.path[0] != "metadata"]
+
+
+def _managing_controller(step: Step, rehearsal: Rehearsal) -> tuple[str, list[FieldPath]]:
+    for manager, taken in fields_taken(step).items():
+        paths = [path for path in taken if path[:1] != ("metadata",) and BUNDLE not in path]
+        if paths and is_controller(manager, rehearsal.options) and not _is_stopped(manager, rehearsal):
+            return manager, paths
+    return "", []
+
+
+def _is_stopped(manager: str, rehearsal: Rehearsal) -> bool:
+    """A controller's manager is its program's name, which its workload's name usually holds."""
+    workloads = (
+        pair for kind in (DEPLOYMENT, STATEFUL_SET) for pair in rehearsal.before.of_kind(kind).items()
+    )
+    replicas = [dig(body, "spec", "replicas") for workload, body in workloads if manager in workload.name]
+    return bool(replicas) and not any(replicas)

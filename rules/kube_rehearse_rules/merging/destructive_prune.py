@@ -1,0 +1,141 @@
+"""An apply that deletes an object which holds data or other objects."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from kube_rehearse.model.display import count, some
+from kube_rehearse.model.findings import Severity
+from kube_rehearse.model.helm import HOOK, PRUNE_STAGE
+from kube_rehearse.model.objects import CRD, LAST_APPLIED, NAMESPACE, GroupKind, ObjectId
+from kube_rehearse.model.paths import format_path
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.rules import Problem, Spot, rule
+from kube_rehearse.model.state import Scope
+from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.values import dig, dig_maps, dig_text
+from kube_rehearse.model.workloads import ROLLING_KINDS, STATEFUL_SET, template_of
+from kube_rehearse.server.catalog import kind_defined_by
+from kube_rehearse_rules.common.commands import kubectl
+
+EXPLANATION = """
+Helm, Argo CD, Flux and `kubectl apply --prune` delete what an earlier apply wrote and this one leaves out, and
+their "force" options delete an object to get past a refusal. For most kinds the next apply can undo that. It
+cannot for a PersistentVolumeClaim, whose volume is usually erased; a CustomResourceDefinition, which takes every
+object of its kind along; a Namespace, which takes all that is in it; a PersistentVolume; or a StatefulSet that is
+set to delete its claims.
+
+Keep the object in the input, or mark the live object so that the applier lets go of it. The finding gives the
+command for the applier in use.
+"""
+CLAIM, VOLUME = ("", "PersistentVolumeClaim"), ("", "PersistentVolume")
+_HELM_MARK = "helm.sh/resource-policy=keep"
+_MARKS = {
+    "kubectl": f"{LAST_APPLIED}-",
+    "helm3": _HELM_MARK,
+    "helm4": _HELM_MARK,
+    "argocd": "argocd.argoproj.io/sync-options=Prune=false",
+    "flux": "kustomize.toolkit.fluxcd.io/prune=disabled",
+}
+
+
+@rule("destructive-prune", Severity.WARNING, "The apply deletes a claim, a CRD or a Namespace", EXPLANATION)
+def destructive_prune(rehearsal: Rehearsal) -> Iterator[Problem]:
+    losses = _Losses(rehearsal)
+    for step in rehearsal.steps_of(*_LOSSES):
+        postponed = step.action is Action.SKIP and step.stage == PRUNE_STAGE
+        if not (step.action is Action.DELETE or step.recreated_after or postponed):
+            continue
+        if loss := _LOSSES[step.id.group_kind](losses, step):
+            what = "is deleted and created again" if step.recreated_after else "is deleted"
+            when = " once the upgrade gets that far" if postponed else ""
+            remedy, commands = _remedy(step, rehearsal.options.applier)
+            details = (("because", step.why),) if step.why and not postponed else ()
+            yield Problem(f"{step.id} {what}{when}: {loss}", remedy, (Spot(step),), None, details, commands)
+
+
+def _remedy(step: Step, applier: str) -> tuple[str, tuple[str, ...]]:
+    if step.recreated_after:
+        fields = some(dict.fromkeys(format_path(refusal.path) for refusal in step.recreated_after))
+        return f"keep the live value of {fields}, or turn force off so that the apply fails instead", ()
+    if step.hook:
+        remedy = f"make it an ordinary object, not a hook ({HOOK}); it is then created along with the others"
+        return remedy, ()
+    remedy = "put it back in the input, or first tell the applier to let go of it, which leaves it unmanaged"
+    return remedy, (
+        kubectl("annotate", step.id, "--overwrite", _MARKS[applier]),
+    ) if applier in _MARKS else ()
+
+
+class _Losses:
+    """Says what goes with a deleted object; nothing, if it holds no data."""
+
+    def __init__(self, rehearsal: Rehearsal) -> None:
+        self._before, self._after = rehearsal.before, rehearsal.after
+
+    def of_claim(self, step: Step) -> str:
+        volume = self._before.get(ObjectId(*VOLUME, None, dig_text(step.before, "spec", "volumeName")))
+        class_id = ObjectId(
+            "storage.k8s.io", "StorageClass", None, dig_text(step.before, "spec", "storageClassName")
+        )
+        policy = dig(volume, "spec", "persistentVolumeReclaimPolicy") or dig(
+            self._before.get(class_id), "reclaimPolicy"
+        )
+        if policy == "Retain":
+            loss = "its volume keeps the data, but must be bound to a new claim by hand"
+        else:
+            loss = "its volume's data is erased" + ("" if policy else ", unless the reclaim policy is Retain")
+        users = self._users_of_claims.get(step.id)
+        return f"{loss}; {some(users)} still mounts it, and its next pod will not start" if users else loss
+
+    def of_volume(self, step: Step) -> str:
+        if dig(step.before, "spec", "persistentVolumeReclaimPolicy") == "Delete":
+            return "its storage may be erased"
+        return "its storage keeps the data, but no claim can reach it"
+
+    def of_definition(self, step: Step) -> str:
+        kind = kind_defined_by(step.before or {})
+        objects = self._before.of_kind(kind)
+        if objects:
+            return f"every {kind[1]} goes with it ({some(objects, 3)})"
+        known = " (there is none now)" if self._before.covers(Scope(*kind)) else ""
+        return f"every {kind[1]} in the cluster goes with it{known}"
+
+    def of_namespace(self, step: Step) -> str:
+        kinds = self._kinds_by_namespace.get(step.id.name, Counter())
+        contents = some(f"{count(number, 'object')} of kind {kind}" for kind, number in kinds.most_common())
+        return "everything in it goes too" + (f", including {contents}" if contents else "")
+
+    def of_stateful_set(self, step: Step) -> str:
+        erases = dig(step.before, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
+        claims = dig(step.before, "spec", "volumeClaimTemplates")
+        return "its retention policy deletes its claims too" if erases and claims else ""
+
+    @cached_property
+    def _users_of_claims(self) -> dict[ObjectId, list[ObjectId]]:
+        users = defaultdict(list)
+        for kind in ROLLING_KINDS:
+            for workload, body in self._after.of_kind(kind).items():
+                for volume in dig_maps(template_of(body), "spec", "volumes"):
+                    name = dig_text(volume, "persistentVolumeClaim", "claimName")
+                    claim = ObjectId(*CLAIM, workload.namespace, name)
+                    if self._after.get(claim) is None:
+                        users[claim].append(workload)
+        return users
+
+    @cached_property
+    def _kinds_by_namespace(self) -> dict[str | None, Counter[str]]:
+        kinds: dict[str | None, Counter[str]] = defaultdict(Counter)
+        for objects in self._after.kinds.values():
+            for object_id in objects:
+                kinds[object_id.namespace][object_id.kind] += 1
+        return kinds
+
+
+_LOSSES: dict[GroupKind, Callable[[_Losses, Step], str]] = {
+    CLAIM: _Losses.of_claim,
+    VOLUME: _Losses.of_volume,
+    CRD: _Losses.of_definition,
+    NAMESPACE: _Losses.of_namespace,
+    STATEFUL_SET: _Losses.of_stateful_set,
+}
