@@ -16,15 +16,13 @@ from kube_rehearse.model.targets import Target
 def rehearse_target(target: Target, *, track_fields: bool = False) -> Rehearsal:
     applier_named(target.apply.applier)
     application = load_application(target.input, target.apply)
-    source = open_state(target)
+    source = open_state(target, application)
     loaded = load_input(target.input, target.apply, application, source.outline)
     if not loaded.manifests and not loaded.problems:
         raise CannotRunError("the input holds no Kubernetes objects")
     state = source.outline
     if source.complete_for:
-        state = source.complete_for(
-            [*(manifest.body for manifest in loaded.manifests), *filter(None, [application])]
-        )
+        state = source.complete_for([manifest.body for manifest in loaded.manifests])
     return replay(loaded, target.apply, state, application, track_fields=track_fields)
 
 

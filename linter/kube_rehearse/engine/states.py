@@ -22,7 +22,7 @@ class StateSource:
     complete_for: Callable[[list[Json]], ClusterState] | None = None
 
 
-def open_state(target: Target) -> StateSource:
+def open_state(target: Target, application: Json | None) -> StateSource:
     options = target.state
     if options.snapshot:
         from kube_rehearse.cluster.snapshots import read_state
@@ -34,22 +34,26 @@ def open_state(target: Target) -> StateSource:
         return StateSource(_base_state(target, options.base))
     if options.offline:
         return StateSource(_as_told(ClusterState(Basis.OFFLINE, "no cluster (offline)"), target))
-    return _live_state(target)
+    return _live_state(target, application)
 
 
-def _live_state(target: Target) -> StateSource:
-    from kube_rehearse.cluster.live import connect, has_kubeconfig
+def _live_state(target: Target, application: Json | None) -> StateSource:
+    from kube_rehearse.cluster.kubectl import has_kubeconfig
 
     if not has_kubeconfig(target.state.connection):
         return StateSource(
             _as_told(ClusterState(Basis.OFFLINE, "no cluster (offline: no kubeconfig)"), target)
         )
+
+    from kube_rehearse.cluster.live import connect
+
     live = connect(target.state.connection)
 
     def read(bodies: list[Json]) -> ClusterState:
-        return _as_told(live.read_for(bodies, target.apply), target)
+        return _as_told(live.read_for(bodies, target.apply, application), target)
 
-    return StateSource(_as_told(live.discover(), target), read)
+    # A chart also renders differently for an upgrade, which the release's records show.
+    return StateSource(read([]) if target.input.chart else _as_told(live.discover(), target), read)
 
 
 def _base_state(target: Target, base: str) -> ClusterState:

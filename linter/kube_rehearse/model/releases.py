@@ -1,6 +1,6 @@
 """Helm's release records, decoded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.values import Json
@@ -24,5 +24,7 @@ class ReleaseRecord:
     """The stored manifest."""
     hooks: tuple[Json, ...] = ()
     """The stored hooks' objects."""
+    values: Json = field(default_factory=dict, repr=False)
+    """The user's values, which may be secret: never shown or saved."""
     damage: str = ""
     """Why the record cannot be decoded. Only what its labels say is then filled in."""

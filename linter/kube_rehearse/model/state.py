@@ -79,7 +79,12 @@ class ClusterState:
                 return False
             if wider in self.covered:
                 return True
-        return self.complete
+        return self.complete or self._is_not_served(scope)
+
+    def _is_not_served(self, scope: Scope) -> bool:
+        if self.served is None or Scope(scope.group, ANY_KIND) in self.gaps:
+            return False
+        return all(resource.group_kind != scope[:2] for resource in self.served.values())
 
     def lacks(self, object_id: ObjectId) -> bool:
         """Whether the object is known not to exist."""

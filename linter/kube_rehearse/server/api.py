@@ -8,11 +8,11 @@ from kube_rehearse.model.objects import CRD, ObjectId, Resource, id_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.steps import Action
-from kube_rehearse.model.values import Json
+from kube_rehearse.model.values import Json, dig
 from kube_rehearse.server import verdicts
 from kube_rehearse.server.admission.chain import Admission
 from kube_rehearse.server.builtin import kinds as builtin_kinds
-from kube_rehearse.server.catalog import Catalog
+from kube_rehearse.server.catalog import Catalog, kind_defined_by, served_with
 from kube_rehearse.server.context import Context, KindModel, Outcome, Request
 from kube_rehearse.server.custom import definitions, resources, versions
 from kube_rehearse.server.fields import ownership
@@ -43,6 +43,7 @@ class ApiServer:
         self.catalog = Catalog(self.state, upcoming)
         self.trusting = trusting
         self.unchecked: dict[str, list[ObjectId]] = defaultdict(list)
+        self._initial = state
         self._track_fields = track_fields
         self._admission = Admission(state, self.state, upcoming)
 
@@ -66,10 +67,8 @@ class ApiServer:
     def get(self, resource: Resource, object_id: ObjectId) -> Json | Outcome | None:
         """The object in the resource's version; None if it is not in the state; an Outcome if unreadable."""
         stored = self.state.get(object_id)
-        if self.state.failures:
-            for scope in Scope(*object_id).widenings():
-                if stored is None and scope in self.state.failures:
-                    return verdicts.refused(None, None, [self.state.failures[scope]])
+        if self.state.failures and (failure := self._read_failure(resource, object_id)):
+            return verdicts.refused(stored, None, [failure])
         if stored is None or (stored.get("apiVersion") == resource.api_version and resource.crd is None):
             return stored
         context = self._context(resource, object_id)
@@ -125,6 +124,29 @@ class ApiServer:
         self._admission.observe(object_id, outcome)
         return outcome
 
+    def commit(self, object_id: ObjectId, outcome: Outcome) -> None:
+        """Store what a dry run showed."""
+        if outcome.after is not None:
+            self.state.put(object_id, outcome.after)
+            self._admission.observe(object_id, outcome)
+            if self.state.served is not None and object_id.group_kind == CRD:
+                self._serve(outcome.after)
+
+    def _serve(self, crd: Json) -> None:
+        every_object = Scope(*kind_defined_by(crd))
+        if self.state.covers(every_object):
+            self.state.covered.add(every_object)
+        self.state.served = served_with(self.state.served or {}, crd)
+
+    def _read_failure(self, resource: Resource, object_id: ObjectId) -> Refusal | None:
+        """What reading the object ran into, unless this apply has since changed how it is converted."""
+        if resource.crd is not None:
+            crds = (self._initial.get(id_of(resource.crd)), self._current(resource).crd)
+            if dig(crds[0], "spec", "conversion") != dig(crds[1], "spec", "conversion"):
+                return None
+        failures = self.state.failures
+        return next((failures[scope] for scope in Scope(*object_id).widenings() if scope in failures), None)
+
     def _write(
         self, request: Request, body: Json, old: Json | None, applied: list[Refusal] | None = None
     ) -> Outcome:
@@ -147,8 +169,7 @@ class ApiServer:
             return verdicts.refused(old, new, refusals)
         outcome = self._accepted(request.id, old, new, refusals, doubt)
         if not request.dry_run:
-            self.state.put(request.id, new)
-            self._admission.observe(request.id, outcome)
+            self.commit(request.id, outcome)
         return outcome
 
     def _accepted(

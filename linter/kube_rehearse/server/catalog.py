@@ -35,6 +35,15 @@ def served_resource(crd: Json, version: str) -> Resource | None:
     return Resource(group, version, kind, dig_text(crd, "spec", "names", "plural"), namespaced, crd)
 
 
+def served_with(served: dict[tuple[str, str], Resource], crd: Json) -> dict[tuple[str, str], Resource]:
+    """Discovery once this CRD is established."""
+    others = {
+        key: resource for key, resource in served.items() if resource.group_kind != kind_defined_by(crd)
+    }
+    own = (served_resource(crd, dig_text(version, "name")) for version in dig_maps(crd, "spec", "versions"))
+    return others | {(resource.api_version, resource.kind): resource for resource in own if resource}
+
+
 class Catalog:
     """Discovery as a client sees it: a CRD that the apply writes shows only after `refresh`."""
 
@@ -45,6 +54,7 @@ class Catalog:
 
     def refresh(self) -> None:
         self._installed = {kind_defined_by(crd): crd for crd in self._state.of_kind(CRD).values()}
+        self._served = self._state.served
         self._mappings: dict[tuple[str, str], Mapping] = {}
 
     def map(self, api_version: str, kind: str) -> Mapping:
@@ -82,7 +92,7 @@ class Catalog:
             return Mapping(resource)
         if refusal := self._aggregation_failure(group, version):
             return Mapping(None, refusal)
-        if resource := (self._state.served or {}).get((api_version, kind)):
+        if resource := (self._served or {}).get((api_version, kind)):
             return Mapping(resource)
         upcoming = self._upcoming.get((group, kind))
         if upcoming and (resource := served_resource(upcoming, version)):

@@ -46,9 +46,16 @@ _REMEDY = (
 def duplicate_object(rehearsal: Rehearsal) -> Iterator[Problem]:
     for object_id, steps in rehearsal.steps_by_object.items():
         if len(steps) > 1 and object_id.name:
-            copies = list({step.manifest: step for step in steps if step.manifest and not step.hook}.values())
+            copies = list({step.manifest: step for step in steps if _is_a_copy(step)}.values())
             if len(copies) > 1:
                 yield _problem(copies)
+
+
+def _is_a_copy(step: Step) -> bool:
+    """Hooks of different events share a name on purpose, and Helm skips in crds/ what exists."""
+    if step.manifest is None or (step.stage == "crds/" and step.action is Action.SKIP):
+        return False
+    return not step.hook or any(refusal.reason is Reason.DUPLICATE for refusal in step.refusals)
 
 
 def _problem(copies: list[Step]) -> Problem:
