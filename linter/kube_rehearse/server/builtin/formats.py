@@ -29,6 +29,7 @@ is_label_value = matcher(f"(?:{_NAME_PATTERN})?", 63)
 is_config_key = matcher(r"(?!\.$|\.\.)[-._a-zA-Z0-9]+", 253)
 is_port_name = matcher(r"(?=.*[a-z])[a-z0-9]+(?:-[a-z0-9]+)*", 15)
 is_percentage = matcher(r"[0-9]+%", 20)
+is_count = matcher(r"[0-9]+", 18)
 
 
 @lru_cache(maxsize=1024)
@@ -112,3 +113,12 @@ def label_selector(value: Check = LABEL_VALUE) -> Check:
 
 
 LABEL_SELECTOR = label_selector()
+
+
+def as_prefix(name: Check) -> Check:
+    """For the start of a name, which may end with a dash."""
+
+    def check(text: str, path: FieldPath, review: Review) -> None:
+        name(f"{text[:-2]}a" if len(text) > 1 and text.endswith("-") else text, path, review)
+
+    return check

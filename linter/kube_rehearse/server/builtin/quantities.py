@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from math import ceil
 
-_QUANTITY = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,4})?")
+_QUANTITY = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,3})?")
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _DECIMAL_SUFFIXES = {exponent: suffix for suffix, exponent in _DECIMAL.items()}
 _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
@@ -73,17 +73,24 @@ def _canonical(text: str, precision: int) -> str | None:
     _, whole, decimals, suffix = parts
     if _is_kept_as_written(whole.lstrip("0") or "0", decimals, suffix, precision):
         return text
-    amount = _rounded_up(amount, precision)
+    binary = suffix.endswith("i")
+    return written(
+        _rounded_up(amount, precision), binary=binary, scientific=not binary and suffix not in _DECIMAL
+    )
+
+
+def written(amount: Fraction, *, binary: bool = False, scientific: bool = False) -> str:
+    """The canonical text of an amount."""
     if not amount:
         return "0"
-    if suffix.endswith("i") and amount.denominator == 1 and abs(amount) >= 1024:
+    if binary and amount.denominator == 1 and abs(amount) >= 1024:
         number, power = _factor_out(int(amount), 1024)
-        return f"{number}{_BINARY[power]}"
+        return f"{number}{''.join(_BINARY[power : power + 1])}"
     number, power = _factor_out(int(amount * 10**-NANO), 1000)
     exponent = 3 * power + NANO
-    if suffix in _DECIMAL or suffix.endswith("i"):
-        return f"{number}{_DECIMAL_SUFFIXES.get(exponent, '')}"
-    return f"{number}e{exponent}" if exponent else str(number)
+    if scientific and exponent:
+        return f"{number}e{exponent}"
+    return f"{number}{_DECIMAL_SUFFIXES.get(exponent, '')}"
 
 
 def _is_kept_as_written(whole: str, decimals: str, suffix: str, precision: int) -> bool:

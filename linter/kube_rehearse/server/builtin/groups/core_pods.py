@@ -1,0 +1,80 @@
+"""Pod, PodTemplate and ReplicationController."""
+
+from kube_rehearse.model.objects import KubeVersion
+from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.values import Json, dig, dig_map
+from kube_rehearse.server.builtin.checks import NOT_NEGATIVE, all_of, each, on_create, shape
+from kube_rehearse.server.builtin.pods import admission, defaults, spec, updates
+from kube_rehearse.server.builtin.pods.annotations import check_annotations
+from kube_rehearse.server.builtin.pods.security import UNPADDED
+from kube_rehearse.server.builtin.registry import Defaulter, Kind
+from kube_rehearse.server.builtin.review import Review
+
+
+def _default_controller(controller: Json, _version: KubeVersion) -> None:
+    controller["metadata"] = defaults.with_template_labels(controller)
+    if labels := dig_map(controller, "spec", "template", "metadata", "labels"):
+        controller["spec"] = {"selector": labels, **controller["spec"]}
+
+
+def _selects_own_pods(own: Json, path: FieldPath, review: Review) -> None:
+    if "selector" in own and "template" in own:
+        spec.check_selection({"matchLabels": own["selector"]}, own, path, review)
+
+
+def _waits_for_scheduling(own: Json, path: FieldPath, review: Review) -> None:
+    if "nodeName" in own and "schedulingGates" in own:
+        review.refuse((*path, "nodeName"), "cannot be set while there are schedulingGates")
+
+
+def _volumes_fit_pod(own: Json, path: FieldPath, review: Review) -> None:
+    volumes = own.get("volumes", ())
+    name = review.new["metadata"].get("name")
+    made = {f"{name}-{volume['name']}" for volume in volumes if "ephemeral" in volume}
+    for index, volume in enumerate(volumes):
+        if "image" in volume and "reference" not in volume["image"]:
+            review.require((*path, "volumes", index, "image", "reference"))
+        if dig(volume, "persistentVolumeClaim", "claimName") in made:
+            place = (*path, "volumes", index, "persistentVolumeClaim", "claimName")
+            review.refuse(place, "is the claim that an ephemeral volume of this Pod makes")
+
+
+_IMAGES = each(shape({"image": UNPADDED}))
+_POD_SPEC = all_of(
+    spec.pod_spec(ephemeralContainers=on_create(spec.NO_EPHEMERAL_CONTAINERS)),
+    shape(
+        {"containers": _IMAGES, "initContainers": _IMAGES},
+        _volumes_fit_pod,
+        on_create(all_of(_waits_for_scheduling, admission.check_admission)),
+    ),
+)
+_CONTROLLER_SPEC = shape(
+    {
+        "replicas": NOT_NEGATIVE,
+        "minReadySeconds": NOT_NEGATIVE,
+        "template": spec.template(spec.pod_spec(**spec.ALWAYS_RUNNING)),
+    },
+    _selects_own_pods,
+    required=("selector", "template"),
+)
+
+KINDS = {
+    "Pod": Kind(
+        shape({"spec": _POD_SPEC}, check_annotations),
+        [updates.check_fixed_annotations, updates.check_pod_update],
+        prepare=admission.admit,
+    ),
+    "PodTemplate": Kind(shape({"template": spec.template(spec.pod_spec())})),
+    "ReplicationController": Kind(shape({"spec": _CONTROLLER_SPEC})),
+}
+
+DEFAULTERS: dict[str, Defaulter] = {
+    "Pod": defaults.default_pod,
+    "PodSpec": defaults.default_pod_spec,
+    "Container": defaults.default_container,
+    "EphemeralContainer": defaults.default_container,
+    "SecurityContext": defaults.default_security_context,
+    "Volume": defaults.default_volume,
+    "ImageVolumeSource": defaults.default_image_volume,
+    "ReplicationController": _default_controller,
+}

@@ -1,0 +1,82 @@
+"""What a container says that must agree with the rest of its pod."""
+
+from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.values import Json, Unknown, dig, dig_maps
+from kube_rehearse.server.builtin.pods.security import each_container
+from kube_rehearse.server.builtin.review import Review
+
+_CLAIM_SOURCES = {"persistentVolumeClaim", "ephemeral"}
+
+
+def names_are_distinct(spec: Json, path: FieldPath, review: Review) -> None:
+    seen = set()
+    for container, place in each_container(spec, path):
+        if container["name"] and container["name"] in seen:
+            review.refuse((*place, "name"), "is the name of another container too")
+        seen.add(container["name"])
+
+
+def _is_missing(name: str, known: dict[str, Json]) -> bool:
+    return (
+        bool(name)
+        and name not in known
+        and not any(isinstance(one, Unknown) and one.could_be(name) for one in known)
+    )
+
+
+def volumes_exist(spec: Json, path: FieldPath, review: Review) -> None:
+    volumes = {volume["name"]: volume for volume in spec.get("volumes", ())}
+    for claim in dig_maps(review.new, "spec", "volumeClaimTemplates"):
+        volumes[claim["metadata"].get("name", "")] = {"persistentVolumeClaim": {}}
+    for container, place in each_container(spec, path):
+        for key in ("volumeMounts", "volumeDevices"):
+            for index, use in enumerate(container.get(key, ())):
+                name = use["name"]
+                if _is_missing(name, volumes):
+                    review.refuse((*place, key, index, "name"), "is not one of the pod's volumes")
+                elif key == "volumeDevices" and name in volumes and _CLAIM_SOURCES.isdisjoint(volumes[name]):
+                    review.refuse((*place, key, index, "name"), "must be a volume that comes from a claim")
+
+
+def claims_exist(spec: Json, path: FieldPath, review: Review) -> None:
+    for container, place in each_container(spec, path):
+        for index, claim in enumerate(container["resources"].get("claims", ())):
+            if _is_missing(claim["name"], {one["name"]: one for one in spec.get("resourceClaims", ())}):
+                review.refuse(
+                    (*place, "resources", "claims", index, "name"), "is not one of the pod's resourceClaims"
+                )
+
+
+def host_ports_fit(spec: Json, path: FieldPath, review: Review) -> None:
+    """Init containers run one at a time, so each has the host's ports to itself."""
+    shared: set[tuple[object, ...]] = set()
+    for container, place in each_container(spec, path):
+        is_init = place[-2] == "initContainers"
+        taken = set() if is_init else shared
+        for index, port in enumerate(container.get("ports", ())):
+            if "hostPort" not in port or isinstance(port["containerPort"], Unknown):
+                continue
+            address, at = (
+                (port["protocol"], port.get("hostIP"), port["hostPort"]),
+                (*place, "ports", index, "hostPort"),
+            )
+            if address in taken:
+                review.refuse(at, "is taken by an earlier port")
+            elif (
+                spec.get("hostNetwork") is True and not is_init and port["hostPort"] != port["containerPort"]
+            ):
+                review.refuse(at, "must equal containerPort when hostNetwork is true")
+            taken.add(address)
+
+
+def timings_fit(spec: Json, path: FieldPath, review: Review) -> None:
+    for container, place in each_container(spec, path):
+        for hook in container.get("lifecycle", ()):
+            seconds = dig(container, "lifecycle", hook, "sleep", "seconds")
+            if seconds is not None and seconds > spec["terminationGracePeriodSeconds"]:
+                at = (*place, "lifecycle", hook, "sleep", "seconds")
+                review.refuse(at, "must not be more than terminationGracePeriodSeconds")
+        for index, policy in enumerate(container.get("resizePolicy", ())):
+            if spec["restartPolicy"] == "Never" and policy["restartPolicy"] == "RestartContainer":
+                at = (*place, "resizePolicy", index, "restartPolicy")
+                review.refuse(at, "must be NotRequired when the pod's restartPolicy is Never")
