@@ -5,7 +5,8 @@ import re
 _FIRST_MANIFEST = re.compile(r"^---[ \t\r]*\n# Source: ", re.MULTILINE)
 _NOTES = re.compile(r"\nNOTES:\r?(?:\n|\Z)")
 _CHATTER = re.compile(
-    r"\n(?:HOOKS:\r?$|MANIFEST:\r?$|WARNING: |Pulled: |Digest: |level=[A-Z]+ |\w+\.go:\d+: |[IWE]\d{4} \d\d:).*",
+    r"\n(?:HOOKS:\r?$|MANIFEST:\r?$|WARNING: |Pulled: |Digest: "
+    r"|level=[A-Z]+ |\w+\.go:\d+: |[IWE]\d{4} \d\d:).*",
     re.MULTILINE,
 )
 _SIGN_OF_MANIFEST = re.compile(r"""^(?:\{|["']?(?:apiVersion|kind|metadata)["']?:)""", re.MULTILINE)

@@ -71,8 +71,10 @@ def unread_text(origin: TextOrigin, line: int, dialect: Dialect) -> ReadProblem:
     return ReadProblem(
         PARSE_ERROR,
         Severity.WARNING,
-        f"the document has ended before this line, so {dialect.reader} silently drops the text up to the next `---`",
-        "Start a new document with `---`, or indent this line like the first. What was dropped will then be applied.",
+        f"the document has ended before this line, so {dialect.reader} silently "
+        "drops the text up to the next `---`",
+        "Start a new document with `---`, or indent this line like the first. "
+        "What was dropped will then be applied.",
         _locate(origin, Place(line, 0, 1)),
     )
 
@@ -105,7 +107,8 @@ def helm_chatter(file: str, line: int, dialect: Dialect) -> ReadProblem:
         NOT_A_MANIFEST,
         Severity.NOTE,
         f"helm's own messages among the manifests were skipped; {dialect.reader} would not skip them",
-        "Keep only the standard output of `helm template`, or pass --applier helm3 or helm4 if Helm applies it.",
+        "Keep only the standard output of `helm template`, "
+        "or pass --applier helm3 or helm4 if Helm applies it.",
         Location(file, line),
     )
 
@@ -116,7 +119,8 @@ def strays(files: list[str], dialect: Dialect) -> ReadProblem:
         Severity.WARNING,
         f"skipped {count(len(files), 'file')} with no manifests, "
         f"on which {dialect.reader} would fail if given the same folder: {some(files)}",
-        "Name only the folders that hold manifests, or give a kustomization with -k and a chart with --chart.",
+        "Name only the folders that hold manifests, "
+        "or give a kustomization with -k and a chart with --chart.",
         Location(files[0]),
     )
 

@@ -9,7 +9,7 @@ from kube_rehearse.manifests import problems
 from kube_rehearse.manifests.dialects import DIALECTS, Dialect
 from kube_rehearse.manifests.helm_output import without_chatter
 from kube_rehearse.manifests.origins import TextOrigin
-from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
+from kube_rehearse.manifests.syntax.documents import decode, documents_of
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.manifests.unknowns import with_unknowns
 from kube_rehearse.model.errors import CannotRunError
@@ -94,9 +94,10 @@ def _add_document(found: Input, origin: TextOrigin, dialect: Dialect) -> None:
         found.problems.append(problems.unread_text(origin, unread_line, dialect))
     if "\ufffd" in document.text and value is not None:
         found.problems.extend(problems.wrong_encoding(origin, dialect))
-    if value is None or value == {} and dialect.grammar is Grammar.KUSTOMIZE:
+    if value is None or (not value and dialect.grammar is Grammar.KUSTOMIZE):
         return
-    for path, body in _objects_of(document, dialect):
+    objects = _objects_of(value, dialect) if _is_list(value, dialect) else [((), value)]
+    for path, body in objects:
         place = TextOrigin(origin.file, origin.template, document, path) if path else origin
         if _is_object(body):
             found.manifests.append(Manifest(with_unknowns(body, document.text), place))
@@ -111,9 +112,9 @@ def _is_object(body: Any) -> bool:
     return isinstance(api_version, str) and isinstance(kind, str) and bool(api_version and kind)
 
 
-def _objects_of(document: Document, dialect: Dialect) -> Iterator[tuple[FieldPath, Any]]:
+def _objects_of(whole: Any, dialect: Dialect) -> Iterator[tuple[FieldPath, Any]]:
     """Lists are flattened breadth first, and lend their type to items that have none."""
-    waiting: deque[tuple[FieldPath, Any]] = deque([((), document.parsed.value)])
+    waiting: deque[tuple[FieldPath, Any]] = deque([((), whole)])
     while waiting:
         path, value = waiting.popleft()
         if not _is_list(value, dialect):

@@ -44,7 +44,8 @@ def build(folder: str, dialect_name: str, *, allow_remote: bool) -> Input:
     if tree.remote and not allow_remote:
         place = tree.remote[0].location
         raise CannotRunError(
-            f"{place.file}:{place.line}: this would be fetched from elsewhere; pass --allow-remote to let kustomize do so"
+            f"{place.file}:{place.line}: this would be fetched from elsewhere; "
+            "pass --allow-remote to let kustomize do so"
         )
     if unsafe := list(_reasons_not_to_build(tree, dialect)):
         return Input(problems=unsafe)
@@ -126,7 +127,7 @@ def _definitions(tree: Tree, kind: str, name: str) -> list[Location]:
 
 
 def _reason(tree: Tree, error: str) -> str:
-    """kustomize quotes whole objects and patches in its errors, so near a Secret only known phrases are kept."""
+    """kustomize quotes whole objects in its errors, so near a Secret only known phrases are kept."""
     if known := _SAFE_TO_QUOTE.search(error):
         return known[0]
     texts = [origin.document.text for origin in tree.kustomizations + _documents(tree)]

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from kube_rehearse.manifests.syntax import quick
@@ -16,6 +17,7 @@ from kube_rehearse.model.paths import FieldPath
 if TYPE_CHECKING:
     from kube_rehearse.manifests.syntax.positions import Positions
 
+_MOST_REMEMBERED = 2**17
 _STARTS_AS_JSON = re.compile(r"\s*\{")
 _LINE_BREAK = re.compile("[\n\r\x85\u2028\u2029]")
 
@@ -76,13 +78,15 @@ def documents_of(
 
 
 def _json_or_yaml(text: str, grammar: Grammar, lenient: bool) -> list[Document]:
-    documents = list(_json_documents(text))
-    error = documents[-1].error
-    if error is None or isinstance(error, LimitError) or len(documents) > 2:
-        return documents
-    # kubectl tries YAML when the first or second value fails, and reports JSON's error if that fails too.
-    as_yaml = list(_yaml_documents(text, grammar, lenient))
-    return documents if len(as_yaml) == 1 and (as_yaml[0].error or len(documents) == 2) else as_yaml
+    """kubectl goes on in YAML when the first or second JSON value fails, unless that fails too."""
+    *read, last = _json_documents(text)
+    if last.error is None or isinstance(last.error, LimitError) or len(read) > 1:
+        return [*read, last]
+    if read:
+        end = text.index("{") + len(read[0].text)
+        text = "\n" * text.count("\n", 0, end) + text[end:].lstrip(" \t")
+    rest = list(_yaml_documents(text, grammar, lenient))
+    return [*read, last] if len(rest) == 1 and rest[0].error else read + rest
 
 
 def _json_documents(text: str) -> Iterator[Document]:
@@ -104,28 +108,37 @@ def _json_documents(text: str) -> Iterator[Document]:
 
 
 def _yaml_documents(text: str, grammar: Grammar, lenient: bool) -> Iterator[Document]:
-    first, *others = ("\n" + text.removesuffix("\n")).split("\n---")
-    if first:
-        yield _yaml_document(first[1:] + "\n", 0, grammar)
+    first, *chunks = ("\n" + text.removesuffix("\n")).split("\n---")
+    source, start = first[1:], 0
     line = first.count("\n")
-    for chunk in others:
-        rest_of_line, _, source = chunk.partition("\n")
-        if rest_of_line.strip()[:1] in ("", "#"):
-            yield _yaml_document(source + "\n", line + 1, grammar)
-        elif lenient:
-            yield _yaml_document(f"   {chunk}\n" if not source else chunk.lstrip() + "\n", line, grammar)
-        else:
-            error = ParseError("only a comment may follow `---` on its line", 0, 3)
+    for chunk in chunks:
+        rest_of_line, _, below = chunk.partition("\n")
+        bare = not rest_of_line or rest_of_line.strip()[:1] in ("", "#")
+        # kubectl passes the first line of a file on to the parser, for which `---#` is no separator.
+        if not lenient and (not bare or (line == 0 and rest_of_line[:1] == "#")):
+            error = ParseError("only a space and a comment may follow `---` on its line", 0, 3)
             yield Document(f"---{chunk}", line, Parsed(None), error=error)
+            return
+        if source:
+            yield _yaml_document(source + "\n", start, grammar)
+        source, start = (below, line + 1) if bare else (chunk.lstrip(" \t"), line)
         line += chunk.count("\n") + 1
+    if source:
+        yield _yaml_document(source + "\n", start, grammar)
 
 
 def _yaml_document(text: str, line: int, grammar: Grammar) -> Document:
+    try:
+        return Document(text, line, _parse(text, grammar), grammar)
+    except ParseError as error:
+        return Document(text, line, Parsed(None), grammar, error=error.with_traceback(None))
+
+
+@lru_cache(maxsize=_MOST_REMEMBERED)
+def _parse(text: str, grammar: Grammar) -> Parsed:
+    """Most documents of a base are the input's own, and so are parsed once and share one value."""
     if parsed := quick.parse(text, grammar):
-        return Document(text, line, parsed, grammar)
+        return parsed
     from kube_rehearse.manifests.syntax import exact
 
-    try:
-        return Document(text, line, exact.parse(text, grammar), grammar)
-    except ParseError as error:
-        return Document(text, line, Parsed(None), grammar, error=error)
+    return exact.parse(text, grammar)

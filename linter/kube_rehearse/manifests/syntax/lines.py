@@ -2,6 +2,7 @@
 
 import re
 import sys
+from functools import lru_cache
 from typing import Any
 
 from kube_rehearse.manifests.syntax.inline import QUOTED, UnusualError, flow_value, plain_value, unquote
@@ -34,11 +35,22 @@ class Shapes(dict[str, Shape]):
         if len(self) > _MOST_REMEMBERED:
             self.clear()
         try:
-            shape = _shape_of(line, self.grammar)
+            shape = self._with_known_key(line) or _shape_of(line, self.grammar)
         except UnusualError:
             shape = (len(line) - len(line.lstrip(" ")), 0, None, None, UNUSUAL, "")
         self[line] = shape
         return shape
+
+    def _with_known_key(self, line: str) -> Shape | None:
+        """Most new lines are an old key with a new value."""
+        head, _, written = line.partition(": ")
+        if not written or written[0] == " " or not written.isprintable():
+            return None
+        indent, after_dash, key, _, form, rest = self[head + ":"]
+        if key is None or form != NESTED or rest:
+            return None
+        value, form = _value(written, self.grammar)
+        return indent, after_dash, key, value, form, written
 
 
 SHAPES = {grammar: Shapes(grammar) for grammar in Grammar}
@@ -79,6 +91,7 @@ def _key(written: str, grammar: Grammar) -> str:
     return sys.intern(key)
 
 
+@lru_cache(maxsize=4096)
 def _value(written: str, grammar: Grammar) -> tuple[Any, int]:
     first = written[:1]
     if first in ("", "#"):

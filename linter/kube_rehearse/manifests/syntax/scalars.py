@@ -2,12 +2,12 @@
 
 import math
 import re
-from enum import Enum
+from enum import StrEnum
 
 Scalar = str | int | float | bool | None
 
 
-class Grammar(Enum):
+class Grammar(StrEnum):
     """The two versions of go-yaml that appliers read with."""
 
     KUBECTL = "go-yaml v2"
