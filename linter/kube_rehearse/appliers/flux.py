@@ -92,7 +92,7 @@ def _try(replay: Replay, built: Built) -> Step | tuple[Write, Outcome, tuple[Ref
             write.action, write.refusals, write.why = outcome.action, outcome.refusals, outcome.why
         write.refusals += built.refusals
         return write
-    if any(refusal.reason is Reason.DUPLICATE for refusal in built.refusals):
+    if not built.id.name or any(refusal.reason is Reason.DUPLICATE for refusal in built.refusals):
         return write, verdicts.refused(replay.server.state.get(built.id), None, list(built.refusals)), ()
     if not namespace and _lacks_namespace(replay, built, write):
         return write, verdicts.refused(None, None, [_NO_NAMESPACE]), ()

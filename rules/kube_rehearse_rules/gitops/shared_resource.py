@@ -26,7 +26,8 @@ def shared_resource(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step, refusal in rehearsal.refused(Reason.SHARED):
         remedy = (
             f"define it in one place. To move it, first sync {refusal.party} with the annotation "
-            f"`{_KEEP[rehearsal.options.applier]}` on it, then drop it there; without that it may be deleted in between"
+            f"`{_KEEP[rehearsal.options.applier]}` on it, then drop it there; "
+            "without that it may be deleted in between"
         )
         effect = "the two will overwrite each other"
         if refusal.force is Force.CERTAIN:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.paths import format_path
-from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
-from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
+from kube_rehearse.model.rules import Problem, rule, severity_of
+from kube_rehearse_rules.common.explaining import caveat_of, field_clause, refusal_problem
 
 EXPLANATION = """
     The controller itself turns the object down.
@@ -18,6 +18,8 @@ EXPLANATION = """
     no `spec.decryption`.
 
     Argo CD fails when `Force` meets `ServerSideApply` on an object that has no `Replace=true`.
+
+    Neither takes `generateName` in place of a name, except Argo CD in a hook or with `Replace=true`.
 """
 
 
@@ -25,12 +27,7 @@ EXPLANATION = """
 def sync_refused(rehearsal: Rehearsal) -> Iterator[Problem]:
     for refusal in rehearsal.refusals:
         if refusal.reason is Reason.SYNC_REFUSED:
-            yield _problem(refusal.message, refusal, ())
+            severity, details = severity_of(refusal), caveat_of(refusal)
+            yield Problem(refusal.message, refusal.hint, (), severity, details, object=refusal.culprit)
     for step, refusal in rehearsal.refused(Reason.SYNC_REFUSED):
-        subject = f"{step.id}: {format_path(refusal.path)}" if refusal.path else str(step.id)
-        yield _problem(f"{subject} {refusal.message}", refusal, (Spot(step, refusal.path),))
-
-
-def _problem(message: str, refusal: Refusal, spots: tuple[Spot, ...]) -> Problem:
-    details = (("unsure", refusal.caveat),) if refusal.caveat else ()
-    return Problem(message, refusal.hint, spots, severity_of(refusal), details, object=refusal.culprit)
+        yield refusal_problem(step, refusal, field_clause(step, refusal), refusal.hint)

@@ -18,7 +18,7 @@ EXPLANATION = """
     the workload is Degraded, and a retry does the same.
 
     The usual case is a migration Job as a PreSync (or Helm `pre-install`) hook that reads the application's
-    own Secret. A cluster that already has the object is not affected, so this often shows only on a first install.
+    own Secret. A cluster that already has the object is not affected, so often only a first install fails.
 """
 _POD = ("", "Pod")
 _EACH = None
@@ -93,5 +93,6 @@ def _problem(step: Step, path: FieldPath, provider: Step, *, is_absent: bool) ->
             "workloads that must wait for it then need a later wave still"
         )
     else:
-        remedy = f"move {provider.id} to {step.stage} or earlier with argocd.argoproj.io/sync-wave, which costs nothing"
+        remedy = f"move {provider.id} to {step.stage} or earlier with argocd.argoproj.io/sync-wave; "
+        remedy += "its later changes then also arrive in that wave"
     return Problem(message, remedy, (Spot(step, path), Spot(provider)))

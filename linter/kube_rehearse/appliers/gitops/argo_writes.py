@@ -25,6 +25,12 @@ Sent = tuple[Outcome, tuple[Refusal, ...]]
 
 _RBAC = "rbac.authorization.k8s.io/v1"
 _ALWAYS_RECREATED = Refusal(Reason.ALREADY_EXISTS, (), "has Replace=true and Force=true")
+_NAMELESS = Refusal(
+    Reason.SYNC_REFUSED,
+    ("metadata", "generateName"),
+    "cannot stand in for a name in an apply",
+    hint="Give it a name, or make it a hook, which is created anew on every sync.",
+)
 _FORCE_WITH_SERVER_SIDE = Refusal(
     Reason.SYNC_REFUSED,
     ("metadata", "annotations", SYNC_OPTIONS),
@@ -37,6 +43,8 @@ def send(replay: Replay, settings: Settings, request: Request) -> Sent:
     server = replay.server
     # Argo CD never asks the server for strict validation.
     request.validate = "ignore" if settings.has("Validate=false", request.manifest) else "warn"
+    if not request.id.name:
+        return _create_nameless(server, settings, request), ()
     live = server.get(request.resource, request.id)
     if isinstance(live, Outcome):
         return live, ()
@@ -62,6 +70,13 @@ def send(replay: Replay, settings: Settings, request: Request) -> Sent:
     if force or _rebinds(request, outcome):
         return recreate(server, request, outcome, lambda: apply_client_side(server, request), restore=force)
     return outcome, ()
+
+
+def _create_nameless(server: ApiServer, settings: Settings, request: Request) -> Outcome:
+    """The server picks the name, so nothing later in the sync can refer to the object."""
+    if settings.has("Replace=true", request.manifest):
+        return server.create(replace(request, dry_run=True), request.manifest)
+    return verdicts.refused(None, None, [_NAMELESS])
 
 
 def _is_server_side(settings: Settings, body: Json) -> bool:

@@ -15,6 +15,12 @@ from kube_rehearse.model.sources import Manifest
 from kube_rehearse.model.values import Json, Unknown, dig, dig_map, dig_text, with_value, without
 
 _CLIENT_CONFIG = ("spec", "conversion", "webhook", "clientConfig")
+_NAMELESS = Refusal(
+    Reason.SYNC_REFUSED,
+    ("metadata", "generateName"),
+    "cannot stand in for a name, so the build fails",
+    hint="Give it a name. kustomize.toolkit.fluxcd.io/force: enabled runs a Job again when it changes.",
+)
 
 
 @dataclass(slots=True)
@@ -37,7 +43,9 @@ def build(replay: Replay) -> tuple[list[Built], Owner]:
         # kustomize compares before any variable is filled in, and takes no namespace as `default`.
         stated = id_of(body)
         key = (body["apiVersion"], stated._replace(namespace=stated.namespace or "default"))
-        if key in seen:
+        if not stated.name:
+            refusals += [_NAMELESS] if dig_text(body, "metadata", "generateName") else []
+        elif key in seen:
             refusals.append(Refusal(Reason.DUPLICATE, (), "is defined twice, which fails the build"))
         seen.add(key)
         if variables and not is_marked(body, "substitute", "disabled"):

@@ -1,0 +1,108 @@
+import json
+
+import pytest
+
+from kube_rehearse.manifests.flux_build import load_for_flux
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.objects import id_of
+from kube_rehearse.model.targets import InputOptions
+from kube_rehearse.model.values import Placeholder, Unknown, dig
+from tests.support.programs import kubernetes_program
+
+pytestmark = pytest.mark.real
+
+WEB = """\
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  replicas: 1
+  template:
+    spec:
+      containers:
+        - name: web
+          image: web:1
+          args: [on, "${MODE}"]
+"""
+CONTAINER = ("spec", "template", "spec", "containers", 0)
+SCALE = {"target": {"kind": "Deployment"}, "patch": "- {op: replace, path: /spec/replicas, value: 3}"}
+
+
+@pytest.fixture
+def built(tmp_path, monkeypatch):
+    monkeypatch.setenv("KUBECTL_PATH", str(kubernetes_program("kubectl")))
+    monkeypatch.chdir(tmp_path)
+
+    def build(files, **spec):
+        body = {
+            "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
+            "kind": "Kustomization",
+            "metadata": {"name": "shop"},
+            "spec": spec,
+        }
+        for name, text in {**files, "flux.yaml": json.dumps(body, indent=1)}.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(text)
+        return load_for_flux(InputOptions(files=("app",), application="flux.yaml"), body)
+
+    return build
+
+
+def test_plain_files_get_every_setting_and_keep_their_places(built):
+    images = [{"name": "web", "newTag": "2"}]
+    (web,) = built(
+        {"app/web.yaml": WEB}, targetNamespace="shop", namePrefix="a-", patches=[SCALE], images=images
+    ).manifests
+    assert id_of(web.body)[2:] == ("shop", "a-web")
+    assert (dig(web.body, "spec", "replicas"), dig(web.body, *CONTAINER, "image")) == (3, "web:2")
+    assert dig(web.body, *CONTAINER, "args") == ["on", "${MODE}"]
+    assert isinstance(dig(web.body, *CONTAINER, "args", 1), Placeholder)
+    place = web.origin.locate((*CONTAINER, "args"))
+    assert (place.file, place.line, web.origin.file) == ("app/web.yaml", 12, "app/web.yaml")
+    assert web.origin.locate(("spec", "replicas")).file == "flux.yaml"
+
+
+def test_settings_name_things_as_the_sources_own_kustomization_first_saw_them(built):
+    own = """\
+resources: [../shared/web.yaml]
+images: [{name: web, newName: example.com/web}]
+configMapGenerator: [{name: settings, literals: [a=1]}]
+"""
+    patch = {"patch": "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {a: two}}"}
+    files = {"app/kustomization.yaml": own, "shared/web.yaml": WEB}
+    settings, web = built(files, patches=[patch], images=[{"name": "web", "newTag": "2"}]).manifests
+    assert settings.body["data"] == {"a": "two"}
+    assert dig(web.body, *CONTAINER, "image") == "example.com/web:2"
+    assert web.origin.file == "shared/web.yaml"
+
+
+def test_components_are_found_from_the_source(built):
+    component = {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component", "patches": [SCALE]}
+    files = {"app/web.yaml": WEB, "big/kustomization.yaml": json.dumps(component)}
+    (web,) = built(files, components=["../big", "../none"], ignoreMissingComponents=True).manifests
+    assert dig(web.body, "spec", "replicas") == 3
+    (problem,) = built(files, components=["../none"]).problems
+    assert problem.location.file == "flux.yaml"
+
+
+def test_encrypted_values_stay_unknown(built):
+    value = "ENC[AES256_GCM,data:AA==,type:str]"
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "data": {"a": value}}
+    (found,) = built(
+        {"app/s.yaml": json.dumps({**secret, "sops": {"mac": value}})}, targetNamespace="shop"
+    ).manifests
+    assert isinstance(found.body["data"]["a"], Unknown)
+    assert "sops" not in found.body
+
+
+def test_a_failed_build_names_the_users_files(built):
+    (problem,) = built({"app/a.yaml": WEB, "app/b.yaml": WEB}, targetNamespace="shop").problems
+    assert "also at app/a.yaml:4" in problem.message
+    assert problem.location.file == "app/b.yaml"
+
+
+def test_a_prefix_that_overrides_the_sources_own_is_not_guessed_at(built):
+    files = {"app/kustomization.yaml": "{resources: [web.yaml], namePrefix: a-}", "app/web.yaml": WEB}
+    with pytest.raises(CannotRunError, match="namePrefix"):
+        built(files, namePrefix="b-")
