@@ -1,29 +1,120 @@
 """The model of the CustomResourceDefinition kind."""
 
+from collections.abc import Iterator
+from typing import Any
+
+from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, dig_list, dig_map, dig_maps
+from kube_rehearse.model.state import Basis
+from kube_rehearse.model.values import (
+    Json,
+    dig,
+    dig_list,
+    dig_map,
+    dig_maps,
+    dig_text,
+    holds_unknown,
+    with_value,
+    without,
+)
+from kube_rehearse.server.builtin import kinds as builtin_kinds
+from kube_rehearse.server.builtin.metadata import check_metadata
 from kube_rehearse.server.context import Context
-from kube_rehearse.server.custom.schemas import storage_version
+from kube_rehearse.server.custom.definition_checks import check_definition
+from kube_rehearse.server.custom.keywords import decode_schema
+from kube_rehearse.server.custom.resource_version import check_resource_version, prepare_versioned
+from kube_rehearse.server.custom.schemas import prunes, storage_version, version_named
+from kube_rehearse.server.custom.structure import check_structure
+
+_SCHEMA = ("schema", "openAPIV3Schema")
+_SERVICE = ("conversion", "webhook", "clientConfig", "service")
+_ESTABLISHED = [{"type": "NamesAccepted", "status": "True"}, {"type": "Established", "status": "True"}]
 
 
-def decode(body: Json, context: Context) -> tuple[Json, list[Refusal]]:
-    return {**body, "spec": {"conversion": {"strategy": "None"}, **dig_map(body, "spec")}}, []
+def decode(body: Json, context: Context, /) -> tuple[Json, list[Refusal]]:
+    """Schemas are nearly all of a CRD, so they are decoded apart, and only if they have changed."""
+    versions = dig_list(body, "spec", "versions")
+    if versions:
+        bare = [with_value(one, _SCHEMA, {}) if dig_map(one, *_SCHEMA) else one for one in versions]
+        body = with_value(body, ("spec", "versions"), bare)
+    decoded, refusals = builtin_kinds.decode(body, context)
+    if not isinstance(decoded.get("spec"), dict):
+        return decoded, refusals
+    spec, stored = _with_defaults(decoded["spec"]), context.state.get(context.id)
+    if versions:
+        spec["versions"] = list(spec["versions"])
+    for index, version in enumerate(versions):
+        if given := dig_map(version, *_SCHEMA):
+            schema = dig_map(version_named(stored, dig_text(version, "name")), *_SCHEMA)
+            if schema != given:
+                schema, faults = decode_schema(given, _schema_path(index))
+                refusals += faults
+            spec["versions"][index] = with_value(spec["versions"][index], _SCHEMA, schema)
+    return {**decoded, "spec": spec}, refusals
 
 
-def prepare(new: Json, old: Json | None, context: Context) -> Json:
-    status = dig_map(old, "status") or {"conditions": [{"type": "Established", "status": "True"}]}
-    stored = dig_list(status, "storedVersions")
+def prepare(new: Json, old: Json | None, context: Context, /) -> Json:
+    new = prepare_versioned(new, old)
+    status = dig_map(old, "status") or {
+        "conditions": _ESTABLISHED,
+        "acceptedNames": dig(new, "spec", "names"),
+    }
+    stored = stored_versions(old)
     if storage_version(new) not in stored:
         status = {**status, "storedVersions": [*stored, storage_version(new)]}
+    elif old is not None and "status" not in old:
+        return without(new, "status")
     return {**new, "status": status}
 
 
-def validate(new: Json, old: Json | None, context: Context) -> list[Refusal]:
-    stored = dig_list(old, "status", "storedVersions")
-    names = [version.get("name") for version in dig_maps(new, "spec", "versions")]
-    message = "must keep every version in status.storedVersions"
-    return [
-        Refusal(Reason.STORED_VERSION_REMOVED, ("spec", "versions"), message, old=stored, party=name)
-        for name in stored
-        if name not in names
-    ]
+def validate(new: Json, old: Json | None, context: Context, /) -> list[Refusal]:
+    refusals = [*check_metadata(new, old, context), *check_resource_version(new)]
+    refusals += check_definition(new, old, context)
+    for index, version in enumerate(dig_list(new, "spec", "versions")):
+        schema = dig(version, *_SCHEMA)
+        if isinstance(schema, dict) and prunes(new):
+            before = dig(version_named(old, dig_text(version, "name")), *_SCHEMA)
+            refusals += check_structure(schema, before, _schema_path(index), context)
+    if old is not None:
+        refusals += _check_stored_versions(new, old, context)
+    return refusals
+
+
+def stored_versions(crd: Json | None) -> list[Any]:
+    """The storage version is among them even where the state has no status."""
+    stored, current = dig_list(crd, "status", "storedVersions"), storage_version(crd)
+    return stored if not current or current in stored else [*stored, current]
+
+
+def _schema_path(index: int) -> FieldPath:
+    return ("spec", "versions", index, *_SCHEMA)
+
+
+def _with_defaults(spec: Json) -> Json:
+    spec = {"conversion": {"strategy": "None"}, **spec}
+    if not spec.get("preserveUnknownFields"):
+        spec.pop("preserveUnknownFields", None)
+    if kind := dig_text(spec, "names", "kind"):
+        spec["names"] = {"singular": kind.lower(), "listKind": f"{kind}List", **spec["names"]}
+    if service := dig_map(spec, *_SERVICE):
+        spec = with_value(spec, _SERVICE, {"port": 443, **service})
+    elif dig(spec, "conversion", "webhook") == {}:
+        spec["conversion"] = without(spec["conversion"], "webhook")
+    return spec
+
+
+def _check_stored_versions(new: Json, old: Json, context: Context) -> Iterator[Refusal]:
+    kept = [dig(version, "name") for version in dig_list(new, "spec", "versions")]
+    if holds_unknown(kept) or not kept:
+        return
+    stored = stored_versions(old)
+    for name in stored:
+        if name not in kept:
+            message = "must keep every version that is in status.storedVersions"
+            yield Refusal(
+                Reason.STORED_VERSION_REMOVED, ("spec", "versions"), message, stored, party=str(name)
+            )
+    history_known = context.state.basis is not Basis.BASE and dig_list(old, "status", "storedVersions")
+    names = [version.get("name") for version in dig_maps(old, "spec", "versions")]
+    if not history_known and any(name not in kept and name not in stored for name in names):
+        context.unchecked("whether objects were once stored in a version that a CRD drops", context.id)

@@ -1,6 +1,6 @@
 """What the server makes of a custom resource as it reads it: unknown fields go, and defaults come."""
 
-from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from kube_rehearse.model.paths import FieldPath
@@ -19,6 +19,12 @@ class Pruned(NamedTuple):
     path: FieldPath
     parent: Json
     """The schema that lacks the field."""
+
+    def closest_field(self) -> str:
+        known = {name.lower(): name for name in dig_map(self.parent, "properties")}
+        return "".join(
+            known[name] for name in get_close_matches(str(self.path[-1]).lower()[:100], known, 1, 0.7)
+        )
 
 
 def shape(body: Json, schema: Json) -> tuple[Json, list[Pruned]]:
@@ -78,10 +84,5 @@ def _shape_object(
 
 @per_schema
 def _defaults_of(schema: Json) -> list[tuple[str, Any]]:
-    return list(_each_default(schema))
-
-
-def _each_default(schema: Json) -> Iterator[tuple[str, Any]]:
-    for name, child in dig_map(schema, "properties").items():
-        if child.get("default") is not None:
-            yield name, shape_value(child["default"], child)[0]
+    fields = dig_map(schema, "properties").items()
+    return [(name, shape_value(child["default"], child)[0]) for name, child in fields if "default" in child]

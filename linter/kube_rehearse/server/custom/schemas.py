@@ -1,11 +1,14 @@
 """Reading a CRD's versions and their schemas."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from kube_rehearse.model.objects import Resource
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
+from kube_rehearse.server.custom.keywords import decode_schema
+from kube_rehearse.server.custom.memo import per_schema
 
 EMBEDDED = "x-kubernetes-embedded-resource"
 INT_OR_STRING = "x-kubernetes-int-or-string"
@@ -15,8 +18,11 @@ MAP_TYPE = "x-kubernetes-map-type"
 PRESERVE = "x-kubernetes-preserve-unknown-fields"
 RULES = "x-kubernetes-validations"
 META_FIELDS = ("apiVersion", "kind", "metadata")
+TYPES = ("array", "boolean", "integer", "number", "object", "string")
 
 NO_SCHEMA: Json = {}
+
+_PATH_STEP = re.compile(r"\.([^.\[\]]+)|\['((?:[^'\\]|\\.)*)'\]")
 
 
 def version_named(crd: Json | None, name: str) -> Json:
@@ -29,8 +35,14 @@ def storage_version(crd: Json | None) -> str:
 
 
 def root_of(version: Json) -> Json:
-    """Empty if the version has no schema."""
-    return dig_map(version, "schema", "openAPIV3Schema") or NO_SCHEMA
+    """The version's schema, well formed whatever it came from; empty if it has none."""
+    given = dig_map(version, "schema", "openAPIV3Schema")
+    return _well_formed(given) if given else NO_SCHEMA
+
+
+@per_schema
+def _well_formed(schema: Json) -> Json:
+    return decode_schema(schema)[0]
 
 
 def version_of(resource: Resource) -> Json:
@@ -39,6 +51,15 @@ def version_of(resource: Resource) -> Json:
 
 def has_status_subresource(version: Json) -> bool:
     return dig(version, "subresources", "status") is not None
+
+
+def prunes(crd: Json | None) -> bool:
+    """Only a CRD from the days of apiextensions.k8s.io/v1beta1 does not."""
+    return dig(crd, "spec", "preserveUnknownFields") is not True
+
+
+def converts_by_webhook(crd: Json | None) -> bool:
+    return bool(dig(crd, "spec", "conversion", "strategy") == "Webhook")
 
 
 def field_schema(schema: Json, name: str) -> Json | None:
@@ -71,3 +92,19 @@ def map_key(item: Any, schema: Json) -> tuple[Any, ...] | None:
         return None
     key = tuple(item.get(name) for name in dig_list(schema, MAP_KEYS))
     return None if any(isinstance(part, dict | list) for part in key) else key
+
+
+def follow(schema: Json, json_path: str) -> tuple[FieldPath, Json] | None:
+    """The field that a path such as `.spec['a.b']` names, and its schema; None if there is none."""
+    path: list[str] = []
+    position = 0
+    while position < len(json_path):
+        step = _PATH_STEP.match(json_path, position)
+        if step is None:
+            return None
+        path.append(step[1] or re.sub(r"\\(.)", r"\1", step[2]))
+        child = field_schema(schema, path[-1])
+        if child is None:
+            return None
+        schema, position = child, step.end()
+    return tuple(path), schema

@@ -1,0 +1,76 @@
+"""A custom resource's values as CEL sees them: typed by the schema, with field names escaped."""
+
+from base64 import b64decode
+from functools import cache
+from typing import Any
+
+from kube_rehearse.model.values import Json, dig_map
+from kube_rehearse.server.custom.formats import parse_duration, parse_time
+from kube_rehearse.server.custom.schemas import EMBEDDED, LIST_TYPE, NO_SCHEMA, field_schema, item_schema
+
+_RESERVED = frozenset(
+    {"true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "function", "if"}
+    | {"import", "let", "loop", "package", "namespace", "return", "var", "void", "while"}
+)
+_ESCAPES = (("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/", "__slash__"))
+
+
+def cel_value(value: Any, schema: Json, *, resource: bool = False, sort: bool = False) -> Any:
+    """`sort` puts lists whose order has no meaning into one order. Raises ValueError where we cannot type."""
+    if isinstance(value, str):
+        return _typed_text(str(value), schema.get("format"))
+    if isinstance(value, dict):
+        return _object(value, schema, resource=resource or EMBEDDED in schema, sort=sort)
+    if isinstance(value, list):
+        items = [cel_value(item, item_schema(schema), sort=sort) for item in value]
+        return sorted(items, key=repr) if sort and schema.get(LIST_TYPE) in ("set", "map") else items
+    if schema.get("type") == "number" and type(value) is int:
+        return float(value)
+    if schema.get("type") != "number" and isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
+
+
+def _object(value: Json, schema: Json, *, resource: bool, sort: bool) -> Json:
+    if resource:
+        metadata = dig_map(value, "metadata")
+        value = {
+            **value,
+            "metadata": {key: metadata[key] for key in ("name", "generateName") if key in metadata},
+        }
+    has_fields = "properties" in schema
+    result = {}
+    for name in sorted(value, key=str) if sort else value:
+        if value[name] is not None or not has_fields:
+            converted = cel_value(value[name], field_schema(schema, name) or NO_SCHEMA, sort=sort)
+            for spelling in _spellings(name) if has_fields else (str(name),):
+                result[spelling] = converted
+    return result
+
+
+@cache
+def _spellings(name: str) -> tuple[str, ...]:
+    name = str(name)
+    if name in _RESERVED:
+        return name, f"__{name}__"
+    for plain, escaped in _ESCAPES:
+        name = name.replace(plain, escaped)
+    return (name,)
+
+
+def _typed_text(text: str, name: str | None) -> Any:
+    if name == "byte":
+        return b64decode(text, altchars=b"-_")
+    if name == "duration":
+        from google.protobuf.duration_pb2 import Duration
+
+        duration = Duration()
+        duration.FromNanoseconds(parse_duration(text))
+        return duration
+    if name in ("date", "date-time"):
+        from google.protobuf.timestamp_pb2 import Timestamp
+
+        timestamp = Timestamp()
+        timestamp.FromDatetime(parse_time(text))
+        return timestamp
+    return text
