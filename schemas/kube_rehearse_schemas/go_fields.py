@@ -9,6 +9,8 @@ from pathlib import Path
 
 import orjson
 
+from kube_rehearse_schemas.openapi import Schema
+
 TABLE = Path(__file__).with_suffix(".json")
 
 DROPPED = "dropped"
@@ -19,8 +21,12 @@ ALWAYS = "always"
 """When not set, the field is there with its type's empty value."""
 
 
-def exceptions_of(type_name: str) -> dict[str, str]:
-    return _table().get(type_name, {})
+def exceptions_of(type_name: str, schema: Schema) -> dict[str, str]:
+    """For a type newer than the servers that were asked, the usual ones are assumed."""
+    if (known := _table().get(type_name)) is not None:
+        return known
+    values = [key for key in schema.get("required", ()) if "properties" not in schema["properties"][key]]
+    return dict.fromkeys((*values, "metadata", "spec", "status"), ALWAYS)
 
 
 @cache

@@ -12,14 +12,14 @@ DEFAULTS: Defaults = {
     "PodFailurePolicyOnPodConditionsPattern": {"status": "True"},
 }
 
-GATED: Gated = {
-    "JobSpec": {
-        "podFailurePolicy": (1, 26),
-        "backoffLimitPerIndex": (1, 29),
-        "maxFailedIndexes": (1, 29),
-        "podReplacementPolicy": (1, 29),
-        "successPolicy": (1, 31),
-        "managedBy": (1, 32),
-        "scheduling": NEVER,
-    },
+GATED: Gated = {"JobSpec": {"scheduling": NEVER}}
+
+GATED_IN_JOBS = {
+    "podFailurePolicy": (1, 26),
+    "backoffLimitPerIndex": (1, 29),
+    "maxFailedIndexes": (1, 29),
+    "podReplacementPolicy": (1, 29),
+    "successPolicy": (1, 31),
+    "managedBy": (1, 32),
 }
+"""A CronJob keeps these in its template whatever the gates say."""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, Unknown, holds_unknown
+from kube_rehearse.model.values import Json, Unknown, dig, holds_unknown
 from kube_rehearse.server.builtin import registry, scalars
 from kube_rehearse.server.builtin.review import SHAPE_ERRORS
 from kube_rehearse_schemas import go_fields
@@ -27,6 +27,8 @@ class Decoding(NamedTuple):
     faults: list[Refusal]
     stored: Json | None = None
     """The object that the cluster has. If it uses a gated field, the cluster has that gate on."""
+    is_merged: bool = False
+    """Whether the object comes from a patch, which the server converts without checking ranges."""
 
 
 Reader = Callable[[Any, FieldPath, Decoding], Any]
@@ -43,7 +45,7 @@ class _Field(NamedTuple):
 def decode_as(
     schema: Schema, body: Json, version: KubeVersion, stored: Json | None = None, path: FieldPath = ()
 ) -> tuple[Json, list[Refusal]]:
-    decoding = Decoding([], stored)
+    decoding = Decoding([], stored, stored is not None or bool(dig(body, "metadata", "managedFields")))
     return _struct(version, schema["x-type"]).read(body, path, decoding) or {}, decoding.faults
 
 
@@ -63,7 +65,7 @@ class _Struct:
     def __init__(self, version: KubeVersion, name: str) -> None:
         self._version = version
         self._properties: dict[str, Schema] = named_schema(version, name).get("properties", {})
-        self._exceptions = go_fields.exceptions_of(name)
+        self._exceptions = go_fields.exceptions_of(name, named_schema(version, name))
         self._defaulter: registry.Defaulter | None = registry.lookup("DEFAULTERS", name)
         gated = registry.lookup("GATED", name) or {}
         self._gated_off = {key for key, first in gated.items() if version < first}
@@ -161,6 +163,8 @@ def _scalar_reader(scalar: scalars.Scalar) -> Reader:
 
     def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
         result = None if isinstance(value, Unknown) else convert(value)
+        if result is None and scalar is scalars.INT32 and decoding.is_merged:
+            result = scalars.low_32_bits(value)
         return _mismatch(value, path, decoding, expected) if result is None else result
 
     return read

@@ -26,13 +26,25 @@ Defaulter = Callable[[Json, KubeVersion], None]
 """Runs after the constant defaults. It may change the mapping that it is given, but none inside it."""
 
 
+Prepare = Callable[[Json, Json | None, Context], Json]
+"""Takes the new object, whose status and metadata are settled, and the old one."""
+
+
+def in_turn(*steps: Prepare) -> Prepare:
+    def prepare(new: Json, old: Json | None, context: Context) -> Json:
+        for step in steps:
+            new = step(new, old, context)
+        return new
+
+    return prepare
+
+
 class Kind(NamedTuple):
     check: Check | None = None
     """Runs on the whole object, at every write."""
     update: Sequence[UpdateCheck] = ()
     name: Check = formats.DNS_SUBDOMAIN
-    prepare: Callable[[Json, Json | None, Context], Json] | None = None
-    """Takes the new object, whose status and metadata are settled, and the old one."""
+    prepare: Prepare | None = None
     created_with_status: bool = False
     """Whether a create may set the status."""
     plain_finalizers: bool = False

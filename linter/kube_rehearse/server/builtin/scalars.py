@@ -33,6 +33,11 @@ def _integer(bits: int) -> Callable[[Any], int | None]:
     return read
 
 
+def low_32_bits(value: Any) -> int | None:
+    number = _integer(64)(value)
+    return None if number is None else (number + 2**31) % 2**32 - 2**31
+
+
 def _number(value: Any) -> Any:
     return value if isinstance(value, int | float) and not isinstance(value, bool) else None
 

@@ -23,7 +23,8 @@ from kube_rehearse.server.builtin.checks import (
 )
 from kube_rehearse.server.builtin.pods import spec as pods
 from kube_rehearse.server.builtin.pods.claims import CLAIM_SPEC
-from kube_rehearse.server.builtin.registry import Defaulter, Kind
+from kube_rehearse.server.builtin.pods.gates import strip_disabled
+from kube_rehearse.server.builtin.registry import Defaulter, Kind, in_turn
 from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.builtin.updates import differences, differs, immutable
 from kube_rehearse.server.context import Context
@@ -32,6 +33,7 @@ _TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
 _SHARE = all_of(formats.COUNT_OR_PERCENTAGE, formats.AT_MOST_100_PERCENT)
 _TEMPLATE = pods.template(pods.pod_spec(**pods.ALWAYS_RUNNING))
 _FIXED_SELECTOR = immutable("spec.selector")
+_STRIP_DISABLED = strip_disabled("spec", "template", "spec")
 
 
 def _workload(fields: dict[str, Check], *rules: Check) -> Check:
@@ -153,6 +155,9 @@ def _fixed_claim_templates(new: Json, old: Json, review: Review) -> None:
         review.refuse_change(change.path)
 
 
+_CLAIM_TEMPLATE = shape(
+    {"metadata": shape({"name": formats.DNS_LABEL}, required=("name",)), "spec": CLAIM_SPEC}
+)
 _RETENTION = one_of("Retain", "Delete")
 _STATEFUL_SET = _workload(
     {
@@ -162,7 +167,7 @@ _STATEFUL_SET = _workload(
             pods.template(pods.pod_spec(**pods.ALWAYS_RUNNING, hostname=anything, subdomain=anything)),
             pods.template(shape(pods.ALWAYS_RUNNING)),
         ),
-        "volumeClaimTemplates": on_create(since((1, 34), each(shape({"spec": CLAIM_SPEC})))),
+        "volumeClaimTemplates": on_create(since((1, 34), each(_CLAIM_TEMPLATE))),
         "serviceName": on_create(since((1, 33), when(bool, formats.DNS_LABEL))),
         "revisionHistoryLimit": anything,
         "podManagementPolicy": one_of("OrderedReady", "Parallel"),
@@ -187,11 +192,15 @@ _STATEFUL_SET = _workload(
 
 KINDS = {
     "Deployment": Kind(
-        _workload({"strategy": _DEPLOYMENT_STRATEGY}, _deadline_allows_readiness), [_FIXED_SELECTOR]
+        _workload({"strategy": _DEPLOYMENT_STRATEGY}, _deadline_allows_readiness),
+        [_FIXED_SELECTOR],
+        prepare=_STRIP_DISABLED,
     ),
-    "ReplicaSet": Kind(_workload({}), [_FIXED_SELECTOR]),
+    "ReplicaSet": Kind(_workload({}), [_FIXED_SELECTOR], prepare=_STRIP_DISABLED),
     "DaemonSet": Kind(
-        _workload({"updateStrategy": _DAEMON_STRATEGY}), [_FIXED_SELECTOR], prepare=_count_template_generation
+        _workload({"updateStrategy": _DAEMON_STRATEGY}),
+        [_FIXED_SELECTOR],
+        prepare=in_turn(_STRIP_DISABLED, _count_template_generation),
     ),
     "StatefulSet": Kind(
         _STATEFUL_SET,
@@ -201,7 +210,7 @@ KINDS = {
             _fixed_claim_templates,
         ],
         name=since((1, 27), formats.DNS_LABEL, formats.DNS_SUBDOMAIN),
-        prepare=_default_max_unavailable,
+        prepare=in_turn(_STRIP_DISABLED, _default_max_unavailable),
     ),
     "ControllerRevision": Kind(shape({"revision": NOT_NEGATIVE}, required=("data",)), [immutable("data")]),
 }

@@ -29,12 +29,14 @@ from kube_rehearse.server.builtin.checks import (
 )
 from kube_rehearse.server.builtin.pods import spec as pods
 from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS, with_template_labels
+from kube_rehearse.server.builtin.pods.gates import strip_disabled
 from kube_rehearse.server.builtin.pods.jobs import job_spec
 from kube_rehearse.server.builtin.pods.updates import without_placement
-from kube_rehearse.server.builtin.registry import Defaulter, Kind
+from kube_rehearse.server.builtin.registry import Defaulter, Kind, in_turn
 from kube_rehearse.server.builtin.review import Review
 from kube_rehearse.server.builtin.updates import changed, differences
 from kube_rehearse.server.context import Context
+from kube_rehearse_schemas.groups.batch import GATED_IN_JOBS
 
 GENERATED_UID = "00000000-0000-0000-0000-000000000000"
 """Stands for the uid that the server gives to a new Job."""
@@ -62,6 +64,15 @@ def _default_job(job: Json, version: KubeVersion) -> None:
     job["metadata"] = with_template_labels(job)
 
 
+def _drop_gated(job: Json, old: Json | None, context: Context) -> Json:
+    off = [
+        key
+        for key, first in GATED_IN_JOBS.items()
+        if context.version < first and dig(old, "spec", key) is None
+    ]
+    return {**job, "spec": without(job["spec"], *off)}
+
+
 def _generated_labels(job: Json, version: KubeVersion) -> Json:
     name = job["metadata"].get("name") or Unknown(job["metadata"].get("generateName", ""))
     prefixes = ("", "batch.kubernetes.io/") if version >= (1, 27) else ("",)
@@ -84,11 +95,11 @@ def _generate_selector(job: Json, old: Json | None, context: Context) -> Json:
 
 
 def _selector_is_generated(job: Json, _path: FieldPath, review: Review) -> None:
-    if job["spec"].get("manualSelector"):
+    if job["spec"].get("manualSelector") or "selector" not in job["spec"]:
         return
     generated, selector = _generated_labels(job, review.version), job["spec"]["selector"]
     for key, value in generated.items():
-        if pod_labels_of(job)[key] != value and not isinstance(value, Unknown):
+        if pod_labels_of(job).get(key, value) != value and not isinstance(value, Unknown):
             review.refuse((*_POD_LABELS, key), "is set by the server; leave it out")
     if not selects(selector, generated) and not holds_unknown(selector):
         review.refuse(("spec", "selector"), "is made by the server; leave it out, or set manualSelector")
@@ -96,11 +107,11 @@ def _selector_is_generated(job: Json, _path: FieldPath, review: Review) -> None:
 
 def _name_fits_pods(job: Json, _path: FieldPath, review: Review) -> None:
     name, spec = job["metadata"].get("name"), job["spec"]
-    if name and spec["completionMode"] == "Indexed" and spec.get("completions", 0) > 0:
-        if not formats.is_dns_label(f"{name}-{spec['completions'] - 1}"):
-            review.refuse(
-                ("metadata", "name"), "must make a host name of at most 63 characters with a pod's index"
-            )
+    last_index = spec.get("completions", 0) - 1 if spec["completionMode"] == "Indexed" else -1
+    if name and last_index >= 0 and not formats.is_dns_label(f"{name}-{last_index}"):
+        review.refuse(
+            ("metadata", "name"), "must make a host name of at most 63 characters with a pod's index"
+        )
 
 
 def _check_job_update(new: Json, old: Json, review: Review) -> None:
@@ -173,11 +184,13 @@ KINDS = {
     "Job": Kind(
         shape({"spec": _JOB_SPEC}, on_create(_selector_is_generated), on_create(_name_fits_pods)),
         [_check_job_update],
-        prepare=_generate_selector,
+        prepare=in_turn(_drop_gated, strip_disabled(*TEMPLATE, "spec"), _generate_selector),
     ),
     # The controller adds 11 characters to make the name of a Job.
     "CronJob": Kind(
-        shape({"spec": _CRON_JOB_SPEC}), name=all_of(formats.DNS_SUBDOMAIN, on_create(at_most_bytes(52)))
+        shape({"spec": _CRON_JOB_SPEC}),
+        name=all_of(formats.DNS_SUBDOMAIN, on_create(at_most_bytes(52))),
+        prepare=strip_disabled("spec", "jobTemplate", *TEMPLATE, "spec"),
     ),
 }
 

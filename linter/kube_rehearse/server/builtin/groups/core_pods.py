@@ -6,8 +6,9 @@ from kube_rehearse.model.values import Json, dig, dig_map
 from kube_rehearse.server.builtin.checks import NOT_NEGATIVE, all_of, each, on_create, shape
 from kube_rehearse.server.builtin.pods import admission, defaults, spec, updates
 from kube_rehearse.server.builtin.pods.annotations import check_annotations
+from kube_rehearse.server.builtin.pods.gates import strip_disabled
 from kube_rehearse.server.builtin.pods.security import UNPADDED
-from kube_rehearse.server.builtin.registry import Defaulter, Kind
+from kube_rehearse.server.builtin.registry import Defaulter, Kind, in_turn
 from kube_rehearse.server.builtin.review import Review
 
 
@@ -62,10 +63,14 @@ KINDS = {
     "Pod": Kind(
         shape({"spec": _POD_SPEC}, check_annotations),
         [updates.check_fixed_annotations, updates.check_pod_update],
-        prepare=admission.admit,
+        prepare=in_turn(admission.admit, strip_disabled("spec")),
     ),
-    "PodTemplate": Kind(shape({"template": spec.template(spec.pod_spec())})),
-    "ReplicationController": Kind(shape({"spec": _CONTROLLER_SPEC})),
+    "PodTemplate": Kind(
+        shape({"template": spec.template(spec.pod_spec())}), prepare=strip_disabled("template", "spec")
+    ),
+    "ReplicationController": Kind(
+        shape({"spec": _CONTROLLER_SPEC}), prepare=strip_disabled("spec", "template", "spec")
+    ),
 }
 
 DEFAULTERS: dict[str, Defaulter] = {
@@ -73,7 +78,6 @@ DEFAULTERS: dict[str, Defaulter] = {
     "PodSpec": defaults.default_pod_spec,
     "Container": defaults.default_container,
     "EphemeralContainer": defaults.default_container,
-    "SecurityContext": defaults.default_security_context,
     "Volume": defaults.default_volume,
     "ImageVolumeSource": defaults.default_image_volume,
     "ReplicationController": _default_controller,

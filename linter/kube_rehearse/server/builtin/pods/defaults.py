@@ -38,12 +38,6 @@ def default_image_volume(source: Json, _version: KubeVersion) -> None:
     source.setdefault("pullPolicy", _pull_policy(source.get("reference", "")))
 
 
-def default_security_context(context: Json, version: KubeVersion) -> None:
-    """With its gate off, procMount is not dropped but reset."""
-    if version < (1, 33) and "procMount" in context:
-        context["procMount"] = "Default"
-
-
 def default_pod_spec(spec: Json, version: KubeVersion) -> None:
     if account := spec.get("serviceAccountName") or spec.get("serviceAccount"):
         spec["serviceAccountName"] = spec["serviceAccount"] = account

@@ -29,6 +29,7 @@ _SYSCTL = holds(
 )
 _DOMAIN_PART = r"[a-zA-Z0-9](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?"
 _WINDOWS_DOMAIN = rf'[^\\/:*?"<>|.][^\\/:*?"<>|]{{0,14}}|{_DOMAIN_PART}(?:\.{_DOMAIN_PART})*'
+_WINDOWS_NAME = r'(?![. ]+$)[^\\"/:;|=,+*?<>@\[\]]{1,104}'
 _WINDOWS_USER = holds(
     formats.matcher(
         rf'(?!.*[\x00-\x1f\x7f])(?:(?:{_WINDOWS_DOMAIN})?\\)?(?![. ]+$)[^\\"/:;|=,+*?<>@\[\]]{{1,104}}', 360
