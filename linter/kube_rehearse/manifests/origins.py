@@ -7,14 +7,13 @@ from typing import Any
 
 from kube_rehearse.manifests.syntax.documents import Document
 from kube_rehearse.manifests.syntax.parsed import Place
-from kube_rehearse.model.display import is_secret_field
 from kube_rehearse.model.findings import Location
-from kube_rehearse.model.objects import SECRET, ObjectId
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import dig, dig_text
 
 _LONGEST_EXCERPT = 400
-_ANY_SECRET = ObjectId(*SECRET, None, "")
+_OTHER_KIND = re.compile(r"(?![Ss]ecret|Kustomization$|Component$)\w+")
+_PUBLIC_KEY = re.compile(r"""[ -]*["']?(apiVersion|kind|type|immutable|metadata|name|namespace)["']?:""")
 _SIGN_OF_SECRET = re.compile(r"""kind["']?\s*:\s*(?:["']?[Ss]ecret|[^\w\s"'])|stringData|secretGenerator""")
 _STATED_KIND = re.compile(r"""^(?:kind|\s{0,4}"kind"): +["']?(?!\w*List\b)\w+["']?,?\s*$""", re.MULTILINE)
 _MORE_THAN_ONE_FIELD = re.compile(r"[&#]|[{\[,]\s*\S")
@@ -39,16 +38,22 @@ class TextOrigin:
         return _location(self.file, self.document, place, line if shown else None, self.template)
 
     def _is_public(self, path: FieldPath, line: str) -> bool:
-        if _MORE_THAN_ONE_FIELD.search(line):
+        """In a document that holds a Secret. A repeated key may have hidden which object that is."""
+        if _MORE_THAN_ONE_FIELD.search(line) or self.document.parsed.duplicates:
             return False
         body = self.value
-        kind = dig_text(body, "kind")
-        if kind and not kind.lower().startswith("secret") and "stringData" not in body:
-            return kind not in ("Kustomization", "Component")
-        # A field that is not written is shown at an ancestor, or at the first key, whichever that is.
-        while path and dig(body, *path) is None:
-            path = path[:-1]
-        return not is_secret_field(_ANY_SECRET, path or tuple(body)[:1] if isinstance(body, dict) else ())
+        if _OTHER_KIND.fullmatch(dig_text(body, "kind")) and "stringData" not in body:
+            return "stringData" not in path
+        stated = _PUBLIC_KEY.match(line)
+        return (
+            stated is not None
+            and stated[1] == (path[-1] if path else "apiVersion")
+            and _is_public_field(path)
+        )
+
+
+def _is_public_field(path: FieldPath) -> bool:
+    return len(path) < 2 or (len(path) == 2 and path[0] == "metadata")
 
 
 def locate_in_text(file: str, document: Document, place: Place, template: str | None = None) -> Location:

@@ -35,7 +35,8 @@ _SAFE_TO_QUOTE = re.compile(
 _LONGEST_REASON = 300
 
 
-def build(folder: str, dialect_name: str, *, allow_remote: bool) -> Input:
+def build(folder: str, dialect_name: str, *, allow_remote: bool, beside: str | None = None) -> Input:
+    """`beside` is the user's folder, when `folder` is a temporary one that wraps it."""
     if not kustomization_in(folder):
         reason = "holds no kustomization.yaml" if os.path.exists(folder) else "does not exist"
         raise CannotRunError(f"the folder {folder} {reason}")
@@ -49,7 +50,7 @@ def build(folder: str, dialect_name: str, *, allow_remote: bool) -> Input:
         )
     if unsafe := list(_reasons_not_to_build(tree, dialect)):
         return Input(problems=unsafe)
-    unrestricted = dialect.builds_folders and _stays_in_repository(tree)
+    unrestricted = dialect.builds_folders and _stays_in_repository(tree, beside or folder)
     output, error = run_build(folder, allow_remote=allow_remote, unrestricted=unrestricted)
     if error is not None:
         return Input(problems=list(_faults_in_files(tree, dialect)) or [_failure(tree, folder, error)])
@@ -76,11 +77,12 @@ def _reasons_not_to_build(tree: Tree, dialect: Dialect) -> Iterator[ReadProblem]
         yield _problem("this kustomization includes itself", "Remove the entry.", reference.location)
 
 
-def _stays_in_repository(tree: Tree) -> bool:
+def _stays_in_repository(tree: Tree, source: str) -> bool:
     """Flux lets a build read any file of its source, and no other."""
-    folder = Path(tree.top.folder)
+    folder = Path(source).resolve()
     root = next((path for path in (folder, *folder.parents) if (path / ".git").exists()), Path.cwd())
-    return all(Path(file).is_relative_to(root) for file in tree.files)
+    allowed = (root, folder, tree.top.folder)
+    return all(any(map(Path(file).is_relative_to, allowed)) for file in tree.files)
 
 
 def _faults_in_files(tree: Tree, dialect: Dialect) -> Iterator[ReadProblem]:

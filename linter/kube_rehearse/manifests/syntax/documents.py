@@ -128,6 +128,7 @@ def _yaml_documents(text: str, grammar: Grammar, lenient: bool) -> Iterator[Docu
 
 
 def _yaml_document(text: str, line: int, grammar: Grammar) -> Document:
+    text = text.removeprefix("\ufeff")
     try:
         return Document(text, line, _parse(text, grammar), grammar)
     except ParseError as error:
