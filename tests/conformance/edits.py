@@ -50,6 +50,10 @@ def place(seed, field, values):
     return Edit(name_of(field), tuple(turns), turns[-1].filler)
 
 
+def renaming(name):
+    return Edit("metadata.name", (Turn("metadata", {}, ()), Turn("name", name, ())), name)
+
+
 def edited(body, edits):
     return reduce(lambda node, edit: _edited(node, edit.turns, edit.value), edits, body)
 

@@ -18,7 +18,12 @@ MANAGERS = {SERVER_SIDE: "kubectl"}
 CLIENT_SIDE_MANAGER = "kubectl-client-side-apply"
 MERGE_PATCH = "application/merge-patch+json"
 SURROUNDINGS = Path(__file__).with_name("surroundings.yaml")
-STOCK = ("/api/v1/namespaces", "/api/v1/services", "/apis/scheduling.k8s.io/v1/priorityclasses")
+STOCK = (
+    "/api/v1/namespaces",
+    "/api/v1/services",
+    "/apis/networking.k8s.io/v1/servicecidrs",
+    "/apis/scheduling.k8s.io/v1/priorityclasses",
+)
 
 
 class Answer(NamedTuple):
@@ -159,7 +164,7 @@ class RealServer:
             code, objects[path_of(body)] = request("GET", path_of(body))
             assert code == 200, objects[path_of(body)]
         for listing in (request("GET", path)[1] for path in STOCK):
-            for item in listing["items"]:
+            for item in dig_maps(listing, "items"):
                 body = {**item, "apiVersion": listing["apiVersion"], "kind": listing["kind"][: -len("List")]}
                 objects[path_of(body)] = body
         return [{**body, "metadata": without(body["metadata"], "managedFields")} for body in objects.values()]

@@ -44,3 +44,8 @@ apiVersion: node.k8s.io/v1
 kind: RuntimeClass
 metadata: {name: sandbox}
 handler: runsc
+---
+apiVersion: v1
+kind: Service
+metadata: {name: neighbour, namespace: fenced}
+spec: {type: NodePort, clusterIP: 127.96.0.52, ports: [{port: 80, nodePort: 30052}]}

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from kube_rehearse.model.values import without
-from tests.conformance.edits import DROP, REVERSE, edited, place
+from tests.conformance.edits import DROP, REVERSE, edited, place, renaming
 from tests.conformance.fields import depth_in
 
 SEEDS = Path(__file__).with_name("seeds")
@@ -57,14 +57,20 @@ def seeds():
 
 
 def trials(bodies, fields, values, methods):
-    """Without end, passing over every field before any comes again."""
+    """Without end, in passes over the fields."""
     random = values.random
-    for _ in count():
-        order = random.sample(fields, len(fields))
+    # Every kind has the same metadata, so it need not take much of each kind's share.
+    own = [
+        field for field in fields if field[0].part != "metadata" or field[1].part in ("labels", "annotations")
+    ]
+    for number in count():
+        chosen = own if number % 4 else fields
+        order = random.sample(chosen, len(chosen))
         for start in range(0, len(order), FIELDS_PER_BATCH):
             for field in order[start : start + FIELDS_PER_BATCH]:
                 yield from _one_field(_seed_for(field, bodies, random), field, values, random.choice(methods))
-            yield from _several_fields(random.choice(bodies), fields, values, random.choice(methods))
+            yield Trial(random.choice(bodies), CREATE, (), (renaming(values.name()),))
+            yield from _several_fields(random.choice(bodies), chosen, values, random.choice(methods))
 
 
 def _seed_for(field, bodies, random):

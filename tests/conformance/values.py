@@ -86,6 +86,9 @@ class Values:
             keys = keys or entries["keys of resources"]
         return _spelt_out(self.random.choice(keys or entries["any key"]))
 
+    def name(self):
+        return _spelt_out(self.random.choice(table("odd")["names of objects"]))
+
     def rivals(self, hop):
         """The fields that cannot be set together with this one."""
         group = table("exclusive").get(hop.owner, ()) if hop.part not in (ITEM, KEY) else ()

@@ -16,7 +16,7 @@ spec: {clusterIP: 127.96.0.50, sessionAffinity: ClientIP, ports: [{port: 80}]}
 apiVersion: v1
 kind: Service
 metadata: {name: node-port, namespace: shop}
-spec: {type: NodePort, selector: {app: web}, ports: [{name: http, port: 80}, {name: tls, port: 443, nodePort: 30443}]}
+spec: {type: NodePort, selector: {app: web}, ports: [{name: http, port: 80}, {name: tls, port: 443, nodePort: 30043}]}
 ---
 apiVersion: v1
 kind: Service

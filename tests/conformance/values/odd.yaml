@@ -10,6 +10,8 @@ any IntOrString: [0, 0%, 100%, 101%, -1, "5", "", ten, 65536]
 any Time: ["", "2024-05-01", yesterday, null]
 any MicroTime: ["", "2024-05-01T10:00:00Z", null]
 any key: ["", two words, a/b/c, /a, Upper.com/a, UPPER, -dash, kubernetes.io/mine, a*63, a*64, a*254]
+names of objects: [Upper, under_score, dotted.name, "system:name", system-name, 9lives, dash-, two words, 50%, a*52, a*53, a*63, a*64, a*253, a*254]
+keys of labels: ["", two words, a/b/c, Upper.com/a, a*63, a*64, kubernetes.io/metadata.name, pod-security.kubernetes.io/warn, pod-security.kubernetes.io/typo]
 keys of resources: [gpu, example.com/gpu, hugepages-2Mi, storage, pods, CPU, two words, requests.cpu, kubernetes.io/x]
 keys of data: &files ["", a/b, .., ..a, ., two words, a*253, a*254, logo.png]
 keys of stringData: *files
@@ -17,7 +19,7 @@ keys of binaryData: [a.conf, a/b, ""]
 
 port: &ports [0, 65535, 65536, -1, "80", a-very-long-port-name, HTTP, ""]
 targetPort: *ports
-nodePort: [0, 80, 29999, 32768, 65536]
+nodePort: [0, 80, 30052, 29999, 32768, 65536]
 healthCheckNodePort: [0, 80, 30080]
 protocol: [tcp, HTTP, ""]
 ip: &ips [10.0.0.256, 010.0.0.1, 127.0.0.1, 0.0.0.0, 169.254.0.1, 224.0.0.1, "::ffff:10.0.0.1", "FD00::1", 10.0.0.0/8, example.com]
@@ -25,7 +27,7 @@ addresses: *ips
 externalIPs: *ips
 nameservers: *ips
 loadBalancerIP: *ips
-clusterIP: &cluster-ips ["", none, 10.0.0.1, 127.96.0.1, "fd00::1", 127.96.0.256]
+clusterIP: &cluster-ips ["", none, 10.0.0.1, 127.96.0.52, "fd00::1", 127.96.0.256]
 clusterIPs: *cluster-ips
 cidr: &ranges [10.0.0.1, 10.0.0.1/8, 10.0.0.0/33, 010.0.0.0/8, 0.0.0.0/0, " 10.0.0.0/8", "fd00::1/64", 10.0.0.0/8]
 except: *ranges

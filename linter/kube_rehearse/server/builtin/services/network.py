@@ -1,0 +1,43 @@
+"""What the state shows of the server's flags for Services, which no API reports."""
+
+from itertools import islice
+
+from kube_rehearse.model.objects import SERVICE
+from kube_rehearse.model.state import Basis, ClusterState, Scope
+from kube_rehearse.model.values import dig_list
+from kube_rehearse.server.builtin.addresses import family_of
+
+FAMILIES = ("IPv4", "IPv6")
+USUAL_NODE_PORTS = range(30000, 32768)
+SERVICE_CIDR = ("networking.k8s.io", "ServiceCIDR")
+_MOST_SERVICES_READ = 20
+
+
+def has_usual_flags(state: ClusterState) -> bool:
+    """A dump that is declared complete stands for a server with no setting but those that it shows."""
+    return state.complete and state.basis is Basis.SNAPSHOT and state.served is None
+
+
+def service_ranges(state: ClusterState) -> list[str]:
+    """Empty if they are not known. A base revision lacks the range that the server makes for itself."""
+    ranges = state.of_kind(SERVICE_CIDR)
+    if not any(key.name == "kubernetes" for key in ranges) or not state.covers(Scope(*SERVICE_CIDR)):
+        return []
+    ordered = sorted(ranges, key=lambda key: key.name != "kubernetes")
+    return [
+        cidr for key in ordered for cidr in dig_list(ranges[key], "spec", "cidrs") if isinstance(cidr, str)
+    ]
+
+
+def families_of_cluster(state: ClusterState) -> list[str]:
+    """The default one first. Empty if they are not known."""
+    addresses = service_ranges(state)
+    if not addresses and not has_usual_flags(state):
+        return []
+    addresses = addresses or [
+        address
+        for service in islice(state.of_kind(SERVICE).values(), _MOST_SERVICES_READ)
+        for address in dig_list(service, "spec", "clusterIPs")
+        if isinstance(address, str)
+    ]
+    return list(dict.fromkeys(filter(None, map(family_of, addresses)))) or [FAMILIES[0]]

@@ -1,0 +1,5 @@
+"""APIServices."""
+
+from kube_rehearse_schemas.groups import Defaults
+
+DEFAULTS: Defaults = {"ServiceReference": {"port": 443}}

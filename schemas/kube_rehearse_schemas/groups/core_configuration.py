@@ -1,0 +1,5 @@
+"""ConfigMaps and Secrets."""
+
+from kube_rehearse_schemas.groups import Defaults
+
+DEFAULTS: Defaults = {"Secret": {"type": "Opaque"}}

@@ -1,0 +1,18 @@
+"""Devices and claims on them."""
+
+from kube_rehearse_schemas.groups import NEVER, Defaults, Gated
+
+_REQUEST = {"allocationMode": "ExactCount"}
+_LATER = {"capacity": (1, 36), "derivedAttributes": NEVER}
+
+DEFAULTS: Defaults = {
+    "ExactDeviceRequest": _REQUEST,
+    "DeviceSubRequest": _REQUEST,
+    "DeviceToleration": {"operator": "Equal"},
+}
+GATED: Gated = {
+    "ExactDeviceRequest": {**_LATER, "adminAccess": (1, 34)},
+    "DeviceSubRequest": _LATER,
+    "DeviceRequest": {"firstAvailable": (1, 34)},
+    "DeviceClassSpec": {"extendedResourceName": (1, 36)},
+}
