@@ -10,6 +10,7 @@ import typer
 from kube_rehearse.cli.main import COMMANDS, build_app
 from kube_rehearse.engine import registry
 from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.findings import Severity
 
 # The last line of the output tells the shell what to offer besides.
 _FILES, _NO_FILES = ":0", ":4"
@@ -40,11 +41,10 @@ def completions(words: list[str]) -> list[str]:
 
 
 def _values(option: Any, typed: str) -> list[str]:
-    source = _CHOICES.get(option.name)
-    choices = source() if source else getattr(option.type, "choices", None)
-    if choices is None:
-        return [_NO_FILES if option.metavar in ("NAME", "SELECTOR", "VERSION", "DURATION") else _FILES]
-    return _offer(dict.fromkeys(map(str, choices)), typed)
+    if option.name in _CHOICES:
+        return _offer(dict.fromkeys(_CHOICES[option.name]()), typed)
+    takes_a_path = any(word in (option.metavar or "") for word in ("PATH", "FILE", "DIR"))
+    return [_FILES if takes_a_path else _NO_FILES]
 
 
 def _offer(choices: dict[str, str | None], typed: str) -> list[str]:
@@ -64,5 +64,6 @@ _CHOICES: dict[str, Callable[[], Iterable[str]]] = {
     "applier": registry.applier_names,
     "output": registry.format_names,
     "validate": lambda: ("strict", "warn", "ignore"),
+    "fail_on": lambda: (severity.value for severity in Severity),
     "context": _contexts,
 }

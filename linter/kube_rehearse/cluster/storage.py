@@ -61,7 +61,7 @@ def parse_in_pieces(data: bytes | bytearray, piece: int = _PIECE) -> Any:
         while start < end:
             cut = data.find(between, start + piece, end)
             stop = end if cut < 0 else cut + len(between) - 2
-            parsed = orjson.loads(b"[%b]" % data[start:stop])
+            parsed = orjson.loads(b"[" + data[start:stop] + b"]")
             _share_field_sets(parsed, field_sets)
             items += parsed
             start = stop + 1

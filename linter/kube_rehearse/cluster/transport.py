@@ -96,7 +96,7 @@ class RawGets:
 
 
 def _read_until(deadline: float, response: http.client.HTTPResponse, channel: socket.socket) -> bytes:
-    blocks = []
+    blocks: list[bytes] = []
     while (left := deadline - time.monotonic()) > 0:
         channel.settimeout(left)
         if not (block := response.read1(1 << 20)):

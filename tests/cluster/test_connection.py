@@ -1,0 +1,191 @@
+"""Getting an answer, or a clear failure, through kubectl and whatever lies between it and the server."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+from kube_rehearse.cluster import client, transport
+from kube_rehearse.cluster.kubectl import find_kubectl, has_kubeconfig
+from kube_rehearse.model.errors import CannotRunError
+from tests.support.cli import rehearse
+from tests.support.control_plane import free_port
+from tests.support.gateway import gateway_to
+from tests.support.live import actions, apply, as_list, check, config_map, named, use
+
+MAPS = [config_map(f"map-{number}") for number in range(7)]
+UNCHANGED = {f"map-{number}": "unchanged" for number in range(7)}
+
+
+@pytest.fixture
+def gateway(plane, monkeypatch):
+    apply(plane, *MAPS)
+    with gateway_to(plane) as server:
+        use(plane, monkeypatch, cluster={"server": server.url})
+        yield server
+
+
+def failure(result):
+    assert (result.status, result.out) == (2, "")
+    return result.err
+
+
+def on_config_maps(respond):
+    return lambda request: "/configmaps" in request.path and respond(request)
+
+
+@pytest.mark.real
+def test_requests_do_not_grow_with_objects(gateway, tmp_path):
+    counts = []
+    for size in (10, 300):
+        gateway.paths.clear()
+        maps = [config_map(f"map-{number}") for number in range(size)]
+        assert len(actions(check(tmp_path, maps))) == size
+        counts.append(len(gateway.paths))
+    assert counts[0] == counts[1] < 20
+
+
+@pytest.mark.real
+def test_every_page_is_read_and_an_expired_list_is_read_again(gateway, tmp_path, monkeypatch):
+    monkeypatch.setattr(client, "PAGE", 2)
+    assert actions(check(tmp_path, MAPS)) == UNCHANGED
+    assert sum("/configmaps" in path for path in gateway.paths) == 4
+    gateway.intercept = on_config_maps(
+        lambda request: "continue" in request.path and request.refuse(410, "Expired")
+    )
+    assert actions(check(tmp_path, MAPS)) == UNCHANGED
+
+
+@pytest.mark.real
+def test_a_partial_read_never_gives_a_report(gateway, tmp_path, monkeypatch):
+    monkeypatch.setattr(client, "PAGE", 2)
+    faults = {
+        "may have expired": lambda request: request.refuse(401, "Unauthorized"),
+        "with 500: etcd is down": lambda request: request.refuse(500, "etcd is down"),
+        "stayed too busy": lambda request: request.refuse(429, "TooManyRequests", Retry_After=9),
+        "cannot read context test": lambda request: request.answer(200, b'{"items": [', Content_Length=999),
+        "not from a Kubernetes API server": lambda request: request.answer(200, b"<html>Log in</html>"),
+        "is malformed": lambda request: request.answer(200, b"{}"),
+        "within 1 s (--request-timeout)": lambda request: request.stay_silent(),
+    }
+    for message, fault in faults.items():
+        gateway.intercept = on_config_maps(
+            lambda request, fault=fault: "continue" in request.path and fault(request)
+        )
+        seconds = "1s" if "within" in message else "8s"
+        error = failure(check(tmp_path, MAPS, f"--request-timeout={seconds}"))
+        assert message in error
+
+
+@pytest.mark.real
+def test_a_busy_server_is_asked_again(gateway, tmp_path):
+    refusals = iter([True, True])
+    gateway.intercept = on_config_maps(
+        lambda request: next(refusals, False) and request.refuse(429, "TooManyRequests", Retry_After=0)
+    )
+    assert actions(check(tmp_path, MAPS)) == UNCHANGED
+    assert sum("/configmaps" in path for path in gateway.paths) == 3
+
+
+@pytest.mark.real
+def test_a_name_never_becomes_a_path(gateway, tmp_path):
+    names = ["../secrets/x", "..", "a?watch=1", "a b\r\nHost: x"]
+    check(tmp_path, [*map(config_map, names), config_map("a", "../../x")])
+    asked = {path.partition("/configmaps/")[2] for path in gateway.paths if "/configmaps" in path}
+    assert asked == {"a%3Fwatch%3D1"}
+
+
+@pytest.mark.real
+def test_the_kubeconfigs_proxy_and_path_are_used(plane, gateway, tmp_path, monkeypatch):
+    def strip_prefix(request):
+        request.path = request.path.replace("/k8s/clusters/a", "")
+
+    gateway.intercept = strip_prefix
+    server = f"http://127.0.0.1:{free_port()}/k8s/clusters/a"
+    use(plane, monkeypatch, cluster={"server": server, "proxy-url": gateway.url})
+    assert actions(check(tmp_path, MAPS)) == UNCHANGED
+    assert all(path.startswith(server) for path in gateway.paths)
+
+
+@pytest.mark.real
+def test_a_credential_plugin_runs_once_and_can_talk_to_the_user(plane, tmp_path, monkeypatch):
+    version = "client.authentication.k8s.io/v1"
+    credential = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "admin"}})
+    script = f"echo run >> '{tmp_path}/runs'; echo 'Open this page' >&2; echo '{credential}'"
+    plugin = {"apiVersion": version, "command": "sh", "args": ["-c", script], "interactiveMode": "Never"}
+    use(plane, monkeypatch, credentials={"exec": plugin})
+    result = check(tmp_path, MAPS[:1], "-o", "text")
+    assert result.out.splitlines()[0].endswith(f"context test (Kubernetes {plane.version})")
+    assert "Open this page" in result.err
+    assert (tmp_path / "runs").read_text() == "run\n"
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("with_proxy", [True, False])
+def test_a_server_that_cannot_be_used_is_named_with_the_cause(plane, tmp_path, monkeypatch, with_proxy):
+    if not with_proxy:
+        monkeypatch.setattr(transport, "_start_proxy", lambda *_: None)
+    use(plane, monkeypatch)
+    assert "may have expired" in failure(check(tmp_path, MAPS, "--token=no-longer-valid"))
+    assert "refused" in failure(check(tmp_path, MAPS, f"--server=https://127.0.0.1:{free_port()}"))
+    assert "nowhere" in failure(check(tmp_path, MAPS, "--context=nowhere"))
+
+
+@pytest.mark.real
+def test_plain_requests_give_the_same_answer_where_no_proxy_can_run(plane, tmp_path, monkeypatch):
+    apply(plane, MAPS[0])
+    use(plane, monkeypatch)
+    objects = [*MAPS[:2], named("v1", "Namespace", "new")]
+    expected = check(tmp_path, objects).report
+    monkeypatch.setattr(transport, "_start_proxy", lambda *_: None)
+    assert check(tmp_path, objects).report == expected
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("signal_number", [2, 9])
+def test_kubectl_does_not_outlive_us(gateway, tmp_path, tmp_path_factory, signal_number):
+    gateway.intercept = lambda request: request.stay_silent()
+    sockets = tmp_path_factory.mktemp("s")
+    wrapper = tmp_path / "kubectl"
+    # It holds the write end of a pipe, so the read below ends only when every kubectl has.
+    os.mkfifo(tmp_path / "alive")
+    wrapper.write_text(f'#!/bin/sh\n[ "$1" = proxy ] && exec 9>"{tmp_path}/alive"\nexec kubectl "$@"\n')
+    wrapper.chmod(0o700)
+    (tmp_path / "input.json").write_text(as_list(MAPS))
+    program = "import signal; signal.signal(2, signal.default_int_handler)\n"
+    program += "from kube_rehearse.cli.main import main; main()"
+    env = {**os.environ, "KUBECTL_PATH": str(wrapper), "TMPDIR": str(sockets)}
+    command = [sys.executable, "-c", program, "-f", "input.json"]
+    with subprocess.Popen(command, cwd=tmp_path, env=env) as process, (tmp_path / "alive").open() as alive:
+        while not gateway.paths:
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.send_signal(signal_number)
+        assert alive.read() == ""
+    assert process.returncode == {2: 130, 9: -9}[signal_number]
+
+
+def test_a_kubeconfig_counts_only_if_it_holds_something(tmp_path, monkeypatch):
+    (tmp_path / "empty").touch()
+    monkeypatch.setenv("KUBECONFIG", os.pathsep.join(str(tmp_path / name) for name in ("empty", "full")))
+    assert not has_kubeconfig(())
+    assert has_kubeconfig((("context", "prod"),))
+    assert "no kubeconfig" in failure(rehearse("snapshot", tmp_path / "out.json"))
+    (tmp_path / "full").write_text("kind: Config")
+    assert has_kubeconfig(())
+
+
+def test_timeouts_are_read_as_kubectl_reads_them(monkeypatch):
+    monkeypatch.setenv("KUBECTL_PATH", sys.executable)
+    seconds = [find_kubectl((("request-timeout", text),)).timeout for text in ("5", "1m30s", "500ms", "0")]
+    assert seconds == [5, 90, 0.5, 86400]
+    with pytest.raises(CannotRunError, match="must be like 30s"):
+        find_kubectl((("request-timeout", "soon"),))
+
+
+def test_a_missing_kubectl_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("KUBECTL_PATH", str(tmp_path / "kubectl"))
+    assert "was not found" in failure(check(tmp_path, MAPS, "--context=prod"))
