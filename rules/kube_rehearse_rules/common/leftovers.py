@@ -27,7 +27,7 @@ class Leftover(NamedTuple):
     """In `step.after`."""
     parts: tuple[str | int, ...]
     nulls: tuple[FieldPath, ...]
-    """The fields to set to null, as paths into the manifest. Empty where this applier cannot clear them so."""
+    """The fields to set to null, as paths into the manifest. Empty where a null would not clear them."""
     repair: tuple[Json, ...]
     """A JSON patch that clears them on the live object. Empty if none was found."""
 
@@ -62,13 +62,13 @@ class LeftoverFinder:
     def _nulls(
         self, step: Step, manifest: Json, parent: FieldPath, parts: tuple[str | int, ...]
     ) -> tuple[FieldPath, ...]:
-        """A server-side null clears no mapping or list, and takes a plain value only by force from its owner."""
+        """A server-side null clears no mapping or list, and a plain value only by force."""
         if isinstance(parts[0], int) or is_server_side(step, self._rehearsal.options):
             return ()
         return tuple((*translate(parent, step.after, manifest), part) for part in parts)
 
     def _repair(self, step: Step, parent: FieldPath, cleared: Any) -> tuple[Json, ...]:
-        """Removing a leftover alone may leave too little, or bring its default back, so its siblings change too."""
+        """Removing only the leftover may leave too little or bring a default back, so siblings change too."""
         path = translate(parent, step.after, step.before)
         live = dig(step.before, *path)
         if len(path) < len(parent) or step.before is None:

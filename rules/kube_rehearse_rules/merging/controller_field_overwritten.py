@@ -10,16 +10,18 @@ from kube_rehearse_rules.merging.controlled.reconciled import reconciled_objects
 from kube_rehearse_rules.merging.controlled.replicas import overwritten_replicas
 
 EXPLANATION = """
-Some fields belong to a controller. An apply that sets them goes through, and is wrong until the controller
-notices.
+    Some fields belong to a controller. An apply that sets them goes through, and is wrong until the
+    controller notices.
 
-- `replicas` under an autoscaler: every apply scales the workload to the manifest's number. Merely deleting the
-  line makes a client-side apply scale it to one, so the finding says how to let go of the field.
-- An injected `caBundle`: until it is injected again, the API server cannot call the webhook or aggregated API.
-- An object that a running reconciler writes, such as a CRD or webhook configuration that an operator keeps up to
-  date: the change is undone, and the two may go on undoing each other.
+    - `replicas` under an autoscaler: every apply scales the workload to the manifest's number. Merely
+      deleting the line makes a client-side apply scale it to one, so the finding says how to let go of the
+      field.
+    - An injected `caBundle`: until it is injected again, the API server cannot call the webhook or
+      aggregated API.
+    - An object that a running reconciler writes, such as a CRD or webhook configuration that an operator
+      keeps up to date: the change is undone, and the two may go on undoing each other.
 
-Where the manifest states `replicas` and the state shows no other count, the finding is a note.
+    Where the manifest states `replicas` and the state shows no other count, the finding is a note.
 """
 
 

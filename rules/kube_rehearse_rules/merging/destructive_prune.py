@@ -19,14 +19,14 @@ from kube_rehearse.server.catalog import kind_defined_by
 from kube_rehearse_rules.common.commands import kubectl
 
 EXPLANATION = """
-Helm, Argo CD, Flux and `kubectl apply --prune` delete what an earlier apply wrote and this one leaves out, and
-their "force" options delete an object to get past a refusal. For most kinds the next apply can undo that. It
-cannot for a PersistentVolumeClaim, whose volume is usually erased; a CustomResourceDefinition, which takes every
-object of its kind along; a Namespace, which takes all that is in it; a PersistentVolume; or a StatefulSet that is
-set to delete its claims.
+    Helm, Argo CD, Flux and `kubectl apply --prune` delete what an earlier apply wrote and this one leaves
+    out, and their "force" options delete an object to get past a refusal. For most kinds the next apply can
+    undo that. It cannot for a PersistentVolumeClaim, whose volume is usually erased; a
+    CustomResourceDefinition, which takes every object of its kind along; a Namespace, which takes all that
+    is in it; a PersistentVolume; or a StatefulSet that is set to delete its claims.
 
-Keep the object in the input, or mark the live object so that the applier lets go of it. The finding gives the
-command for the applier in use.
+    Keep the object in the input, or mark the live object so that the applier lets go of it. The finding
+    gives the command for the applier in use.
 """
 CLAIM, VOLUME = ("", "PersistentVolumeClaim"), ("", "PersistentVolume")
 _HELM_MARK = "helm.sh/resource-policy=keep"

@@ -12,21 +12,24 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Step
 from kube_rehearse.model.values import dig
+from kube_rehearse.server.fields.nulls import EMPTIED
 from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.leftovers import Leftover, LeftoverFinder
 from kube_rehearse_rules.common.managers import is_server_side
 
 EXPLANATION = """
-An apply does not replace the live object: it merges the manifest into it, and removes only what the same
-applier set before. A default, or a field that someone else set, stays. If the manifest now sets a field that
-excludes it, the server refuses the result: `Recreate` beside a defaulted `rollingUpdate`, `valueFrom` beside
-`value`, two probe handlers, two volume sources.
+    An apply does not replace the live object: it merges the manifest into it, and removes only what the
+    same applier set before. A default, or a field that someone else set, stays. If the manifest now sets a
+    field that excludes it, the server refuses the result: `Recreate` beside a defaulted `rollingUpdate`,
+    `valueFrom` beside `value`, two probe handlers, two volume sources.
 
-A client-side applier clears such a field when the manifest sets it to `null`. Server-side apply does not: a
-null leaves a mapping as it is, so the live object needs one patch. The finding gives the line or the command.
+    A client-side applier clears such a field when the manifest sets it to `null`. Server-side apply does
+    not: a null leaves a mapping as it is, so the live object needs one patch. The finding gives the line or
+    the command.
 
-A client-side patch also fails when it cannot be expressed: two list items share the key that the list is merged
-by (an `env` name, one port number for TCP and UDP), or the last apply carried a `resourceVersion`.
+    A client-side patch also fails when it cannot be expressed: two list items share the key that the list
+    is merged by (an `env` name, one port number for TCP and UDP), or the last apply carried a
+    `resourceVersion`.
 """
 
 
@@ -44,8 +47,9 @@ def invalid_after_merge(rehearsal: Rehearsal) -> Iterator[Problem]:
                 details.append(
                     ("left over", f"{format_path(path)}: {show(step.id, path, dig(step.after, *path))}")
                 )
+        fault = f"{format_path(refusal.path)} {refusal.message}"
         yield Problem(
-            f"{step.id} is invalid once merged with the live object: {format_path(refusal.path)} {refusal.message}",
+            f"{step.id} is invalid once merged with the live object: {fault}",
             remedy,
             (Spot(step, refusal.path),),
             severity_of(refusal),
@@ -81,9 +85,14 @@ def _remedy(step: Step, leftover: Leftover, server_side: bool) -> tuple[str, tup
 def _remedy_without_leftover(
     step: Step, refusal: Refusal, rehearsal: Rehearsal
 ) -> tuple[str, tuple[str, ...]]:
+    if refusal.message == EMPTIED:
+        return (
+            "keep it in the manifest as an empty value (`{}` or `[]`) for one apply, which costs nothing",
+            (),
+        )
     if refusal.path[-1:] in (("resourceVersion",), (LAST_APPLIED,)):
         remedy = (
-            "drop the record of the last apply; the next apply then removes no field, and writes a new record"
+            "drop the record of the last apply; the next one then removes no field, and writes a new record"
         )
         return remedy, (kubectl("annotate", step.id, f"{LAST_APPLIED}-"),)
     remedy = (
@@ -91,7 +100,7 @@ def _remedy_without_leftover(
     )
     if not is_server_side(step, rehearsal.options):
         remedy += (
-            ". A client-side patch tells list items apart by one key (a name, a port number), so give each its"
+            ". A client-side patch tells items apart by one key (a name, a port number), so give each its"
             " own; server-side apply also takes one port number for both TCP and UDP"
         )
     return remedy, ()

@@ -12,11 +12,12 @@ from kube_rehearse.model.values import Json, dig, dig_list, dig_maps, holds_unkn
 from kube_rehearse.model.workloads import ROLLING_KINDS, TEMPLATE
 
 EXPLANATION = """
-kubectl and Helm 3 merge ports by their number alone, and `env` by name. Where two items share that key, in the
-manifest or on the live object, the patch cannot tell them apart: adding UDP beside TCP on one port is dropped,
-and removing one of two `env` entries with the same name removes both. The apply reports success.
+    kubectl and Helm 3 merge ports by their number alone, and `env` by name. Where two items share that key,
+    in the manifest or on the live object, the patch cannot tell them apart: adding UDP beside TCP on one
+    port is dropped, and removing one of two `env` entries with the same name removes both. The apply
+    reports success.
 
-Replace the object once, or apply it server-side, which tells ports apart by number and protocol.
+    Replace the object once, or apply it server-side, which tells ports apart by number and protocol.
 """
 
 

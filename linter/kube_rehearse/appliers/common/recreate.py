@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import dig
-from kube_rehearse.model.workloads import ROLLING_KINDS, TEMPLATE
+from kube_rehearse.model.workloads import JOB, ROLLING_KINDS, TEMPLATE
 from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Outcome, Request
 
@@ -25,11 +26,19 @@ _INVALID_OR_CONFLICTING = (
 
 
 def grounds_to_recreate(outcome: Outcome) -> tuple[Refusal, ...]:
-    """The refusals of an update that make a forcing client delete the object."""
-    if outcome.action is not Action.REJECT or outcome.before is None:
+    """The refusals of an update that make a forcing client delete the object.
+
+    A Job that may be gone by now counts too: either way it ends up created.
+    """
+    if outcome.before is None:
         return ()
-    certain = (refusal for refusal in outcome.refusals if refusal.force is Force.CERTAIN)
-    return tuple(refusal for refusal in certain if refusal.reason in _INVALID_OR_CONFLICTING)
+    is_job = id_of(outcome.before).group_kind == JOB
+    return tuple(
+        refusal
+        for refusal in outcome.refusals
+        if (refusal.force is Force.CERTAIN and refusal.reason in _INVALID_OR_CONFLICTING)
+        or (refusal.force is Force.POSSIBLE and refusal.reason is Reason.IMMUTABLE and is_job)
+    )
 
 
 def recreate(

@@ -14,6 +14,7 @@ from kube_rehearse.server.fields.comparing import Comparison, compare
 from kube_rehearse.server.fields.entries import APPLY, UPDATE, Entry
 from kube_rehearse.server.fields.extraction import fields_of, fitted
 from kube_rehearse.server.fields.merging import merge, prune
+from kube_rehearse.server.fields.nulls import refuse_nulls
 from kube_rehearse.server.fields.shapes import blank
 from kube_rehearse.server.merge import go_json, last_applied
 from kube_rehearse.server.merge.errors import MergeError
@@ -47,30 +48,39 @@ def apply(
     if dig(manifest, "metadata", "managedFields") is not None:
         message = "must not be set in a server-side apply"
         return None, [Refusal(Reason.INVALID, ("metadata", "managedFields"), message)]
-    schema, resource = schema or {}, context.resource
     try:
-        fields = entries.ownable(fields_of(manifest, schema, unique=True), resource)
-        applier = Entry(manager, APPLY, resource.api_version, fields)
-        if live is None:
-            return entries.write(manifest, [applier]), _refusals_to_create(manifest, context)
-        unseen = owners_unseen(live, context.state)
-        owners = _entries_of(live, schema, resource) or _presumed(live, manager, schema, resource, unseen)
-        merged, contested = _apply_over(entries.write(live, []), owners, manifest, applier, schema, resource)
+        merged, refusals = _apply(live, manifest, manager, schema or {}, context, force=force)
     except MergeError as error:
         return None, [error.refusal]
+    if any(refusal.force is Force.CERTAIN for refusal in refusals):
+        return None, refusals
+    if schema and context.resource.crd:
+        refusals += refuse_nulls(merged, manifest, schema)
+    return _keep_last_applied_current(merged, manifest) if manager == KUBECTL else merged, refusals
+
+
+def _apply(
+    live: Json | None, manifest: Json, manager: str, schema: Json, context: Context, *, force: bool
+) -> tuple[Json, list[Refusal]]:
+    resource = context.resource
+    applier = Entry(manager, APPLY, resource.api_version, fields_of(manifest, schema, unique=True))
+    if live is None:
+        applier = applier._replace(fields=entries.ownable(applier.fields, resource))
+        return entries.write(manifest, [applier]), _refusals_to_create(manifest, context)
+    unseen = owners_unseen(live, context.state)
+    owners = _entries_of(live, schema, resource) or _presumed(live, manager, schema, resource, unseen)
+    merged, contested = _apply_over(entries.write(live, []), owners, manifest, applier, schema, resource)
     if contested and manager == KUBECTL and not force:
         waived = conflicts.last_applied_fields(live, schema)
         contested = [entry._replace(fields=sets.difference(entry.fields, waived)) for entry in contested]
     refusals = [] if force else conflicts.refusals_for(contested, live, merged, schema)
-    if unseen:
-        if any(entry.fields for entry in owners):
-            context.unchecked(_TAKE_A_BETTER_DUMP, context.id)
-        merged = entries.write(merged, [])
-        message = "may be managed by someone else"
-        refusals = [replace(found, message=message, party="").only_if(OWNERS_UNSEEN) for found in refusals]
-    if any(refusal.force is Force.CERTAIN for refusal in refusals):
-        return None, refusals
-    return _keep_last_applied_current(merged, manifest) if manager == KUBECTL else merged, refusals
+    if not unseen:
+        return merged, refusals
+    if any(entry.fields for entry in owners):
+        context.unchecked(_TAKE_A_BETTER_DUMP, context.id)
+    message = "may be managed by someone else"
+    doubts = [replace(refusal, message=message, party="", force=Force.CERTAIN) for refusal in refusals]
+    return entries.write(merged, []), [doubt.only_if(OWNERS_UNSEEN) for doubt in doubts]
 
 
 def record_update(old: Json | None, new: Json, manager: str, schema: Json | None, context: Context) -> Json:
@@ -79,6 +89,8 @@ def record_update(old: Json | None, new: Json, manager: str, schema: Json | None
     if dig(new, "metadata", "managedFields") == [{}]:
         return entries.write(new, [])
     owners = _entries_of(new, schema, resource) or _entries_of(old, schema, resource)
+    if old is not None and not owners:
+        return new
     try:
         changed = compare(entries.write(old or blank(schema), []), entries.write(new, []), schema)
     except MergeError:
@@ -149,16 +161,16 @@ def _apply_over(
 ) -> tuple[Json, list[Entry]]:
     """The object as a forced apply leaves it, and what each other manager loses to the applier."""
     others = [entry for entry in owners if not applier.is_same_owner(entry)]
-    merged = merge(live, manifest, schema)
+    merged, owned = merge(live, manifest, schema), entries.ownable(applier.fields, resource)
     for last in owners:
-        if applier.is_same_owner(last) and last.fields != applier.fields:
+        if applier.is_same_owner(last) and last.fields != owned:
             held = (entries.in_any_version(entry.fields, entry, resource) for entry in others)
             before = entries.in_any_version(last.fields, last, resource)
             merged = prune(merged, before, reduce(sets.union, held, applier.fields), schema)
     contested: list[Entry] = []
     if others:
         others, contested = _dispossess(others, compare(live, merged, schema), resource)
-    return entries.write(merged, [applier, *others]), contested
+    return entries.write(merged, [applier._replace(fields=owned), *others]), contested
 
 
 def _dispossess(

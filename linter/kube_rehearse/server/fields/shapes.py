@@ -3,7 +3,7 @@
 from typing import Any
 
 from kube_rehearse.model.refusals import Reason
-from kube_rehearse.model.values import Json, dig, dig_list, dig_map
+from kube_rehearse.model.values import Json, dig, dig_list
 from kube_rehearse.server.merge import go_json
 from kube_rehearse.server.merge.directives import item_schema, merge_key_of, strategy_of
 from kube_rehearse.server.merge.errors import MergeError
@@ -12,10 +12,11 @@ from kube_rehearse_schemas import go_fields
 _RAW_EXTENSION = "io.k8s.apimachinery.pkg.runtime.RawExtension"
 # The published schemas of built-in kinds leave out the defaults of list keys.
 _KEY_DEFAULTS = {
-    ("io.k8s.api.core.v1.ContainerPort", "protocol"): "TCP",
-    ("io.k8s.api.core.v1.ServicePort", "protocol"): "TCP",
-    ("io.k8s.api.core.v1.LocalObjectReference", "name"): "",
+    "io.k8s.api.core.v1.ContainerPort": {"protocol": "TCP"},
+    "io.k8s.api.core.v1.ServicePort": {"protocol": "TCP"},
+    "io.k8s.api.core.v1.LocalObjectReference": {"name": ""},
 }
+_ZEROS = {"string": "", "integer": 0}
 
 
 def is_granular_mapping(schema: Json) -> bool:
@@ -33,11 +34,13 @@ def is_declared(schema: Json, name: str) -> bool:
 
 
 def blank(schema: Json) -> Json:
-    """What a create is compared with: the structs that Go's zero value of a built-in type already has."""
-    properties = dig_map(schema, "properties")
-    habits = go_fields.exceptions_of(schema.get("x-type", "")).items()
-    always = (name for name, habit in habits if habit == go_fields.ALWAYS)
-    return {name: blank(properties[name]) for name in always if dig(properties, name, "properties")}
+    """What a create is compared with: the fields that Go's zero value of a built-in type already has."""
+    if "x-type" not in schema or "properties" not in schema:
+        return {}
+    properties = schema["properties"]
+    structs = (name for name in _always_present(schema) if "properties" in properties[name])
+    lists = (name for name in schema.get("required", ()) if properties[name].get("type") == "array")
+    return {name: blank(properties[name]) for name in structs} | dict.fromkeys(lists)
 
 
 def key_names(schema: Json) -> list[str]:
@@ -69,8 +72,14 @@ def item_keys(items: list[Any], schema: Json) -> list[str]:
 
 
 def _key_defaults(schema: Json, names: list[str]) -> Json:
-    properties, type_name = dig_map(schema, "properties"), str(schema.get("x-type"))
-    defaults = {
-        name: _KEY_DEFAULTS.get((type_name, name), dig(properties, name, "default")) for name in names
-    }
+    defaults = {name: dig(schema, "properties", name, "default") for name in names}
+    if "x-type" in schema:
+        zeros = (name for name in _always_present(schema) if name in names)
+        defaults |= {name: _ZEROS.get(schema["properties"][name].get("type")) for name in zeros}
+        defaults |= _KEY_DEFAULTS.get(schema["x-type"], {})
     return {name: value for name, value in defaults.items() if value is not None}
+
+
+def _always_present(schema: Json) -> list[str]:
+    habits = go_fields.exceptions_of(schema["x-type"], schema)
+    return [name for name in habits if habits[name] == go_fields.ALWAYS and name in schema["properties"]]

@@ -32,8 +32,9 @@ def overwritten_bundles(rehearsal: Rehearsal) -> Iterator[Problem]:
         blanked = not all(dig_text(step.after, *path).startswith(_CERTIFICATE_START) for path in paths)
         by_hand = any(owner != own_manager(rehearsal.options) for owner in owners)
         if controllers or requested or (blanked and (by_hand or _had_certificate(step, paths))):
+            injector = some(controllers) or "something in the cluster"
             yield Problem(
-                f"{step.id} loses the {BUNDLE} that {some(controllers) or 'something in the cluster'} injected, "
+                f"{step.id} loses the {BUNDLE} that {injector} injected, "
                 "so the API server cannot call its backend until that is injected again",
                 f"leave {BUNDLE} out of the manifest; an apply that drops a line which it set before still "
                 "clears the field once, so make sure that the injector is running",

@@ -26,10 +26,11 @@ def reconciled_objects(rehearsal: Rehearsal) -> Iterator[Problem]:
         if not paths and step.id.group_kind in (CRD, *WEBHOOK_KINDS):
             reconciler, paths = _managing_controller(step, rehearsal)
         if paths:
+            fields = some(map(format_path, paths), 3)
             yield Problem(
-                f"{step.id} is kept by {reconciler}, which will write back {some(map(format_path, paths), 3)}",
-                f"make the change in what configures {reconciler}, or upgrade or stop it first; or leave these "
-                "fields out of the manifest, which keeps its values",
+                f"{step.id} is kept by {reconciler}, which will write back {fields}",
+                f"make the change in what configures {reconciler}, or upgrade or stop it first; "
+                "or leave these fields out of the manifest, which keeps its values",
                 (Spot(step, paths[0]),),
             )
 
