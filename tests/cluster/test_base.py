@@ -50,7 +50,7 @@ def test_paths_are_taken_from_the_working_directory_and_new_ones_are_empty(monke
     commit({"d/é b.yaml": config_map("a"), "d/e/b.yaml": config_map("b"), "c.yaml": config_map("c")})
     write_tree({"d/new.yaml": config_map("new")})
     monkeypatch.chdir("d")
-    assert old_names("HEAD", "new.yaml", "../c.yaml", "*/b.y*", os.path.abspath("é b.yaml")) == [
+    assert old_names("HEAD", "new.yaml", "../c.yaml", "*/b.y*", str(Path.cwd() / "é b.yaml")) == [
         "c",
         "b",
         "a",

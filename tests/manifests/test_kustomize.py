@@ -192,6 +192,13 @@ def test_plugins_and_helm_are_not_run():
     assert not list(Path().rglob("ran"))
 
 
+def test_argo_cd_builds_the_named_folder():
+    write_tree(
+        {"app/kustomization.yaml": "namePrefix: x-\nresources: [a.yaml]", "app/a.yaml": config_map("a")}
+    )
+    assert names(load(InputOptions(("app",)), "argocd")) == ["x-a"]
+
+
 def test_flux_builds_a_folder_and_lets_it_read_its_whole_repository_and_no_more(monkeypatch):
     write_tree({"repo/.git": "", "repo/a.yaml": config_map("a"), "b.yaml": config_map("b")})
     write_tree({"repo/apps/one/kustomization.yaml": "namePrefix: x-\nresources: [../../a.yaml]"})

@@ -93,8 +93,9 @@ def test_a_named_stray_and_a_manifest_without_its_kind_are_errors():
 def test_argo_cd_passes_over_strays_and_marked_files():
     marked = "# +argocd:skip-file-rendering\n" + config_map("b")
     write_tree({"a.yaml": config_map("a"), "b.yaml": marked, "c.yaml": "a: [", "values.yaml": "a: 1\n"})
+    write_tree({"d.jsonnet": "local a = 1; {}"})
     found = read(".", dialect="argocd")
-    assert (names(found), found.problems, len(found.skipped)) == (["a"], [], 3)
+    assert (names(found), found.problems, len(found.skipped)) == (["a"], [], 4)
 
 
 def test_flux_enters_every_folder_and_reads_no_json():

@@ -115,6 +115,11 @@ def test_sops_values_are_unknown_and_its_key_is_dropped():
     assert "sops" not in body
 
 
+def test_an_object_whose_kind_is_encrypted_is_skipped():
+    found = read("apiVersion: ENC[AES256_GCM,data:x]\nkind: ENC[AES256_GCM,data:y]\nsops: {}\n")
+    assert (found.manifests, found.problems, list(found.skipped)) == ([], [], ["f.yaml"])
+
+
 def test_variables_are_placeholders_in_manifests_only():
     text = CONFIG + "data:\n  a: x-${TAG:=1}\n  b: $(POD) ${{ c }}\n"
     assert [type(value) for value in read(text).manifests[0].body["data"].values()] == [Placeholder, str]
@@ -123,8 +128,10 @@ def test_variables_are_placeholders_in_manifests_only():
 
 def test_helms_messages_are_skipped_and_its_sources_are_kept():
     text = (
-        f"WARNING: config is readable: yes\nNAME: demo\nHOOKS:\n---\n# Source: c/templates/hook.yaml\n{CONFIG}"
-        f"MANIFEST:\n---\n# Source: c/templates/a.yaml\n{CONFIG}---\n{CONFIG}\nNOTES:\n1. Run: this: [\n---\nBye\n"
+        f"WARNING: config is readable: yes\nNAME: demo\nHOOKS:\n"
+        f"---\n# Source: c/templates/hook.yaml\n{CONFIG}"
+        f"MANIFEST:\n---\n# Source: c/templates/a.yaml\n{CONFIG}---\n{CONFIG}\n"
+        "NOTES:\n1. Run: this: [\n---\nBye\n"
     )
     found = read(text, "helm")
     assert [one.origin.template for one in found.manifests] == [

@@ -107,7 +107,7 @@ def _from_git(ref: str, options: InputOptions, folder: Path, cleanup: ExitStack)
         OldTree(top, commit, folder, cleanup).copy(paths)
         # It marks how far up a kustomization may read under Flux.
         (folder / ".git").touch()
-    old = _moved(options, lambda path: str(folder / inside) if (inside := _within(top, path)) else None)
+    old = _moved(options, lambda path: str(folder / within) if (within := _within(top, path)) else None)
     if old.chart and options.chart and old.chart != options.chart:
         _lend_dependencies(Path(options.chart), Path(old.chart))
     return old

@@ -15,6 +15,8 @@ class Dialect(NamedTuple):
     lenient_separators: bool = False
     builds_folders: bool = False
     """Folders are always entered, and one with a kustomization is built."""
+    builds_top: bool = False
+    """The folder that is named is built if it has a kustomization; those below it are not."""
     ignores_strays: bool = False
     """A YAML file that does not look like a manifest is passed over."""
     skip_marker: str | None = None
@@ -24,7 +26,12 @@ DIALECTS = {
     "kubectl": Dialect("kubectl", "kubectl drops the rest of this file, applies the others, and fails"),
     "helm": Dialect("Helm", "Helm applies nothing", lenient_separators=True),
     "argocd": Dialect(
-        "Argo CD", "Argo CD syncs nothing", ignores_strays=True, skip_marker="+argocd:skip-file-rendering"
+        "Argo CD",
+        "Argo CD syncs nothing",
+        (".json", ".yaml", ".yml", ".jsonnet"),
+        builds_top=True,
+        ignores_strays=True,
+        skip_marker="+argocd:skip-file-rendering",
     ),
     "flux": Dialect(
         "Flux", "Flux applies nothing", (".yaml", ".yml"), Grammar.KUSTOMIZE, builds_folders=True

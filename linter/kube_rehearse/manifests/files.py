@@ -58,6 +58,8 @@ def kustomization_in(folder: str) -> str | None:
 
 def read_bytes(path: str) -> bytes | None:
     """None if there is more than the limit allows."""
+    if path == STDIN and sys.stdin is None:
+        raise CannotRunError("standard input is closed")
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb", buffering=0) as file:
             chunks = []
@@ -77,7 +79,7 @@ def _scan(folder: str, dialect: Dialect, recursive: bool) -> Iterator[Entry]:
         path, is_folder = waiting.pop()
         if not is_folder:
             yield Entry(path, scanned=True)
-        elif dialect.builds_folders and kustomization_in(path):
+        elif (dialect.builds_folders or (dialect.builds_top and path == folder)) and kustomization_in(path):
             yield Entry(path, is_kustomization=True)
         else:
             for child in reversed(_children(path)):

@@ -42,6 +42,8 @@ class _Loader:
             built = build(entry.path, self.dialect_name, allow_remote=self.allow_remote)
             self.found.manifests += built.manifests
             self.found.problems += built.problems
+        elif entry.scanned and entry.path.endswith(".jsonnet"):
+            self._skip(entry.path, "Jsonnet, which is not evaluated", trips=False)
         elif entry.scanned and not os.path.isfile(entry.path):
             self._skip(entry.path, "a broken link, or not a regular file", trips=True)
         else:

@@ -11,7 +11,7 @@ from kube_rehearse.manifests.helm_output import without_chatter
 from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.manifests.syntax.documents import decode, documents_of
 from kube_rehearse.manifests.syntax.scalars import Grammar
-from kube_rehearse.manifests.unknowns import with_unknowns
+from kube_rehearse.manifests.unknowns import is_encrypted, with_unknowns
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.sources import Input, Manifest
@@ -99,10 +99,12 @@ def _add_document(found: Input, origin: TextOrigin, dialect: Dialect) -> None:
     objects = _objects_of(value, dialect) if _is_list(value, dialect) else [((), value)]
     for path, body in objects:
         place = TextOrigin(origin.file, origin.template, document, path) if path else origin
-        if _is_object(body):
-            found.manifests.append(Manifest(with_unknowns(body, document.text), place))
-        else:
+        if not _is_object(body):
             found.problems.append(problems.not_an_object(place, body, dialect))
+        elif is_encrypted(body["kind"]):
+            found.skipped[origin.file] = "encrypted whole, kind and name included"
+        else:
+            found.manifests.append(Manifest(with_unknowns(body, document.text), place))
 
 
 def _is_object(body: Any) -> bool:

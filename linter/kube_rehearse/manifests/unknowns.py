@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from kube_rehearse.model.values import Json, Placeholder, Unknown, dig_text, without
+from kube_rehearse.model.values import Json, Placeholder, Unknown, without
 
 _ENCRYPTED = "ENC[AES256_GCM,"
 
 
 def with_unknowns(body: Json, text: str) -> Json:
     """`text` is what the body was read from; looking there first spares most objects the walk."""
-    if "sops" in body and dig_text(body, "sops", "mac"):
+    if _ENCRYPTED in text:
         body = _with_strings(without(body, "sops"), _encrypted)
     return _with_strings(body, _placeholder) if "${" in text else body
 

@@ -82,7 +82,7 @@ def _stays_in_repository(tree: Tree, source: str) -> bool:
     folder = Path(source).resolve()
     root = next((path for path in (folder, *folder.parents) if (path / ".git").exists()), Path.cwd())
     allowed = (root, folder, tree.top.folder)
-    return all(any(map(Path(file).is_relative_to, allowed)) for file in tree.files)
+    return all(any(Path(file).is_relative_to(one) for one in allowed) for file in tree.files)
 
 
 def _faults_in_files(tree: Tree, dialect: Dialect) -> Iterator[ReadProblem]:

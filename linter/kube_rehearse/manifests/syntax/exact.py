@@ -28,7 +28,7 @@ from kube_rehearse.manifests.syntax.scalars import Grammar, Scalar, key_text, re
 
 _CORE_TAG = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"int": (int,), "float": (int, float), "bool": (bool,), "null": (type(None),)}
-_CHARACTERS_PER_VALUE = 16
+_CHARACTERS_PER_VALUE = 64
 """Long text counts as several values toward the limit on aliases."""
 
 

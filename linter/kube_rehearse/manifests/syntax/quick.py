@@ -75,7 +75,7 @@ class _Reader:
                 raise UnusualError
 
     def _sequence(self, at: int, column: int, depth: int) -> tuple[list[Any], int]:
-        items = []
+        items: list[Any] = []
         while True:
             indent, after_dash, key, item, form, _ = self.shapes[at]
             if indent != column or not after_dash:
