@@ -7,9 +7,11 @@ from kube_rehearse.cluster.reader import API_SERVICE, Reader
 from kube_rehearse.cluster.removals import RemovalCandidates
 from kube_rehearse.model.objects import CRD, NAMESPACE, SERVICE, GroupKind, ObjectId, id_of
 from kube_rehearse.model.targets import ApplyOptions
-from kube_rehearse.model.values import Json, dig, dig_maps, dig_text
+from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
 from kube_rehearse.model.workloads import ROLLING_KINDS
 
+_CLAIM = ("", "PersistentVolumeClaim")
+_STORAGE_CLASS = ("storage.k8s.io", "StorageClass")
 _ADMISSION = "admissionregistration.k8s.io"
 _WEBHOOK_KINDS = (
     (_ADMISSION, "ValidatingWebhookConfiguration"),
@@ -25,17 +27,19 @@ _RBAC_KINDS = tuple(
     for scope in ("", "Cluster")
     for part in ("", "Binding")
 )
-_IN_EACH_NAMESPACE = (*ROLLING_KINDS, ("autoscaling", "HorizontalPodAutoscaler"))
+_IN_EACH_NAMESPACE = (*ROLLING_KINDS, ("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject"))
 _BEHIND_A_SERVICE = (*ROLLING_KINDS, ("discovery.k8s.io", "EndpointSlice"))
 # The kinds that the server's own admission consults for a write of each kind.
 _CONSULTED: dict[GroupKind, tuple[GroupKind, ...]] = {
-    ("", "PersistentVolumeClaim"): (("storage.k8s.io", "StorageClass"), ("", "LimitRange")),
+    _CLAIM: (_STORAGE_CLASS, ("", "LimitRange")),
     ("", "Pod"): (
         ("scheduling.k8s.io", "PriorityClass"),
         ("node.k8s.io", "RuntimeClass"),
         ("", "ServiceAccount"),
         ("", "LimitRange"),
+        ("", "ResourceQuota"),
     ),
+    SERVICE: (("networking.k8s.io", "ServiceCIDR"),),
     ("networking.k8s.io", "Ingress"): (("networking.k8s.io", "IngressClass"),),
     ("scheduling.k8s.io", "PriorityClass"): (("scheduling.k8s.io", "PriorityClass"),),
 }
@@ -61,10 +65,11 @@ def read_needs(reader: Reader, bodies: list[Json], apply: ApplyOptions, applicat
         [
             *_objects(reader, listed),
             *_each(reader, removals.kinds_to_search(bodies), namespaces),
+            *(reader.query(SERVICE) if any(map(_claims_an_address, bodies)) else ()),
             *_crd_consequences(reader, bodies, [object_id for _, object_id in listed]),
         ]
     )
-    reader.read(backends(reader, bodies))
+    reader.read([*backends(reader, bodies), *_volumes_at_stake(reader, {key for _, key in applied})])
 
 
 def backends(reader: Reader, bodies: Iterable[Json] = ()) -> Iterator[Query]:
@@ -74,6 +79,7 @@ def backends(reader: Reader, bodies: Iterable[Json] = ()) -> Iterator[Query]:
         for config in _client_configs(body):
             namespace, name = dig_text(config, "service", "namespace"), dig_text(config, "service", "name")
             if namespace and name:
+                yield from reader.query(NAMESPACE, None, namespace)
                 yield from reader.query(SERVICE, namespace, name)
                 yield from reader.query(("", "Endpoints"), namespace, name)
                 yield from _each(reader, _BEHIND_A_SERVICE, [namespace])
@@ -122,6 +128,24 @@ def _crd_consequences(reader: Reader, bodies: list[Json], listed: list[ObjectId]
             yield from reader.query((dig_text(old, "spec", "group"), dig_text(old, "spec", "names", "kind")))
         if converts:
             yield from _each(reader, _RBAC_KINDS, [None])
+
+
+def _claims_an_address(body: Json) -> bool:
+    """A fixed node port or cluster IP may be taken by a Service of any namespace."""
+    if body.get("kind") != SERVICE[1]:
+        return False
+    spec = dig_map(body, "spec")
+    fixed = [spec.get("clusterIP"), *dig_list(spec, "clusterIPs"), spec.get("healthCheckNodePort")]
+    fixed += [port.get("nodePort") for port in dig_maps(spec, "ports")]
+    return any(value and value != "None" for value in fixed)
+
+
+def _volumes_at_stake(reader: Reader, applied: set[ObjectId]) -> Iterator[Query]:
+    """A claim that was read and is not in the input may be pruned, and its volume says what that erases."""
+    for claim_id, claim in reader.state.of_kind(_CLAIM).items():
+        if claim_id not in applied:
+            yield from reader.query(("", "PersistentVolume"), None, dig_text(claim, "spec", "volumeName"))
+            yield from reader.query(_STORAGE_CLASS)
 
 
 def _each(reader: Reader, kinds: Iterable[GroupKind], namespaces: Iterable[str | None]) -> list[Query]:
