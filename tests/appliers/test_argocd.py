@@ -117,6 +117,11 @@ def test_a_changed_hook_job_needs_its_old_one_gone(policy, action):
     assert plan(resync([job("j", marks)], [job("j", marks, "i:2")])) == [f"{action} j"]
 
 
+def test_deleting_a_hook_that_holds_data_is_part_of_the_plan():
+    bodies = [namespace("shop", hook("PreSync"))]
+    assert plan(resync(bodies, bodies)) == ["delete shop", "create shop"]
+
+
 def test_only_hooks_may_have_a_generated_name():
     def nameless(prefix, marks):
         return {**job("j"), "metadata": {"generateName": prefix, "annotations": marks}}

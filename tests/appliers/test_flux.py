@@ -220,3 +220,12 @@ def test_settings_of_any_type_do_not_crash(junk):
     spec = dict.fromkeys(("force", "prune", "ignore", "commonMetadata", "dependsOn"), junk)
     settings = kustomization(**spec, postBuild={"substitute": junk, "substituteFrom": junk})
     assert len(again([config("c")], [config("c", a="${A}")], settings).steps) == 1
+
+
+def test_a_kept_object_is_told_apart_from_a_prune_that_is_only_put_off():
+    before = [config("old"), config("safe", mark("prune", "disabled"))]
+    steps = again(before, [config("Bad")], kustomization(prune=True)).steps[1:]
+    assert [(step.id.name, step.action, step.stage) for step in steps] == [
+        ("safe", "skip", ""),
+        ("old", "skip", "prune"),
+    ]

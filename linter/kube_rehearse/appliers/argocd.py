@@ -16,6 +16,7 @@ from kube_rehearse.appliers.gitops.progress import (
     with_refusals,
     worth_retrying,
 )
+from kube_rehearse.model.helm import PRUNE_STAGE
 from kube_rehearse.model.objects import CRD, NAMESPACE, ObjectId
 from kube_rehearse.model.refusals import Force, Reason
 from kube_rehearse.model.steps import Action, Step
@@ -23,6 +24,7 @@ from kube_rehearse.model.values import Json, dig_map, dig_text
 from kube_rehearse.server.context import Request
 from kube_rehearse.server.verdicts import any_certain
 
+_HOLD_DATA = (CRD, NAMESPACE, ("", "PersistentVolumeClaim"))
 _SKIP_DRY_RUN = "SkipDryRunOnMissingResource=true"
 _KIND_MAY_COME = "its kind is not served yet, and SkipDryRunOnMissingResource lets the sync bring it"
 
@@ -90,6 +92,8 @@ def _run_wave(replay: Replay, settings: Settings, tasks: list[Task]) -> bool:
     for task in tasks:
         if task.manifest is None:
             _prune(replay, settings, task)
+        elif task.hook and argo_hooks.BEFORE_CREATION in argo_hooks.delete_policies(task.body):
+            _delete_old_hook(replay, task)
     raced: list[tuple[Task, int, Json | None]] = []
     for kind, group in groupby(
         (task for task in tasks if task.manifest), key=lambda task: task.id.group_kind
@@ -120,8 +124,6 @@ def _write(replay: Replay, settings: Settings, task: Task) -> Step:
         write.hook, write.stage = task.hook, task.stage
         replay.steps.append(write)
         return write
-    if task.hook and argo_hooks.BEFORE_CREATION in argo_hooks.delete_policies(task.body):
-        replay.server.state.remove(write.request.id)
     outcome, recreated_after = send(replay, settings, write.request)
     outcome = with_refusals(outcome, task.refusals)
     return replay.record(write, outcome, hook=task.hook, stage=task.stage, recreated_after=recreated_after)
@@ -141,8 +143,18 @@ def _prune(replay: Replay, settings: Settings, task: Task) -> None:
         replay.steps.append(task.step(Action.SKIP, f"it is no longer in the input, and stays as {reason}"))
         return
     when = ", once that is confirmed" if option == "confirm" else ""
-    why = f"Argo CD prunes it{when}, as it is no longer in the input"
-    replay.delete(task.id, task.body["apiVersion"], why).stage = task.stage
+    why = f"Argo CD prunes it in {task.stage}{when}, as it is no longer in the input"
+    replay.delete(task.id, task.body["apiVersion"], why).stage = PRUNE_STAGE
+
+
+def _delete_old_hook(replay: Replay, task: Task) -> None:
+    """Routine, and so no step of the plan, unless data goes with the object."""
+    if task.id.group_kind in _HOLD_DATA and replay.server.state.get(task.id) is not None:
+        why = "Argo CD deletes a hook's old object before every run (BeforeHookCreation)"
+        step = replay.delete(task.id, task.body["apiVersion"], why)
+        step.hook, step.stage = task.hook, task.stage
+    else:
+        replay.server.state.remove(task.id)
 
 
 def _remove_spent_hooks(replay: Replay, tasks: list[Task]) -> None:

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from kube_rehearse.appliers.common.replay import Applier, Replay, Write
 from kube_rehearse.appliers.gitops.flux_objects import Built, build, unless_dependency
-from kube_rehearse.appliers.gitops.flux_ownership import MANAGER, Owner, is_left_alone, is_marked
+from kube_rehearse.appliers.gitops.flux_ownership import LEFT_ALONE, MANAGER, Owner, marks_of
 from kube_rehearse.appliers.gitops.flux_writes import dry_run
 from kube_rehearse.appliers.gitops.metadata import note_unlisted
 from kube_rehearse.appliers.gitops.progress import (
@@ -13,6 +13,7 @@ from kube_rehearse.appliers.gitops.progress import (
     may_be_installed_later,
     with_refusals,
 )
+from kube_rehearse.model.helm import PRUNE_STAGE
 from kube_rehearse.model.objects import CRD, NAMESPACE, ObjectId, id_of
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.steps import Action, Step
@@ -35,7 +36,7 @@ _NO_NAMESPACE = Refusal(
     Reason.SYNC_REFUSED,
     ("metadata", "namespace"),
     "is not set, and Flux has no default namespace",
-    hint="Set it in the manifest, or set the Kustomization's spec.targetNamespace, which moves every object.",
+    hint="set it in the manifest, or set the Kustomization's spec.targetNamespace, which moves every object",
 )
 
 
@@ -85,7 +86,7 @@ def _try(replay: Replay, built: Built) -> Step | tuple[Write, Outcome, tuple[Ref
     namespace = dig_text(replay.application, "spec", "targetNamespace")
     write = replay.map(built.manifest, MANAGER, body=built.body, namespace=namespace)
     if isinstance(write, Step):
-        if is_left_alone(built.body):
+        if marks_of(built.body) & LEFT_ALONE:
             write.action, write.refusals, write.why = Action.SKIP, (), "it is marked to be left alone"
         elif may_be_installed_later(write):
             outcome = verdicts.refused(None, None, [unless_dependency(replay, r) for r in write.refusals])
@@ -108,7 +109,7 @@ def _try(replay: Replay, built: Built) -> Step | tuple[Write, Outcome, tuple[Ref
 def _lacks_namespace(replay: Replay, built: Built, write: Write) -> bool:
     """Only the Kustomization can show that no targetNamespace is set. The scope of a kind may be a guess."""
     resource = write.request.resource
-    if replay.application is None or replay.options.namespace or is_left_alone(built.body):
+    if replay.application is None or replay.options.namespace or marks_of(built.body) & LEFT_ALONE:
         return False
     return (
         resource.namespaced and not id_of(built.body).namespace and bool(resource.crd or is_builtin(resource))
@@ -130,13 +131,13 @@ def _prune(replay: Replay, owner: Owner, kept: set[ObjectId]) -> None:
     for object_id in sorted(dropped, key=lambda object_id: _order(object_id)[1:], reverse=True):
         live = dropped[object_id]
         api_version = dig_text(live, "apiVersion")
-        if prunes and not is_left_alone(live) and not is_marked(live, "prune", "disabled"):
+        if prunes and not marks_of(live) & {*LEFT_ALONE, "prune=disabled"}:
             step = replay.delete(object_id, api_version, "Flux prunes it, as it is no longer in the input")
-            step.stage = "prune"
+            step.stage = PRUNE_STAGE
         else:
             reason = "it is marked to be kept" if prunes else "pruning is off"
             why = f"it is no longer in the input, and stays as {reason}"
-            replay.steps.append(Step(object_id, api_version, Action.SKIP, None, live, why=why, stage="prune"))
+            replay.steps.append(Step(object_id, api_version, Action.SKIP, None, live, why=why))
 
 
 APPLIER = Applier(

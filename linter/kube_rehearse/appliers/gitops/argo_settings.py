@@ -6,8 +6,7 @@ from fnmatch import fnmatchcase
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.gitops import ignored
 from kube_rehearse.appliers.gitops.metadata import listed
-from kube_rehearse.appliers.gitops.unrendered import APPLICATION, sources_of
-from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.appliers.gitops.unrendered import sources_of
 from kube_rehearse.model.objects import ObjectId, annotations_of, id_of
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
 
@@ -29,9 +28,9 @@ class Settings:
     namespace_metadata: Json | None
     ignore_differences: list[Json]
 
-    def has(self, option: str, *bodies: Json | None) -> bool:
-        """Whether the Application, or one of these objects, has a sync option."""
-        return option in self.options or has_option(option, *bodies)
+    def has(self, option: str, body: Json | None = None) -> bool:
+        """Whether the Application, or the object, has a sync option."""
+        return option in self.options or option in listed(body, SYNC_OPTIONS)
 
     def prune_option(self, live: Json) -> str:
         """The value of `Prune=`. An object's own overrides the Application's."""
@@ -39,14 +38,8 @@ class Settings:
         return next((option[len("Prune=") :] for option in options if option.startswith("Prune=")), "")
 
 
-def has_option(option: str, *bodies: Json | None) -> bool:
-    return any(option in listed(body, SYNC_OPTIONS) for body in bodies)
-
-
 def settings_of(replay: Replay) -> Settings:
     application, flags = replay.application, replay.options
-    if application is not None and id_of(application).group_kind != APPLICATION:
-        raise CannotRunError(f"--applier argocd takes an Application, and was given {id_of(application)}")
     _note_source_overrides(replay)
     policy = dig_map(application, "spec", "syncPolicy")
     automated = isinstance(policy.get("automated"), dict) and dig(policy, "automated", "enabled") is not False

@@ -7,8 +7,9 @@ from kube_rehearse.appliers.common.recreate import recreate
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.common.server_side import apply_server_side
 from kube_rehearse.appliers.gitops.argo_hooks import is_hook
-from kube_rehearse.appliers.gitops.argo_settings import SYNC_OPTIONS, Settings, has_option, ignored_fields
+from kube_rehearse.appliers.gitops.argo_settings import SYNC_OPTIONS, Settings, ignored_fields
 from kube_rehearse.appliers.gitops.ignored import keep_live
+from kube_rehearse.appliers.gitops.metadata import listed
 from kube_rehearse.model.objects import CRD, NAMESPACE
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.steps import Action
@@ -24,43 +25,45 @@ Sent = tuple[Outcome, tuple[Refusal, ...]]
 """The outcome, and the step's `recreated_after`."""
 
 _RBAC = "rbac.authorization.k8s.io/v1"
+_OUT_OF_SYNC_ONLY, _RESPECT_IGNORED = "ApplyOutOfSyncOnly=true", "RespectIgnoreDifferences=true"
+_COMPARING = frozenset({_OUT_OF_SYNC_ONLY, _RESPECT_IGNORED})
 _ALWAYS_RECREATED = Refusal(Reason.ALREADY_EXISTS, (), "has Replace=true and Force=true")
 _NAMELESS = Refusal(
     Reason.SYNC_REFUSED,
     ("metadata", "generateName"),
     "cannot stand in for a name in an apply",
-    hint="Give it a name, or make it a hook, which is created anew on every sync.",
+    hint="give it a name, or make it a hook, which is created anew on every sync",
 )
 _FORCE_WITH_SERVER_SIDE = Refusal(
     Reason.SYNC_REFUSED,
     ("metadata", "annotations", SYNC_OPTIONS),
     "combines Force with ServerSideApply, which kubectl's apply refuses",
-    hint="Drop Force=true, or give this object ServerSideApply=false. Force also counts on the live object.",
+    hint="drop Force=true, or give this object ServerSideApply=false; Force also counts on the live object",
 )
 
 
 def send(replay: Replay, settings: Settings, request: Request) -> Sent:
-    server = replay.server
+    server, own = replay.server, listed(request.manifest, SYNC_OPTIONS)
+    options = settings.options.union(own)
     # Argo CD never asks the server for strict validation.
-    request.validate = "ignore" if settings.has("Validate=false", request.manifest) else "warn"
+    request.validate = "ignore" if "Validate=false" in options else "warn"
     if not request.id.name:
-        return _create_nameless(server, settings, request), ()
+        return _create_nameless(server, request, options), ()
     live = server.get(request.resource, request.id)
     if isinstance(live, Outcome):
         return live, ()
-    if live is not None and not is_hook(request.manifest):
+    if live is not None and settings.options & _COMPARING and not is_hook(request.manifest):
         compared = keep_live(request.manifest, live, ignored_fields(replay, settings, request.id, live))
-        if settings.has("ApplyOutOfSyncOnly=true") and _is_in_sync(
-            server, replace(request, manifest=compared)
-        ):
+        if _OUT_OF_SYNC_ONLY in settings.options and _is_in_sync(server, replace(request, manifest=compared)):
             return Outcome(Action.UNCHANGED, live, live), ()
-        if settings.has("RespectIgnoreDifferences=true"):
+        if _RESPECT_IGNORED in settings.options:
             request.manifest = compared
-    # As a sync option of the whole Application, Force=true is not read.
-    force = settings.force or has_option("Force=true", request.manifest, live)
-    if settings.has("Replace=true", request.manifest, live):
+    # Force and Replace also count on the live object. As an option of the Application, Force is not read.
+    own_or_live = own + listed(live, SYNC_OPTIONS)
+    force = settings.force or "Force=true" in own_or_live
+    if "Replace=true" in options or "Replace=true" in own_or_live:
         return _replace(server, request, live, force)
-    if _is_server_side(settings, request.manifest):
+    if "ServerSideApply=true" in options and "ServerSideApply=false" not in own:
         if force:
             return verdicts.refused(live, None, [_FORCE_WITH_SERVER_SIDE]), ()
         migrates = not settings.has("ClientSideApplyMigration=false")
@@ -72,15 +75,11 @@ def send(replay: Replay, settings: Settings, request: Request) -> Sent:
     return outcome, ()
 
 
-def _create_nameless(server: ApiServer, settings: Settings, request: Request) -> Outcome:
+def _create_nameless(server: ApiServer, request: Request, options: frozenset[str]) -> Outcome:
     """The server picks the name, so nothing later in the sync can refer to the object."""
-    if settings.has("Replace=true", request.manifest):
+    if "Replace=true" in options:
         return server.create(replace(request, dry_run=True), request.manifest)
     return verdicts.refused(None, None, [_NAMELESS])
-
-
-def _is_server_side(settings: Settings, body: Json) -> bool:
-    return settings.has("ServerSideApply=true", body) and not has_option("ServerSideApply=false", body)
 
 
 def _is_in_sync(server: ApiServer, request: Request) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kube_rehearse.appliers.common.replay import Replay
-from kube_rehearse.appliers.gitops.flux_ownership import Owner, is_marked
+from kube_rehearse.appliers.gitops.flux_ownership import Owner, marks_of
 from kube_rehearse.appliers.gitops.flux_variables import Variables, substitute, variables_of
 from kube_rehearse.appliers.gitops.metadata import settled_id, stamped
 from kube_rehearse.model.objects import CRD, SECRET, ObjectId, id_of
@@ -19,7 +19,7 @@ _NAMELESS = Refusal(
     Reason.SYNC_REFUSED,
     ("metadata", "generateName"),
     "cannot stand in for a name, so the build fails",
-    hint="Give it a name. kustomize.toolkit.fluxcd.io/force: enabled runs a Job again when it changes.",
+    hint="give it a name; kustomize.toolkit.fluxcd.io/force: enabled runs a Job again when it changes",
 )
 
 
@@ -36,6 +36,7 @@ def build(replay: Replay) -> tuple[list[Built], Owner]:
     spec = dig_map(replay.application, "spec")
     variables = _variables(replay)
     namespace = dig_text(spec, "targetNamespace") or replay.namespace
+    common = {field: dig_map(spec, "commonMetadata", field) for field in ("labels", "annotations")}
     objects = []
     seen: set[tuple[str, ObjectId]] = set()
     for manifest in replay.input.manifests:
@@ -46,14 +47,16 @@ def build(replay: Replay) -> tuple[list[Built], Owner]:
         if not stated.name:
             refusals += [_NAMELESS] if dig_text(body, "metadata", "generateName") else []
         elif key in seen:
-            refusals.append(Refusal(Reason.DUPLICATE, (), "is defined twice, which fails the build"))
+            refusals.append(
+                Refusal(Reason.DUPLICATE, (), "has the same id as the first, which kustomize refuses")
+            )
         seen.add(key)
-        if variables and not is_marked(body, "substitute", "disabled"):
+        if variables and "substitute=disabled" not in marks_of(body):
             body = substitute(body, variables, refusals) | {"apiVersion": key[0], "kind": stated.kind}
         if replay.application and "decryption" not in spec and _is_encrypted(stated, body):
             refusals.append(_not_decrypted())
-        for field in ("labels", "annotations"):
-            body = stamped(body, field, dig_map(spec, "commonMetadata", field))
+        for field, entries in common.items():
+            body = stamped(body, field, entries)
         object_id = settled_id(replay, body, namespace)
         objects.append(Built(object_id, _normalised(object_id, body), manifest, tuple(refusals)))
     owner = Owner(replay, [each.id for each in objects])
@@ -70,7 +73,7 @@ def _variables(replay: Replay) -> Variables | None:
     variables = variables_of(replay.application, replay.server)
     for source in variables.missing_sources:
         message = f"postBuild.substituteFrom names {source}, which does not exist, so the build fails"
-        hint = "Create it from another Kustomization that this one dependsOn, or mark it `optional: true`."
+        hint = "create it from another Kustomization that this one dependsOn, or mark it `optional: true`"
         refusal = Refusal(Reason.SYNC_REFUSED, (), message, culprit=source, hint=hint)
         replay.refusals.append(unless_dependency(replay, refusal))
     always = dig(replay.application, "spec", "postBuild", "substituteStrategy") == "Always"
@@ -85,7 +88,7 @@ def unless_dependency(replay: Replay, refusal: Refusal) -> Refusal:
 
 
 def _is_encrypted(object_id: ObjectId, body: Json) -> bool:
-    if object_id.group_kind != SECRET or is_marked(body, "decrypt", "disabled"):
+    if object_id.group_kind != SECRET or "decrypt=disabled" in marks_of(body):
         return False
     values = (*dig_map(body, "data").values(), *dig_map(body, "stringData").values())
     return any(isinstance(value, Unknown) and value.startswith("ENC[") for value in values)
@@ -93,7 +96,7 @@ def _is_encrypted(object_id: ObjectId, body: Json) -> bool:
 
 def _not_decrypted() -> Refusal:
     message = "is encrypted with SOPS, and the Kustomization has no spec.decryption"
-    hint = "Set spec.decryption.provider to `sops`. The controller then needs access to the key."
+    hint = "set spec.decryption.provider to `sops`; the controller then needs access to the key"
     return Refusal(Reason.SYNC_REFUSED, (), message, hint=hint).only_if(
         "a parent Kustomization may patch it in"
     )

@@ -11,20 +11,20 @@ from kube_rehearse.model.values import Json, dig, dig_maps, dig_text
 
 MANAGER = "kustomize-controller"
 PREFIX = "kustomize.toolkit.fluxcd.io/"
+LEFT_ALONE = frozenset({"reconcile=disabled", "ssa=ignore"})
 _NAME, _NAMESPACE = f"{PREFIX}name", f"{PREFIX}namespace"
 
 
-def is_marked(body: Json | None, key: str, value: str) -> bool:
-    """Flux takes each of its markers as a label or as an annotation, in any case."""
-    key = PREFIX + key
-    return body is not None and any(
-        key in marks and dig_text(marks, key).lower() == value
-        for marks in (labels_of(body), annotations_of(body))
-    )
-
-
-def is_left_alone(body: Json | None) -> bool:
-    return is_marked(body, "reconcile", "disabled") or is_marked(body, "ssa", "ignore")
+def marks_of(*bodies: Json | None) -> set[str]:
+    """Such as `ssa=merge`. Flux takes each as a label or as an annotation, with the value in any case."""
+    return {
+        f"{key[len(PREFIX) :]}={str(value).lower()}"
+        for body in bodies
+        if body is not None
+        for entries in (labels_of(body), annotations_of(body))
+        for key, value in entries.items()
+        if key.startswith(PREFIX)
+    }
 
 
 class Owner:

@@ -35,7 +35,7 @@ _FRACTION = re.compile(r"[-+]?[0-9]{1,17}\.[0-9]{1,17}")
 _QUOTED = re.compile(r"""'[^']*'|"[^"\\]*\"""")
 _OTHER_NUMBER = re.compile(r"[-+]?(?:0[xob][0-9a-fA-F_]+|[0-9_]*\.?[0-9_]+\.?(?:[eE][-+]?[0-9]+)?)")
 _ESCAPE = (
-    "Write `$${` to keep it as text, or annotate the object kustomize.toolkit.fluxcd.io/substitute: disabled."
+    "write `$${` to keep it as text, or annotate the object kustomize.toolkit.fluxcd.io/substitute: disabled"
 )
 
 
@@ -138,7 +138,7 @@ def _fault(match: re.Match[str], variables: Variables, path: FieldPath) -> Refus
         return None
     message = "uses a variable that postBuild does not set"
     refusal = Refusal(
-        Reason.SYNC_REFUSED, path, message, hint=f"Set the variable, or give it a default. {_ESCAPE}"
+        Reason.SYNC_REFUSED, path, message, hint=f"set the variable, or give it a default; or {_ESCAPE}"
     )
     return refusal.only_if("kustomize-controller 1.9 fails the build, and older ones put in empty text")
 

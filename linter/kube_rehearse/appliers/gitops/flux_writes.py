@@ -6,7 +6,7 @@ from typing import Any
 from kube_rehearse.appliers.common.recreate import recreate
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.common.server_side import apply_server_side
-from kube_rehearse.appliers.gitops.flux_ownership import MANAGER, is_left_alone, is_marked
+from kube_rehearse.appliers.gitops.flux_ownership import LEFT_ALONE, MANAGER, marks_of
 from kube_rehearse.appliers.gitops.ignored import Pattern, from_pointer, keep_live
 from kube_rehearse.model.objects import CRD, ObjectId
 from kube_rehearse.model.paths import FieldPath, translate
@@ -26,23 +26,24 @@ _MISFITS = (Reason.UNKNOWN_FIELD, Reason.WRONG_TYPE)
 def dry_run(replay: Replay, request: Request) -> tuple[Outcome, tuple[Refusal, ...]]:
     """The outcome, and the step's `recreated_after`. Under `force`, even the dry run deletes."""
     server, live = replay.server, replay.server.state.get(request.id)
-    if is_left_alone(request.manifest) or is_left_alone(live):
+    marks = marks_of(request.manifest, live)
+    if marks & LEFT_ALONE:
         return Outcome(Action.SKIP, live, why="it is marked `ssa: Ignore` or `reconcile: disabled`"), ()
-    if is_marked(request.manifest, "ssa", "ifnotpresent") and live is not None:
+    if live is not None and "ssa=ifnotpresent" in marks and "ssa=ifnotpresent" in marks_of(request.manifest):
         return Outcome(Action.SKIP, live, why="it exists, and is marked `ssa: IfNotPresent`"), ()
-    request = replace(request, dry_run=True)
+    request.dry_run = True
     if live is not None:
         request.manifest = keep_live(request.manifest, live, _ignored_fields(replay, request))
-    outcome = _apply(server, request, live)
-    forced = replay.options.force or dig(replay.application, "spec", "force") is True
-    forced = forced or any(is_marked(body, "force", "enabled") for body in (request.manifest, live))
+    outcome = _apply(server, request, merges="ssa=merge" in marks)
+    forced = (
+        replay.options.force or "force=enabled" in marks or dig(replay.application, "spec", "force") is True
+    )
     if not forced or any(r.reason in _MISFITS and r.force is Force.CERTAIN for r in outcome.refusals):
         return outcome, ()
-    return recreate(server, request, outcome, lambda: _apply(server, request, None))
+    return recreate(server, request, outcome, lambda: _apply(server, request, merges=False))
 
 
-def _apply(server: ApiServer, request: Request, live: Json | None) -> Outcome:
-    merges = any(is_marked(body, "ssa", "merge") for body in (request.manifest, live))
+def _apply(server: ApiServer, request: Request, *, merges: bool) -> Outcome:
     absorb = None if merges else _is_absorbed
     outcome = apply_server_side(server, request, force=True, absorb=absorb, absorb_applies=True)
     unknown = [refusal for refusal in outcome.refusals if refusal.reason is Reason.UNKNOWN_FIELD]

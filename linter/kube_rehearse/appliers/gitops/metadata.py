@@ -3,15 +3,15 @@
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.model.objects import ObjectId, annotations_of, id_of
 from kube_rehearse.model.state import Basis
-from kube_rehearse.model.values import Json, dig, dig_maps, dig_text, with_value
+from kube_rehearse.model.values import Json, dig_maps, dig_text
 
 
 def stamped(body: Json, field: str, entries: Json) -> Json:
     """With more `labels` or `annotations`. A field of the wrong type is left for the server to refuse."""
-    existing = dig(body, "metadata", field)
-    if not entries or not isinstance(body.get("metadata"), dict) or not isinstance(existing, dict | None):
+    metadata = body.get("metadata")
+    if not entries or not isinstance(metadata, dict) or not isinstance(metadata.get(field), dict | None):
         return body
-    return with_value(body, ("metadata", field), {**(existing or {}), **entries})
+    return {**body, "metadata": {**metadata, field: {**(metadata.get(field) or {}), **entries}}}
 
 
 def listed(body: Json | None, annotation: str) -> list[str]:
