@@ -229,3 +229,9 @@ def test_a_kept_object_is_told_apart_from_a_prune_that_is_only_put_off():
         ("safe", "skip", ""),
         ("old", "skip", "prune"),
     ]
+
+
+def test_a_generated_name_fails_the_build():
+    nameless = {**config("c"), "metadata": {"generateName": "c-"}}
+    rehearsal = reconcile([namespace("shop"), nameless])
+    assert (plan(rehearsal)[0], reasons(rehearsal)) == ("skip shop", [("SYNC_REFUSED", "CERTAIN")])

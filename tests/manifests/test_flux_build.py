@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -7,6 +8,7 @@ from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.targets import InputOptions
 from kube_rehearse.model.values import Placeholder, Unknown, dig
+from tests.support.cli import rehearse
 from tests.support.programs import kubernetes_program
 
 pytestmark = pytest.mark.real
@@ -106,3 +108,16 @@ def test_a_prefix_that_overrides_the_sources_own_is_not_guessed_at(built):
     files = {"app/kustomization.yaml": "{resources: [web.yaml], namePrefix: a-}", "app/web.yaml": WEB}
     with pytest.raises(CannotRunError, match="namePrefix"):
         built(files, namePrefix="b-")
+
+
+def test_a_base_is_built_with_its_own_kustomizations_settings(built, tmp_path):
+    files = {"app/c.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"}
+    built(files, targetNamespace="old", prune=True)
+    shutil.copytree(tmp_path, tmp_path / "base")
+    built(files, targetNamespace="new", prune=True)
+    arguments = ("--applier", "flux", "--application", "flux.yaml", "-f", "app", "--base", "./base")
+    plan = rehearse(*arguments, "-o", "json").report["plan"]
+    assert [(step["action"], step["object"]["namespace"]) for step in plan] == [
+        ("create", "new"),
+        ("delete", "old"),
+    ]

@@ -21,6 +21,8 @@ def fill(text, *, complete=True):
         ("${UNSET:=x}", "x"),
         ("${EMPTY:-${NAME}}", "Web"),
         ("${NAME:=x}", "Web"),
+        ("${NAME:-${UNSET:-x}}", "Web"),
+        ("1.${PORT}.0", "1.8080.0"),
         ("${PORT}", 8080),
         ("${ON}", True),
         ("${EMPTY}", None),

@@ -44,9 +44,7 @@ def build(replay: Replay) -> tuple[list[Built], Owner]:
         # kustomize compares before any variable is filled in, and takes no namespace as `default`.
         stated = id_of(body)
         key = (body["apiVersion"], stated._replace(namespace=stated.namespace or "default"))
-        if not stated.name:
-            refusals += [_NAMELESS] if dig_text(body, "metadata", "generateName") else []
-        elif key in seen:
+        if stated.name and key in seen:
             refusals.append(
                 Refusal(Reason.DUPLICATE, (), "has the same id as the first, which kustomize refuses")
             )
@@ -58,6 +56,8 @@ def build(replay: Replay) -> tuple[list[Built], Owner]:
         for field, entries in common.items():
             body = stamped(body, field, entries)
         object_id = settled_id(replay, body, namespace)
+        if not object_id.name and dig_text(body, "metadata", "generateName"):
+            refusals.append(_NAMELESS)
         objects.append(Built(object_id, _normalised(object_id, body), manifest, tuple(refusals)))
     owner = Owner(replay, [each.id for each in objects])
     for each in objects:

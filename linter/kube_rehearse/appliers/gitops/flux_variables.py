@@ -13,9 +13,10 @@ from kube_rehearse.model.values import Json, Placeholder, Unknown, dig_map, dig_
 from kube_rehearse.server.api import ApiServer
 
 _EXPRESSION = re.compile(
-    r"\$\$|\$\{(?:(?P<length>#)?(?P<name>\w+)(?P<rest>[:=,^/#%](?:\$\{\w+\}|[^}])*)?\})?"
+    r"\$\$|\$\{(?:(?P<length>#)?(?P<name>\w+)(?P<rest>[:=,^/#%](?:\$\{[^{}]*\}|[^}]){0,1000})?\})?"
 )
 _DEFAULT = re.compile(r"(?::[-=?+]|=)(.*)", re.DOTALL)
+_DEEPEST_DEFAULT = 8
 _CASES: dict[str, Callable[[str], str]] = {
     "": str,
     "^^": str.upper,
@@ -33,7 +34,7 @@ _WORDS: dict[str, Any] = {
 _DECIMAL = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,17})")
 _FRACTION = re.compile(r"[-+]?[0-9]{1,17}\.[0-9]{1,17}")
 _QUOTED = re.compile(r"""'[^']*'|"[^"\\]*\"""")
-_OTHER_NUMBER = re.compile(r"[-+]?(?:0[xob][0-9a-fA-F_]+|[0-9_]*\.?[0-9_]+\.?(?:[eE][-+]?[0-9]+)?)")
+_OTHER_NUMBER = re.compile(r"[-+]?(?:0[xob][0-9a-fA-F_]+|[0-9_.]+(?:[eE][-+]?[0-9]+)?)")
 _ESCAPE = (
     "write `$${` to keep it as text, or annotate the object kustomize.toolkit.fluxcd.io/substitute: disabled"
 )
@@ -119,8 +120,8 @@ def _evaluate(match: re.Match[str], variables: Variables) -> str | None:
         return None
     if not default:
         return _CASES[rest](value) if rest in _CASES else None
-    if value:
-        return value
+    if value or default[1].count("${") > _DEEPEST_DEFAULT:
+        return value or None
     fallback = _fill(default[1], variables, [], ())
     return None if isinstance(fallback, Unknown) else fallback
 
@@ -153,4 +154,5 @@ def _read_unquoted(text: str) -> Any:
         return float(text)
     if _QUOTED.fullmatch(text):
         return text[1:-1]
-    return Unknown(text) if _NEEDS_QUOTES.search(text) or _OTHER_NUMBER.fullmatch(text) else text
+    is_number = text.count(".") < 2 and _OTHER_NUMBER.fullmatch(text)
+    return Unknown(text) if is_number or _NEEDS_QUOTES.search(text) else text
