@@ -58,6 +58,7 @@ GATED: Gated = {
     "EphemeralContainer": _CONTAINER_GATES,
     "ResourceRequirements": {"claims": (1, 34)},
     "EnvVarSource": {"fileKeyRef": (1, 35)},
+    "LifecycleHandler": {"sleep": (1, 30)},
     "GRPCAction": {"mode": NEVER},
     "HTTPGetAction": {"protocol": NEVER},
     "PodSecurityContext": {"supplementalGroupsPolicy": (1, 33), "seLinuxChangePolicy": (1, 33)},

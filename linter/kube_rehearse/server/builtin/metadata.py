@@ -108,16 +108,19 @@ def check_metadata(
 def review_metadata(review: Review, name: Check, *, plain_finalizers: bool) -> None:
     metadata = dig_map(review.new, "metadata")
     (_METADATA if plain_finalizers else _STRICT_METADATA)(metadata, ("metadata",), review)
-    _check_name(metadata, name, review)
-    if review.old is not None:
+    if review.old is None:
+        _check_name(metadata, name, review)
+    else:
         _check_update(metadata, dig_map(review.old, "metadata"), review)
 
 
 def _check_name(metadata: Json, check: Check, review: Review) -> None:
     name, prefix = metadata.get("name"), metadata.get("generateName")
     if prefix and not isinstance(prefix, Unknown):
-        start = prefix if name else prefix[:_LONGEST_GENERATED_PREFIX]
-        check(f"{start[:-1]}a" if start.endswith("-") else start, ("metadata", "generateName"), review)
+        faults = len(review.refusals)
+        formats.as_prefix(check)(prefix, ("metadata", "generateName"), review)
+        if not name and len(review.refusals) == faults:
+            check(f"{prefix[:_LONGEST_GENERATED_PREFIX]}xxxxx", ("metadata", "generateName"), review)
     if name and not isinstance(name, Unknown):
         check(name, ("metadata", "name"), review)
     elif not name and not prefix:

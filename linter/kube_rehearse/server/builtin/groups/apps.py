@@ -4,7 +4,7 @@ from typing import Any
 
 from kube_rehearse.model.objects import KubeVersion, annotations_of
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, Unknown, dig, with_value
+from kube_rehearse.model.values import Json, Unknown, dig, dig_maps, with_value
 from kube_rehearse.model.workloads import template_of
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import (
@@ -19,11 +19,13 @@ from kube_rehearse.server.builtin.checks import (
     only_when,
     shape,
     since,
+    unique,
     when,
 )
 from kube_rehearse.server.builtin.pods import spec as pods
 from kube_rehearse.server.builtin.pods.claims import CLAIM_SPEC
 from kube_rehearse.server.builtin.pods.gates import strip_disabled
+from kube_rehearse.server.builtin.pods.volumes import VOLUME
 from kube_rehearse.server.builtin.registry import Defaulter, Kind, in_turn
 from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.builtin.updates import differences, differs, immutable
@@ -55,12 +57,14 @@ def _rolling_defaults(**defaults: Any) -> Defaulter:
     def default(strategy: Json, _version: KubeVersion) -> None:
         if strategy["type"] == "RollingUpdate":
             strategy["rollingUpdate"] = defaults | strategy.get("rollingUpdate", {})
+        elif "rollingUpdate" in strategy:
+            strategy["rollingUpdate"] = dict.fromkeys(defaults, 0) | strategy["rollingUpdate"]
 
     return default
 
 
 def _makes_progress(rolling: Json, path: FieldPath, review: Review) -> None:
-    if _is_zero(rolling.get("maxUnavailable")) and _is_zero(rolling.get("maxSurge")):
+    if _is_zero(rolling["maxUnavailable"]) and _is_zero(rolling["maxSurge"]):
         review.refuse((*path, "maxUnavailable"), "cannot be 0 when maxSurge is 0")
 
 
@@ -72,14 +76,16 @@ def _deadline_allows_readiness(spec: Json, path: FieldPath, review: Review) -> N
         review.refuse((*path, "progressDeadlineSeconds"), "must be more than minReadySeconds")
 
 
-_DEPLOYMENT_STRATEGY = shape(
-    {
-        "type": one_of("RollingUpdate", "Recreate"),
-        "rollingUpdate": shape(
-            {"maxUnavailable": _SHARE, "maxSurge": formats.COUNT_OR_PERCENTAGE}, _makes_progress
-        ),
-    },
-    only_when("type", "RollingUpdate", "rollingUpdate"),
+_DEPLOYMENT_STRATEGY = when(
+    lambda strategy: strategy["type"] == "RollingUpdate",
+    shape(
+        {
+            "rollingUpdate": shape(
+                {"maxUnavailable": _SHARE, "maxSurge": formats.COUNT_OR_PERCENTAGE}, _makes_progress
+            )
+        }
+    ),
+    shape({"type": one_of("RollingUpdate", "Recreate")}, only_when("type", "RollingUpdate", "rollingUpdate")),
 )
 
 
@@ -102,6 +108,24 @@ _DAEMON_STRATEGY = when(
         }
     ),
     shape({"type": one_of("RollingUpdate", "OnDelete")}),
+)
+
+
+_DAEMON_SET = all_of(
+    _workload(
+        {
+            "updateStrategy": _DAEMON_STRATEGY,
+            "selector": all_of(NOT_EMPTY, formats.label_selector(since((1, 26), formats.LABEL_VALUE))),
+        },
+        pods.disks_can_be_shared,
+    ),
+    shape(
+        {
+            "metadata": shape(
+                {"annotations": shape({_TEMPLATE_GENERATION: holds(formats.is_count, "must be a number")})}
+            )
+        }
+    ),
 )
 
 
@@ -149,6 +173,14 @@ def _default_max_unavailable(new: Json, old: Json | None, _context: Context) -> 
     return with_value(new, path, {"maxUnavailable": 1, **rolling})
 
 
+def _check_unshadowed_volumes(volumes: list[Json], path: FieldPath, review: Review) -> None:
+    """A claim template takes the place of a volume of the same name."""
+    claims = {
+        dig(claim, "metadata", "name") for claim in dig_maps(review.new, "spec", "volumeClaimTemplates")
+    }
+    each(when(lambda volume: volume["name"] not in claims, VOLUME), unique("name"))(volumes, path, review)
+
+
 def _fixed_claim_templates(new: Json, old: Json, review: Review) -> None:
     path = ("spec", "volumeClaimTemplates")
     for change in differences(dig(old, *path), dig(new, *path), path):
@@ -164,7 +196,14 @@ _STATEFUL_SET = _workload(
         # The controller overwrites hostname and subdomain.
         "template": since(
             (1, 34),
-            pods.template(pods.pod_spec(**pods.ALWAYS_RUNNING, hostname=anything, subdomain=anything)),
+            pods.template(
+                pods.pod_spec(
+                    **pods.ALWAYS_RUNNING,
+                    hostname=anything,
+                    subdomain=anything,
+                    volumes=_check_unshadowed_volumes,
+                )
+            ),
             pods.template(shape(pods.ALWAYS_RUNNING)),
         ),
         "volumeClaimTemplates": on_create(since((1, 34), each(_CLAIM_TEMPLATE))),
@@ -192,13 +231,13 @@ _STATEFUL_SET = _workload(
 
 KINDS = {
     "Deployment": Kind(
-        _workload({"strategy": _DEPLOYMENT_STRATEGY}, _deadline_allows_readiness),
+        _workload({"strategy": _DEPLOYMENT_STRATEGY}, _deadline_allows_readiness, pods.disks_can_be_shared),
         [_FIXED_SELECTOR],
         prepare=_STRIP_DISABLED,
     ),
-    "ReplicaSet": Kind(_workload({}), [_FIXED_SELECTOR], prepare=_STRIP_DISABLED),
+    "ReplicaSet": Kind(_workload({}, pods.disks_can_be_shared), [_FIXED_SELECTOR], prepare=_STRIP_DISABLED),
     "DaemonSet": Kind(
-        _workload({"updateStrategy": _DAEMON_STRATEGY}),
+        _DAEMON_SET,
         [_FIXED_SELECTOR],
         prepare=in_turn(_STRIP_DISABLED, _count_template_generation),
     ),
@@ -206,7 +245,7 @@ KINDS = {
         _STATEFUL_SET,
         [
             immutable("spec.selector", "spec.serviceName", "spec.podManagementPolicy"),
-            immutable("spec.revisionHistoryLimit", before=(1, 32)),
+            immutable("spec.revisionHistoryLimit", before=(1, 33)),
             _fixed_claim_templates,
         ],
         name=since((1, 27), formats.DNS_LABEL, formats.DNS_SUBDOMAIN),

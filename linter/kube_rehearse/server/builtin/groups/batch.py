@@ -40,6 +40,7 @@ from kube_rehearse_schemas.groups.batch import GATED_IN_JOBS
 
 GENERATED_UID = "00000000-0000-0000-0000-000000000000"
 """Stands for the uid that the server gives to a new Job."""
+_STILL_EXISTS = "the Job still exists"
 _POD_LABELS = (*TEMPLATE, "metadata", "labels")
 _FIXED = (
     "selector",
@@ -95,14 +96,21 @@ def _generate_selector(job: Json, old: Json | None, context: Context) -> Json:
 
 
 def _selector_is_generated(job: Json, _path: FieldPath, review: Review) -> None:
+    """Once a Job exists, the stored one shows which labels the server made for it."""
     if job["spec"].get("manualSelector") or "selector" not in job["spec"]:
         return
     generated, selector = _generated_labels(job, review.version), job["spec"]["selector"]
+    if review.old is not None:
+        generated = {key: value for key, value in pod_labels_of(review.old).items() if key in generated}
+    only_if = review.from_base(_STILL_EXISTS) if review.old else ""
     for key, value in generated.items():
-        if pod_labels_of(job).get(key, value) != value and not isinstance(value, Unknown):
-            review.refuse((*_POD_LABELS, key), "is set by the server; leave it out")
-    if not selects(selector, generated) and not holds_unknown(selector):
-        review.refuse(("spec", "selector"), "is made by the server; leave it out, or set manualSelector")
+        if pod_labels_of(job).get(key) != value and not isinstance(value, Unknown):
+            review.refuse(
+                (*_POD_LABELS, key), "is set by the server, and must be left to it", only_if=only_if
+            )
+    if not (generated and selects(selector, generated)) and not holds_unknown(selector):
+        message = "is made by the server; leave it out, or set manualSelector"
+        review.refuse(("spec", "selector"), message, only_if=only_if)
 
 
 def _name_fits_pods(job: Json, _path: FieldPath, review: Review) -> None:
@@ -115,7 +123,7 @@ def _name_fits_pods(job: Json, _path: FieldPath, review: Review) -> None:
 
 
 def _check_job_update(new: Json, old: Json, review: Review) -> None:
-    only_if = review.from_base("the Job still exists")
+    only_if = review.from_base(_STILL_EXISTS)
     for key in _FIXED:
         if changed(("spec", key), review):
             review.refuse_change(("spec", key), only_if=only_if)
@@ -182,7 +190,7 @@ _JOB_SPEC = job_spec(pods.selects_own_pods, needs("selector"), selector=formats.
 
 KINDS = {
     "Job": Kind(
-        shape({"spec": _JOB_SPEC}, on_create(_selector_is_generated), on_create(_name_fits_pods)),
+        shape({"spec": _JOB_SPEC}, _selector_is_generated, on_create(_name_fits_pods)),
         [_check_job_update],
         prepare=in_turn(_drop_gated, strip_disabled(*TEMPLATE, "spec"), _generate_selector),
     ),

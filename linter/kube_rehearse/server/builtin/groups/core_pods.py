@@ -56,6 +56,7 @@ _CONTROLLER_SPEC = shape(
         "template": spec.template(spec.pod_spec(**spec.ALWAYS_RUNNING)),
     },
     _selects_own_pods,
+    spec.disks_can_be_shared,
     required=("selector", "template"),
 )
 

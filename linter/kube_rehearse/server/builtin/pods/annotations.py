@@ -72,6 +72,9 @@ def _check_seccomp(key: str, value: str, spec: Json, place: FieldPath, review: R
 
 
 def _check_agreement(value: str, field: Json | None, name: str, place: FieldPath, review: Review) -> None:
-    is_stored_pod = review.old is not None and review.new.get("kind") == "Pod"
-    if field is not None and not is_stored_pod and differs(field, profile_of(value)):
+    kind = review.new.get("kind")
+    is_exempt = (kind == "Pod" and review.old is not None) or (
+        kind == "StatefulSet" and review.version < (1, 34)
+    )
+    if field is not None and not is_exempt and differs(field, profile_of(value)):
         review.refuse(place, f"must agree with securityContext.{name}")

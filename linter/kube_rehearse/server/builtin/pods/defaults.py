@@ -45,22 +45,33 @@ def default_pod_spec(spec: Json, version: KubeVersion) -> None:
         _default_host_ports(spec)
 
 
-def default_pod(pod: Json, _version: KubeVersion) -> None:
+def default_pod(pod: Json, version: KubeVersion) -> None:
     """What a Pod gets and a template does not."""
     spec = pod["spec"] = {"enableServiceLinks": True, **pod["spec"]}
     for key in CONTAINER_LISTS:
         if key in spec:
             spec[key] = [_with_requests(container) for container in spec[key]]
     _default_host_ports(spec)
-    if spec["terminationGracePeriodSeconds"] < 0:
+    if version >= (1, 27) and spec["terminationGracePeriodSeconds"] < 0:
         spec["terminationGracePeriodSeconds"] = 1
-    if limits := dig_map(spec, "resources", "limits"):
-        totals = {
-            name: total for name, total in resources.total_requests(spec).items() if name in ("cpu", "memory")
-        }
-        supported = {name: amount for name, amount in limits.items() if resources.is_pod_level(name)}
-        if requests := {**supported, **totals, **spec["resources"].get("requests", {})}:
-            spec["resources"] = {**spec["resources"], "requests": requests}
+    if spec.get("resources"):
+        spec["resources"] = _with_pod_totals(spec["resources"], spec)
+
+
+def _with_pod_totals(own: Json, spec: Json) -> Json:
+    requests = own.get("requests", {})
+    pages = resources.total_requests(spec, "limits")
+    limits = {
+        name: pages[name] for name in pages if name.startswith(resources.HUGE_PAGES) and name not in requests
+    }
+    limits |= own.get("limits", {})
+    if not limits:
+        return own
+    totals = {
+        name: total for name, total in resources.total_requests(spec).items() if name in ("cpu", "memory")
+    }
+    supported = {name: amount for name, amount in limits.items() if resources.is_pod_level(name)}
+    return {**own, "limits": limits, "requests": supported | totals | requests}
 
 
 def _with_requests(container: Json) -> Json:

@@ -40,14 +40,6 @@ def _strip_stop_signal(container: Json) -> Json:
     return {**container, "lifecycle": hooks} if hooks else without(container, "lifecycle")
 
 
-def _strip_sleep(container: Json) -> Json:
-    lifecycle = container.get("lifecycle", {})
-    if not any("sleep" in hook for hook in lifecycle.values()):
-        return container
-    hooks = {name: without(hook, "sleep") for name, hook in lifecycle.items() if list(hook) != ["sleep"]}
-    return {**container, "lifecycle": hooks} if hooks else without(container, "lifecycle")
-
-
 def _reset_proc_mount(container: Json) -> Json:
     place = ("securityContext", "procMount")
     return container if dig(container, *place) is None else with_value(container, place, "Default")
@@ -83,14 +75,6 @@ _FEATURES = (
         NEVER,
         lambda _, containers: any("stopSignal" in one.get("lifecycle", ()) for one in containers),
         lambda spec: _with_containers(spec, _strip_stop_signal),
-    ),
-    _Feature(
-        (1, 29),
-        (1, 30),
-        lambda _, containers: any(
-            "sleep" in hook for one in containers for hook in one.get("lifecycle", {}).values()
-        ),
-        lambda spec: _with_containers(spec, _strip_sleep),
     ),
     _Feature(
         (1, 0),

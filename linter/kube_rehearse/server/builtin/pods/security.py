@@ -31,9 +31,7 @@ _DOMAIN_PART = r"[a-zA-Z0-9](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?"
 _WINDOWS_DOMAIN = rf'[^\\/:*?"<>|.][^\\/:*?"<>|]{{0,14}}|{_DOMAIN_PART}(?:\.{_DOMAIN_PART})*'
 _WINDOWS_NAME = r'(?![. ]+$)[^\\"/:;|=,+*?<>@\[\]]{1,104}'
 _WINDOWS_USER = holds(
-    formats.matcher(
-        rf'(?!.*[\x00-\x1f\x7f])(?:(?:{_WINDOWS_DOMAIN})?\\)?(?![. ]+$)[^\\"/:;|=,+*?<>@\[\]]{{1,104}}', 360
-    ),
+    formats.matcher(rf"(?!.*[\x00-\x1f\x7f])(?:(?:{_WINDOWS_DOMAIN})?\\)?{_WINDOWS_NAME}", 360),
     "must be a Windows user name, with an optional domain",
 )
 
@@ -84,9 +82,9 @@ POD_CONTEXT = shape(
 )
 
 _LINUX_ONLY = (
-    "allowPrivilegeEscalation", "appArmorProfile", "capabilities", "fsGroup", "fsGroupChangePolicy", "privileged",
-    "procMount", "readOnlyRootFilesystem", "runAsGroup", "runAsUser", "seLinuxChangePolicy", "seLinuxOptions",
-    "seccompProfile", "supplementalGroups", "supplementalGroupsPolicy", "sysctls",
+    "allowPrivilegeEscalation", "appArmorProfile", "capabilities", "fsGroup", "fsGroupChangePolicy",
+    "privileged", "procMount", "readOnlyRootFilesystem", "runAsGroup", "runAsUser", "seLinuxChangePolicy",
+    "seLinuxOptions", "seccompProfile", "supplementalGroups", "supplementalGroupsPolicy", "sysctls",
 )  # fmt: skip
 _FORBIDDEN_IN_CONTEXTS = {"windows": _LINUX_ONLY, "linux": ("windowsOptions",)}
 _FORBIDDEN_IN_SPEC = {

@@ -3,7 +3,7 @@
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.selectors import selects
-from kube_rehearse.model.values import Json, Unknown, holds_unknown
+from kube_rehearse.model.values import Json, Unknown, dig_maps, holds_unknown
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import (
     all_of,
@@ -26,9 +26,10 @@ from kube_rehearse.server.builtin.pods.annotations import check_annotations
 from kube_rehearse.server.builtin.review import Check, Review
 
 _SEARCH_PART = r"_?[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?"
+_is_search_domain = formats.matcher(rf"{_SEARCH_PART}(?:\.{_SEARCH_PART})*", 253)
 _SEARCH_DOMAIN = since(
     (1, 33),
-    holds(formats.matcher(rf"\.|{_SEARCH_PART}(?:\.{_SEARCH_PART})*\.?", 254), "must be a domain name"),
+    holds(lambda name: name == "." or _is_search_domain(name.removesuffix(".")), "must be a domain name"),
     holds(lambda name: formats.is_dns_subdomain(name.removesuffix(".")), "must be a domain name"),
 )
 
@@ -124,6 +125,15 @@ def pod_spec(**fields: Check) -> Check:
 
 def template(spec: Check) -> Check:
     return shape({"metadata": TEMPLATE_METADATA, "spec": spec}, check_annotations)
+
+
+def disks_can_be_shared(spec: Json, path: FieldPath, review: Review) -> None:
+    """For a workload's spec. One with no replicas runs on every node."""
+    if review.version < (1, 26) and spec.get("replicas", 2) > 1:
+        for index, volume in enumerate(dig_maps(spec, "template", "spec", "volumes")):
+            if "gcePersistentDisk" in volume and "readOnly" not in volume["gcePersistentDisk"]:
+                place = (*path, "template", "spec", "volumes", index, "gcePersistentDisk", "readOnly")
+                review.refuse(place, "must be true for a disk that several pods use")
 
 
 def selects_own_pods(spec: Json, path: FieldPath, review: Review) -> None:

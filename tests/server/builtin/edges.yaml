@@ -1,0 +1,272 @@
+# Writes at the edge of what the server accepts. The server is the judge: see test_edges.py.
+# A case is laid over a small valid object: `container` over its first container, `pod` over its pod spec,
+# `template` over its template's metadata, and `spec` and `metadata` over its own. With `was`, that
+# is stored first, and the case is a patch of it. A value such as `a*64` stands for 64 letters.
+Deployment Pod StatefulSet:
+  - container: {image: ""}
+  - container: {image: " app"}
+  - container: {image: app}
+  - container: {image: "App"}
+  - container: {image: "host:5000/app"}
+  - container: {image: "Host/app:latest"}
+  - container: {image: "app:latest@sha256:abc"}
+  - container: {image: "app@sha256:aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"}
+  - container: {env: [{name: 1A}]}
+  - container: {env: [{name: "a=b"}]}
+  - container: {env: [{name: A, value: a, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]}
+  - container: {env: [{name: A, valueFrom: {}}]}
+  - container: {env: [{name: A, valueFrom: {fieldRef: {fieldPath: status.hostIPs}}}]}
+  - container: {env: [{name: A, valueFrom: {fieldRef: {fieldPath: spec.host}}}]}
+  - container: {env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.labels}}}]}
+  - container: {env: [{name: A, valueFrom: {fieldRef: {fieldPath: "metadata.annotations['A.b/c']"}}}]}
+  - container: {env: [{name: A, valueFrom: {fieldRef: {fieldPath: "metadata.labels['A.b/c']"}}}]}
+  - container: {env: [{name: A, valueFrom: {resourceFieldRef: {resource: limits.cpu, divisor: 1000m}}}]}
+  - container: {env: [{name: A, valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: 1m}}}]}
+  - container: {env: [{name: A, valueFrom: {resourceFieldRef: {resource: limits.hugepages-2Mi, divisor: 2Mi}}}]}
+  - container: {env: [{name: A, valueFrom: {secretKeyRef: {key: a}}}]}
+  - container: {env: [{name: A, valueFrom: {configMapKeyRef: {name: a-, key: a}}}]}
+  - container: {envFrom: [{configMapRef: {name: a-}}]}
+  - container: {envFrom: [{secretRef: {name: A}}]}
+  - container: {ports: [{containerPort: 80}, {containerPort: 80}]}
+  - container: {ports: [{containerPort: 80, hostPort: 80}, {containerPort: 81, hostPort: 80}]}
+  - container: {ports: [{containerPort: 80, hostIP: nonsense, name: a--b}]}
+  - container: {ports: [{containerPort: 80, hostIP: nonsense, name: 8-a}]}
+  - {container: {ports: [{containerPort: 80}]}, pod: {hostNetwork: true}}
+  - {container: {ports: [{containerPort: 80}, {containerPort: 80}]}, pod: {hostNetwork: true}}
+  - {container: {ports: [{containerPort: 80, hostPort: 81}]}, pod: {hostNetwork: true}}
+  - pod: {hostNetwork: true, initContainers: [{name: i, image: i, ports: [{containerPort: 80, hostPort: 81}]}]}
+  - container: {resources: {requests: {cpu: 2}, limits: {cpu: 1}}}
+  - container: {resources: {requests: {cpu: 0.0001, memory: 1.5Gi, ephemeral-storage: 1e9}, limits: {cpu: "1.500"}}}
+  - container: {resources: {limits: {cpu: "+1", memory: 0.1Gi, ephemeral-storage: "1E3"}}}
+  - container: {resources: {limits: {cpu: .5, memory: 1024Mi, ephemeral-storage: 1000000000}}}
+  - container: {resources: {limits: {cpu: "5.", memory: 0100Mi, ephemeral-storage: "1.5e3"}}}
+  - container: {resources: {limits: {cpu: m, memory: " 1Gi "}}}
+  - container: {resources: {limits: {cpu: null, memory: 9Ei}}}
+  - container: {resources: {limits: {cpu: ""}}}
+  - container: {resources: {limits: {memory: 1GB}}}
+  - container: {resources: {limits: {memory: 1K}}}
+  - container: {resources: {limits: {storage: 1}}}
+  - container: {resources: {limits: {example.com/gpu: 0.5}}}
+  - container: {resources: {limits: {example.com/gpu: 1}}}
+  - container: {resources: {requests: {example.com/gpu: 1}}}
+  - container: {resources: {requests: {kubernetes.io/x: 1}}}
+  - container: {resources: {limits: {hugepages-2Mi: 4Mi}}}
+  - container: {resources: {limits: {hugepages-2Mi: 3Mi, cpu: 1}}}
+  - container: {resources: {claims: [{name: a}]}}
+  - {container: {resources: {claims: [{name: a}]}}, pod: {resourceClaims: [{name: a, resourceClaimName: a}]}}
+  - {container: {resources: {requests: {cpu: 2}}}, pod: {resources: {limits: {cpu: 1}}}}
+  - {container: {resources: {requests: {cpu: 2}}}, pod: {resources: {requests: {cpu: 1}}}}
+  - {container: {resources: {limits: {memory: 1Gi}}}, pod: {resources: {limits: {cpu: 1, memory: 2Gi}}}}
+  - {container: {resources: {limits: {cpu: 1, hugepages-2Mi: 2Mi}}}, pod: {resources: {limits: {cpu: 1}}}}
+  - pod: {resources: {limits: {ephemeral-storage: 1}}}
+  - pod: {resources: {}}
+  - container: {livenessProbe: {}}
+  - container: {livenessProbe: {tcpSocket: {port: "80"}}}
+  - container: {livenessProbe: {tcpSocket: {port: 80}, successThreshold: 2}}
+  - container: {readinessProbe: {grpc: {port: 80}, terminationGracePeriodSeconds: 1}}
+  - container: {lifecycle: {preStop: {sleep: {seconds: 0}}}}
+  - container: {lifecycle: {preStop: {sleep: {seconds: 31}}}}
+  - container: {lifecycle: {preStop: {sleep: {seconds: 5}}}}
+  - container: {restartPolicy: Always}
+  - container: {resizePolicy: [{resourceName: cpu}]}
+  - pod: {initContainers: [{name: i, image: i, resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]}]}
+  - pod: {initContainers: [{name: i, image: i, resizePolicy: [{resourceName: cpu, restartPolicy: RestartContainer}]}]}
+  - pod: {initContainers: [{name: i, image: i, restartPolicy: Never}]}
+  - pod: {initContainers: [{name: i, image: i, restartPolicy: Always, startupProbe: {exec: {command: [a]}}}]}
+  - pod: {initContainers: [{name: main, image: i}]}
+  - container: {volumeMounts: [{name: none, mountPath: /a}]}
+  - {container: {volumeMounts: [{name: a, mountPath: "a:b"}]}, pod: {volumes: [{name: a}]}}
+  - {container: {volumeMounts: [{name: a, mountPath: /a, mountPropagation: Bidirectional}]}, pod: {volumes: [{name: a}]}}
+  - {container: {volumeMounts: [{name: a, mountPath: /a, recursiveReadOnly: Enabled}]}, pod: {volumes: [{name: a}]}}
+  - {container: {volumeMounts: [{name: a, mountPath: /a}]}, pod: {volumes: [{name: a, image: {reference: a}}]}}
+  - {container: {volumeDevices: [{name: a, devicePath: /a}]}, pod: {volumes: [{name: a}]}}
+  - pod: {volumes: [{name: a, projected: {sources: [{secret: {name: a}, configMap: {name: a}}]}}]}
+  - pod: {volumes: [{name: a, projected: {sources: [{serviceAccountToken: {path: a}}, {serviceAccountToken: {path: a}}]}}]}
+  - pod: {volumes: [{name: a, projected: {sources: [{secret: {name: a, items: [{key: a, path: a}, {key: b, path: a}]}}]}}]}
+  - pod: {volumes: [{name: a, projected: {sources: [{clusterTrustBundle: {name: a, path: a}}]}}]}
+  - pod: {volumes: [{name: a, secret: {secretName: A, defaultMode: 644}}]}
+  - pod: {volumes: [{name: a, gcePersistentDisk: {pdName: a}}]}
+  - pod: {volumes: [{name: a, downwardAPI: {items: [{path: a, fieldRef: {fieldPath: spec.nodeName}}]}}]}
+  - container: {securityContext: {procMount: Unmasked}}
+  - {container: {securityContext: {procMount: Unmasked}}, pod: {hostUsers: false}}
+  - container: {securityContext: {allowPrivilegeEscalation: false, capabilities: {add: [SYS_ADMIN]}}}
+  - container: {securityContext: {allowPrivilegeEscalation: false, capabilities: {add: [CAP_SYS_ADMIN]}}}
+  - container: {securityContext: {seccompProfile: {type: Localhost, localhostProfile: ""}}}
+  - container: {securityContext: {appArmorProfile: {type: Localhost, localhostProfile: ""}}}
+  - container: {securityContext: {windowsOptions: {hostProcess: true}}}
+  - container: {securityContext: {windowsOptions: {runAsUserName: 'NT AUTHORITY\SYSTEM'}}}
+  - {container: {securityContext: {privileged: false}}, pod: {os: {name: windows}}}
+  - pod: {hostUsers: false, hostPID: true}
+  - pod: {hostNetwork: true, securityContext: {sysctls: [{name: net.core.somaxconn, value: "1"}]}}
+  - pod: {hostIPC: true, securityContext: {sysctls: [{name: kernel.shmmax, value: "1"}]}}
+  - pod: {securityContext: {seLinuxChangePolicy: MountOption}}
+  - pod: {dnsPolicy: None}
+  - pod: {dnsConfig: {searches: [a, b, c, d, e, f, g]}}
+  - pod: {dnsConfig: {searches: [_a.b_c.]}}
+  - pod: {dnsConfig: {searches: [.]}}
+  - pod: {dnsConfig: {nameservers: [010.0.0.1, "::ffff:1.2.3.4"]}}
+  - pod: {hostAliases: [{ip: 010.0.0.1}]}
+  - pod: {hostname: A}
+  - pod: {serviceAccount: default}
+  - pod: {serviceAccountName: missing}
+  - pod: {priorityClassName: missing}
+  - pod: {priorityClassName: system-node-critical}
+  - pod: {priority: 5}
+  - pod: {preemptionPolicy: Never}
+  - pod: {runtimeClassName: missing}
+  - pod: {overhead: {cpu: 1}}
+  - pod: {terminationGracePeriodSeconds: -1}
+  - pod: {nodeName: a, schedulingGates: [{name: a}]}
+  - pod: {tolerations: [{value: a}]}
+  - pod: {tolerations: [{key: a, tolerationSeconds: 1}]}
+  - pod: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: In, values: ["-"]}]}]}}}}
+  - pod: {affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: a, operator: In, values: ["-"]}]}}]}}}
+  - pod: {affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: a, matchLabelKeys: [app], labelSelector: {matchLabels: {app: a}}}]}}}
+  - pod: {affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: a, matchLabelKeys: [app], labelSelector: {matchExpressions: [{key: app, operator: Exists}]}}]}}}
+  - pod: {affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: a, matchLabelKeys: [app], labelSelector: {}}]}}}
+  - pod: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: a, whenUnsatisfiable: DoNotSchedule, matchLabelKeys: [app], labelSelector: {matchLabels: {app: a}}}]}
+  - pod: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: a, whenUnsatisfiable: DoNotSchedule, matchLabelKeys: [app], labelSelector: {}}]}
+  - pod: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: a, whenUnsatisfiable: DoNotSchedule, matchLabelKeys: [app]}]}
+  - pod: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: "-", whenUnsatisfiable: ScheduleAnyway, minDomains: 1}]}
+  - template: {annotations: {container.apparmor.security.beta.kubernetes.io/main: unconfined}}
+  - template: {annotations: {container.apparmor.security.beta.kubernetes.io/none: unconfined}}
+  - template: {annotations: {container.apparmor.security.beta.kubernetes.io/main: odd}}
+  - {template: {annotations: {container.apparmor.security.beta.kubernetes.io/main: unconfined}}, container: {securityContext: {appArmorProfile: {type: RuntimeDefault}}}}
+  - {template: {annotations: {container.apparmor.security.beta.kubernetes.io/main: unconfined}}, pod: {securityContext: {appArmorProfile: {type: RuntimeDefault}}}}
+  - template: {annotations: {seccomp.security.alpha.kubernetes.io/pod: odd}}
+  - {template: {annotations: {seccomp.security.alpha.kubernetes.io/pod: unconfined}}, pod: {securityContext: {seccompProfile: {type: RuntimeDefault}}}}
+  - template: {annotations: {controller.kubernetes.io/pod-deletion-cost: "+1"}}
+  - template: {annotations: {controller.kubernetes.io/pod-deletion-cost: "-1"}}
+  - template: {annotations: {a: null}, labels: {b: null}, name: A, finalizers: ["-"]}
+Deployment:
+  - metadata: {name: a.b}
+  - metadata: {name: null, generateName: a-}
+  - metadata: {name: null, generateName: a.}
+  - metadata: {name: null, generateName: a*260}
+  - metadata: {finalizers: [plain]}
+  - metadata: {finalizers: [orphan, foregroundDeletion]}
+  - metadata: {uid: a, generation: 5, creationTimestamp: "2020-01-01T00:00:00+01:00", deletionTimestamp: "2020-01-01T00:00:00Z"}
+  - metadata: {creationTimestamp: yesterday}
+  - metadata: {annotations: {a: a*262143}}
+  - metadata: {annotations: {a: a*262144}}
+  - {was: {}, metadata: {uid: a}}
+  - {was: {}, metadata: {resourceVersion: "1"}}
+  - {was: {}, metadata: {generation: 9, creationTimestamp: "2020-01-01T00:00:00Z"}}
+  - {was: {}, metadata: {deletionTimestamp: "2020-01-01T00:00:00Z"}}
+  - {was: {}, metadata: {finalizers: [plain]}}
+  - {was: {}, metadata: {generateName: A}}
+  - {was: {}, spec: {strategy: {type: Recreate}}}
+  - {was: {}, spec: {replicas: 2.5}}
+  - {was: {}, spec: {selector: {matchLabels: {b: b}}}, template: {labels: {b: b}}}
+  - {was: {pod: {serviceAccountName: a}}, pod: {serviceAccountName: null}}
+  - spec: {replicas: "2"}
+  - spec: {minReadySeconds: 600}
+  - spec: {selector: {matchLabels: null}}
+  - spec: {selector: {matchLabels: {b: b}}}
+  - spec: {strategy: {rollingUpdate: {maxSurge: 0%, maxUnavailable: 0}}}
+  - spec: {strategy: {rollingUpdate: {maxSurge: 200%}}}
+  - spec: {strategy: {rollingUpdate: {maxUnavailable: "1"}}}
+  - {spec: {replicas: 2}, pod: {volumes: [{name: a, gcePersistentDisk: {pdName: a}}]}}
+StatefulSet:
+  - metadata: {name: a.b}
+  - spec: {serviceName: a.b}
+  - spec: {revisionHistoryLimit: -1}
+  - spec: {updateStrategy: {type: RollingUpdate}}
+  - spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 2}}}
+  - spec: {volumeClaimTemplates: [{metadata: {name: a}}]}
+  - spec: {volumeClaimTemplates: [{kind: Odd, metadata: {name: A}, spec: &claim {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}
+  - {spec: {volumeClaimTemplates: [{metadata: {name: a}, spec: *claim}]}, pod: {volumes: [{name: a, secret: {}}]}}
+  - {spec: {volumeClaimTemplates: [{metadata: {name: a}, spec: {<<: *claim, volumeAttributesClassName: a, dataSource: {apiGroup: A, kind: A, name: a}}}]}}
+  - {was: {}, spec: {revisionHistoryLimit: 3}}
+  - {was: {}, spec: {updateStrategy: {type: OnDelete}}}
+  - {was: {}, spec: {podManagementPolicy: Parallel}}
+  - {was: {}, spec: {ordinals: {start: 1}, minReadySeconds: 1, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}}}
+  - {was: {}, container: {image: ""}}
+  - was: {spec: {volumeClaimTemplates: [{metadata: {name: a}, spec: *claim}]}}
+    spec: {volumeClaimTemplates: [{metadata: {name: a}, spec: {<<: *claim, resources: {requests: {storage: 1073741824}}}}]}
+  - was: {spec: {volumeClaimTemplates: [{metadata: {name: a}, spec: *claim}]}}
+    spec: {volumeClaimTemplates: [{metadata: {name: a, labels: {a: a}}, spec: *claim}]}
+DaemonSet ReplicaSet:
+  - pod: {volumes: [{name: a, gcePersistentDisk: {pdName: a}}]}
+  - spec: {selector: null}
+  - spec: {selector: {matchExpressions: [{key: app, operator: NotIn, values: ["-"]}]}}
+  - {was: {}, container: {image: other}}
+DaemonSet:
+  - spec: {updateStrategy: {type: OnDelete, rollingUpdate: {maxSurge: -1}}}
+  - spec: {updateStrategy: {rollingUpdate: {maxSurge: 1}}}
+  - metadata: {annotations: {deprecated.daemonset.template.generation: "7"}}
+  - metadata: {annotations: {deprecated.daemonset.template.generation: seven}}
+  - {was: {}, metadata: {annotations: {deprecated.daemonset.template.generation: "7"}}}
+Job:
+  - metadata: {name: a*64}
+  - metadata: {name: null, generateName: a*62, labels: {a: a}}
+  - {metadata: {name: a*62}, spec: {completionMode: Indexed, completions: 1}}
+  - spec: {completionMode: Indexed}
+  - spec: {completionMode: Indexed, parallelism: 2}
+  - spec: {selector: {matchLabels: {app: a}}}
+  - spec: {selector: {matchLabels: {app: a}}, manualSelector: true}
+  - spec: {selector: {}, manualSelector: true}
+  - spec: {manualSelector: true}
+  - template: {labels: {job-name: other}}
+  - template: {labels: {controller-uid: other}}
+  - template: {labels: null}
+  - pod: {restartPolicy: null}
+  - spec: {backoffLimitPerIndex: 1}
+  - spec: {completionMode: Indexed, completions: 5, backoffLimitPerIndex: 1, maxFailedIndexes: 6}
+  - spec: {completionMode: Indexed, completions: 5, successPolicy: {rules: [{succeededIndexes: "0,2-4", succeededCount: 4}]}}
+  - spec: {completionMode: Indexed, completions: 5, successPolicy: {rules: [{succeededIndexes: "1-1"}]}}
+  - spec: {completionMode: Indexed, completions: 5, successPolicy: {rules: [{succeededIndexes: ""}]}}
+  - spec: {managedBy: plain}
+  - {was: {}, container: {image: other}}
+  - {was: {}, spec: {parallelism: 2, backoffLimit: 1, suspend: true, podReplacementPolicy: Failed}}
+  - {was: {}, spec: {manualSelector: true}}
+  - {was: {}, metadata: {labels: null}}
+  - {was: {spec: {suspend: true}}, pod: {nodeSelector: {a: a}}, template: {labels: {b: b}}}
+  - {was: {spec: {suspend: true}}, pod: {affinity: {}}}
+  - {was: {spec: {suspend: true}}, container: {resources: {limits: {cpu: 1}}}}
+  - {was: {spec: {completionMode: Indexed, completions: 2, parallelism: 2}}, spec: {completions: 3, parallelism: 3}}
+  - {was: {spec: {completionMode: Indexed, completions: 2}}, spec: {completions: 3}}
+  - {was: {spec: {manualSelector: true, selector: {matchLabels: {app: a}}}}, spec: {manualSelector: null}}
+CronJob:
+  - metadata: {name: a*53}
+  - spec: {schedule: "* * * * * *"}
+  - spec: {schedule: "0 0 * * 7"}
+  - spec: {schedule: "*/0 * * * *"}
+  - spec: {schedule: "*-5 5/2 ? JAN-mar sun,,MON"}
+  - spec: {schedule: "5-1 * * * *"}
+  - spec: {schedule: "0 0 L * *"}
+  - spec: {schedule: " 0  0 31 2 * "}
+  - spec: {schedule: "@every 1h30m"}
+  - spec: {schedule: "@every 1d"}
+  - spec: {schedule: "@reboot"}
+  - spec: {schedule: "CRON_TZ=UTC 0 0 * * *"}
+  - spec: {timeZone: US/Eastern}
+  - spec: {timeZone: Europe/Paris}
+  - spec: {timeZone: europe/paris}
+  - spec: {timeZone: Local}
+  - spec: {timeZone: Etc/GMT+1}
+  - spec: {timeZone: ""}
+  - spec: {jobTemplate: {metadata: {labels: {"-": "-"}}}}
+  - spec: {jobTemplate: {spec: {selector: {}}}}
+  - spec: {jobTemplate: {spec: {completionMode: Indexed}}}
+  - spec: {jobTemplate: {spec: {managedBy: plain}}}
+  - spec: {jobTemplate: {spec: {podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: A}]}]}}}}
+Pod:
+  - {was: {}, container: {image: other}}
+  - {was: {}, container: {image: ""}}
+  - {was: {}, container: {args: [a]}}
+  - {was: {}, pod: {activeDeadlineSeconds: 5}}
+  - {was: {pod: {activeDeadlineSeconds: 4}}, pod: {activeDeadlineSeconds: 5}}
+  - {was: {}, pod: {tolerations: [{key: a}]}}
+  - {was: {pod: {tolerations: [{key: a}]}}, pod: {tolerations: [{key: b}]}}
+  - {was: {}, pod: {priority: null, preemptionPolicy: null}}
+  - {was: {pod: {schedulingGates: [{name: a}]}}, pod: {nodeSelector: {a: a}, schedulingGates: null}}
+  - {was: {pod: {schedulingGates: [{name: a}], nodeSelector: {a: a}}}, pod: {nodeSelector: {a: b}}}
+  - {was: {}, metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/main: unconfined}}}
+ReplicationController:
+  - spec: {selector: {b: b}}
+  - spec: {template: null}
+  - {was: {}, spec: {selector: {b: b}}, template: {labels: {b: b}}}
+PodTemplate:
+  - pod: {activeDeadlineSeconds: 1, restartPolicy: Never}
+  - pod: {containers: null}
