@@ -17,7 +17,12 @@ from kube_rehearse_schemas.openapi import schema_of
 from tests.support.control_plane import control_plane
 
 SERVERS = ("1.25", "1.29", "1.30", "1.31", "1.32", "1.33", "1.34")
-FLAGS = ("--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true", "--watch-cache=false")
+FLAGS = (
+    "--runtime-config=api/all=true",
+    "--feature-gates=AllAlpha=true,AllBeta=true",
+    "--watch-cache=false",
+    "--enable-priority-and-fairness=false",
+)
 ETCD_FOLDERS = {
     "apiservices": "apiregistration.k8s.io/apiservices",
     "customresourcedefinitions": "apiextensions.k8s.io/customresourcedefinitions",

@@ -66,6 +66,7 @@ class _Struct:
         self._version = version
         self._properties: dict[str, Schema] = named_schema(version, name).get("properties", {})
         self._exceptions = go_fields.exceptions_of(name, named_schema(version, name))
+        self._kept_empty = registry.lookup("KEPT_EMPTY", name) or ()
         self._defaulter: registry.Defaulter | None = registry.lookup("DEFAULTERS", name)
         gated = registry.lookup("GATED", name) or {}
         self._gated_off = {key for key, first in gated.items() if version < first}
@@ -117,7 +118,9 @@ class _Struct:
         elif scalar:
             keeps_empty = scalar.zero != ""
         else:
-            keeps_empty = "items" not in schema and "additionalProperties" not in schema
+            keeps_empty = key in self._kept_empty or not (
+                "items" in schema or "additionalProperties" in schema
+            )
         return _Field(_plain_type(schema), _reader(schema, self._version), keeps_empty)
 
     def _unset_values(self, defaults: Json) -> Json:

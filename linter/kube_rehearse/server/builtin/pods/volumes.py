@@ -120,10 +120,10 @@ def _is_reserved_option(key: str) -> bool:
 def _has_only_labels_and_annotations(metadata: Json, path: FieldPath, review: Review) -> None:
     for key in metadata:
         if key not in ("labels", "annotations"):
-            review.refuse((*path, key), "cannot be set in a volume's claim template")
+            review.refuse((*path, key), "cannot be set in a template")
 
 
-_CLAIM_METADATA = shape(
+CLAIM_METADATA = shape(
     {"labels": formats.LABELS, "annotations": ANNOTATIONS}, _has_only_labels_and_annotations
 )
 _is_host_and_port = formats.matcher(r"(?:\[[^\[\]]*\]|[^:\[\]]*):[^:\[\]]*")
@@ -160,7 +160,7 @@ SOURCES: dict[str, Check] = {
     ),
     "persistentVolumeClaim": needs("claimName"),
     "ephemeral": shape(
-        {"volumeClaimTemplate": shape({"metadata": _CLAIM_METADATA, "spec": CLAIM_SPEC})},
+        {"volumeClaimTemplate": shape({"metadata": CLAIM_METADATA, "spec": CLAIM_SPEC})},
         required=("volumeClaimTemplate",),
     ),
     "csi": shape(
