@@ -46,19 +46,19 @@ def helm2_convert(
     target = Given({"applier": "helm4", **given.values}).over()
     if target.apply.applier not in ("helm3", "helm4"):
         raise CannotRunError("--applier must be helm3 or helm4")
-    source = open_state(target)
+    source = open_state(target, None)
     records = tiller_records(_stored_records(target, source.outline, release), release, tiller_namespace)
     if not records:
         raise CannotRunError(
-            f"{source.outline.label} holds no Helm 2 record of release {release}. It needs a live cluster or a "
-            "plain dump: kubectl get configmaps,secrets --all-namespaces -o json"
+            f"{source.outline.label} holds no Helm 2 record of release {release}. It needs a live cluster "
+            "or a plain dump: kubectl get configmaps,secrets --all-namespaces -o json"
         )
     conversion = convert(records, source.outline.version or NEWEST)
     target = replace(
         target, apply=replace(target.apply, release=release, namespace=conversion.release.namespace)
     )
     if source.complete_for:
-        source = open_state(target)
+        source = open_state(target, None)
     state = source.complete_for([]) if source.complete_for else source.outline
     refuse_existing(conversion, state)
     report = _first_upgrade(target, source, conversion) if target.input.chart or target.input.files else None
@@ -110,7 +110,7 @@ def _summary(conversion: Conversion, state: ClusterState, out: str | None) -> It
     if state.version is None:
         yield "The server's version is not known (--kube-version), so {}.{} is assumed.".format(*NEWEST)
     if not state.releases_known:
-        yield "Not checked: whether Helm 3 has these revisions already. kubectl create refuses those that exist."
+        yield "Not checked: whether Helm 3 has these revisions already (kubectl create would refuse them)."
     if out:
         yield ""
         yield "Create them, which touches no workload. Then delete the file: it holds the release's values."

@@ -99,7 +99,7 @@ def _convert(body: Json, version: KubeVersion) -> Revision:
         secret = secret_for(record)
     except ValueError as error:
         raise CannotRunError(
-            f"{id_of(body)} cannot be decoded: {error}. Nothing was converted; restore that record, or delete it"
+            f"{id_of(body)} cannot be decoded: {error}. Nothing was converted; restore or delete it"
         ) from None
     if len(secret["data"]["release"]) * 3 // 4 > LARGEST_STORED_RECORD:
         raise CannotRunError(f"{id_of(body)} is too large for a Helm 3 record; nothing was converted")

@@ -1,6 +1,7 @@
 """Renders a chart with the user's own helm, as the target cluster would have it rendered."""
 
 import base64
+import json
 import os
 import re
 import shutil
@@ -92,6 +93,10 @@ def render_chart(options: InputOptions, apply: ApplyOptions, state: ClusterState
         folder = Path(temporary)
         write_chart(as_helm_would_run_it(files, apis, history.next_revision), folder / "chart")
         flags = (*_copy_values(options.values, folder), *(f"--set={value}" for value in options.set_values))
+        if not flags and history.base and history.base.values:
+            # Given no values, an upgrade takes those of the revision that it starts from.
+            (folder / "reused.json").write_text(json.dumps(history.base.values))
+            flags = ("--values=reused.json",)
         template = _Template(chart, folder, release, version, apis, flags, history.is_upgrade)
         template, text = _first_render(template, uses_lookup)
         rendered = template.read(text)

@@ -87,7 +87,7 @@ class _Reader:
         self._size += size + _COST_OF_AN_ENTRY
         if self._size > LARGEST_CHART or len(name.parts) > _DEEPEST:
             raise CannotRunError(
-                f"--chart {self._chart}: it is over {LARGEST_CHART >> 20} MiB unpacked, or {_DEEPEST} folders deep"
+                f"--chart {self._chart}: over {LARGEST_CHART >> 20} MiB unpacked, or {_DEEPEST} folders deep"
             )
 
 

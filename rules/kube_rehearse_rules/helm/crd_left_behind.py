@@ -25,7 +25,7 @@ _VERSIONS = ("spec", "versions")
 _REMEDY = "apply the chart's CRDs before the release; the change holds for every user of them in the cluster"
 
 
-@rule("helm-crd-left-behind", Severity.WARNING, "A CRD in crds/ that Helm will not update", EXPLANATION)
+@rule("helm-crd-left-behind", Severity.WARNING, "A CRD in crds/ that Helm will not update.", EXPLANATION)
 def helm_crd_left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
     state = rehearsal.before
     apply = shlex.join(["kubectl", "apply", "--server-side", "--force-conflicts", "-f", "-"])

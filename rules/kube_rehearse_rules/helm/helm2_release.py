@@ -26,7 +26,7 @@ EXPLANATION = """
 """
 
 
-@rule("helm2-release", Severity.WARNING, "A release still, or half, in Helm 2 storage", EXPLANATION)
+@rule("helm2-release", Severity.WARNING, "A release still, or half, in Helm 2 storage.", EXPLANATION)
 def helm2_release(rehearsal: Rehearsal) -> Iterator[Problem]:
     if not rehearsal.options.applier.startswith("helm"):
         return
@@ -35,8 +35,8 @@ def helm2_release(rehearsal: Rehearsal) -> Iterator[Problem]:
     for record in named:
         if record.damage:
             yield Problem(
-                f"revision {record.revision} of Helm 2 release {record.name} cannot be decoded: {record.damage}",
-                "restore the record from a backup, or delete it and convert the release without that revision",
+                f"Helm 2's revision {record.revision} of {record.name} cannot be decoded: {record.damage}",
+                "restore it from a backup, or delete it and convert the release without that revision",
                 object=record.stored_in,
             )
     unowned = list(rehearsal.refused(Reason.NOT_OWNED))
@@ -62,7 +62,7 @@ def _progress(release: Release, tiller: ReleaseRecord, history: History) -> tupl
     if history.latest is None:
         where = "" if tiller.namespace == release.namespace else f" (it runs in namespace {tiller.namespace})"
         return (
-            f"release {release.name}{where} is only in Helm 2's storage, so Helm takes this for a first install",
+            f"release {release.name}{where} is only in Helm 2's storage, so this would be a first install",
             "convert its records; no workload is touched, and Helm 2's records stay until you delete them",
             (shlex.join(["kubectl", "rehearse", "helm2-convert", release.name, "--out", "records.json"]),),
         )

@@ -10,7 +10,8 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.workloads import JOB
-from kube_rehearse_rules.helm.commands import kubectl
+from kube_rehearse_rules.common.commands import kubectl
+from kube_rehearse_rules.common.explaining import caveat_of
 
 EXPLANATION = """
     Helm creates a hook's object anew for every event. It deletes the last one first only if
@@ -26,7 +27,7 @@ _ADD_POLICY = (
 )
 
 
-@rule("helm-leftover-hook", Severity.ERROR, "A hook whose object is left from an earlier run", EXPLANATION)
+@rule("helm-leftover-hook", Severity.ERROR, "A hook whose object is left from an earlier run.", EXPLANATION)
 def helm_leftover_hook(rehearsal: Rehearsal) -> Iterator[Problem]:
     if not rehearsal.options.applier.startswith("helm"):
         return
@@ -41,7 +42,7 @@ def helm_leftover_hook(rehearsal: Rehearsal) -> Iterator[Problem]:
             else _ADD_POLICY,
             (Spot(step, _POLICY),),
             severity_of(refusal),
-            (("only if", refusal.caveat),) if refusal.caveat else (),
+            caveat_of(refusal),
             () if is_crd or _ran_earlier(step, rehearsal) else (kubectl("delete", step.id),),
         )
     for step in rehearsal.steps_of(JOB):

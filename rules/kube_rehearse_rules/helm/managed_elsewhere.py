@@ -44,7 +44,7 @@ _TOOLS = (
 )
 
 
-@rule("managed-elsewhere", Severity.WARNING, "kubectl writes what another tool manages", EXPLANATION)
+@rule("managed-elsewhere", Severity.WARNING, "kubectl writes what another tool manages.", EXPLANATION)
 def managed_elsewhere(rehearsal: Rehearsal) -> Iterator[Problem]:
     if rehearsal.options.applier not in ("kubectl", "server-side"):
         return
@@ -62,7 +62,7 @@ def managed_elsewhere(rehearsal: Rehearsal) -> Iterator[Problem]:
                 owner = f"{tool.owner} {dig_text(marks, tool.key).partition(':')[0]}"
                 yield Problem(
                     f"{step.id} is managed by {owner}, and {tool.consequence} can undo this apply",
-                    f"make the change in the source of {owner}, which takes effect only with {tool.consequence}",
+                    f"change the source of {owner} instead, which takes effect with {tool.consequence}",
                     (Spot(step),),
                 )
                 break

@@ -8,7 +8,8 @@ from kube_rehearse.model.objects import NAMESPACE, ObjectId
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
-from kube_rehearse_rules.helm.commands import kubectl
+from kube_rehearse_rules.common.commands import kubectl
+from kube_rehearse_rules.common.explaining import caveat_of
 
 EXPLANATION = """
     Before Helm writes anything, it reads each object that the release's stored manifest does not hold in
@@ -22,17 +23,17 @@ EXPLANATION = """
 """
 
 
-@rule("helm-ownership", Severity.ERROR, "An existing object that the release may not adopt", EXPLANATION)
+@rule("helm-ownership", Severity.ERROR, "An existing object that the release may not adopt.", EXPLANATION)
 def helm_ownership(rehearsal: Rehearsal) -> Iterator[Problem]:
     release = release_of(rehearsal.options, rehearsal.before)
     for step, refusal in rehearsal.refused(Reason.NOT_OWNED):
         remedy = "adopt it with these commands or --take-ownership; uninstalling the release then deletes it"
-        details = [("only if", refusal.caveat)] if refusal.caveat else []
+        details = list(caveat_of(refusal))
         if refusal.party:
             details.append(("owner", f"release {refusal.party}"))
             remedy = (
-                f"give it another name, or {remedy}. So does release {refusal.party} when it drops the object, "
-                "unless its manifest has helm.sh/resource-policy: keep"
+                f"give it another name, or {remedy}. So does release {refusal.party} when it drops "
+                "the object, unless its manifest has helm.sh/resource-policy: keep"
             )
         yield Problem(
             f"{step.id} {refusal.message}",
@@ -50,7 +51,7 @@ def _namespace_created_twice(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step, refusal in rehearsal.refused(Reason.ALREADY_EXISTS, Reason.DUPLICATE):
         if step.id in created:
             yield Problem(
-                f"{step.id} is created by --create-namespace, and Helm then fails to create it from the chart",
+                f"{step.id} is created by --create-namespace, so creating it from the chart fails",
                 "take the Namespace out of the chart; its labels must then be set some other way",
                 (Spot(step),),
                 severity_of(refusal),

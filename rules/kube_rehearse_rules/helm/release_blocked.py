@@ -9,7 +9,8 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Step
-from kube_rehearse_rules.helm.commands import kubectl
+from kube_rehearse_rules.common.commands import kubectl
+from kube_rehearse_rules.common.explaining import caveat_of
 
 EXPLANATION = """
     Helm reads the release's records before it looks at the chart, and gives up when:
@@ -30,7 +31,7 @@ _FLAG_REMEDIES = {
 }
 
 
-@rule("helm-release-blocked", Severity.ERROR, "A release record that stops the upgrade", EXPLANATION)
+@rule("helm-release-blocked", Severity.ERROR, "A release record that stops the upgrade.", EXPLANATION)
 def helm_release_blocked(rehearsal: Rehearsal) -> Iterator[Problem]:
     if not rehearsal.options.applier.startswith("helm"):
         return
@@ -39,7 +40,9 @@ def helm_release_blocked(rehearsal: Rehearsal) -> Iterator[Problem]:
     blocks = [refusal for refusal in rehearsal.refusals if refusal.reason is Reason.RELEASE_BLOCKED]
     for refusal in blocks:
         remedy, commands = _way_out(refusal, release, history)
-        yield Problem(refusal.message, remedy, (), severity_of(refusal), (), commands, refusal.culprit)
+        yield Problem(
+            refusal.message, remedy, (), severity_of(refusal), caveat_of(refusal), commands, refusal.culprit
+        )
     for step, refusal in rehearsal.refused(Reason.RELEASE_BLOCKED):
         yield _unserved_api(step, refusal, release)
     for record in history.damaged:
@@ -57,7 +60,9 @@ def _way_out(refusal: Refusal, release: Release, history: History) -> tuple[str,
         return _FLAG_REMEDIES[refusal.hint], ()
     latest, base = history.latest, history.base
     if latest and latest.stored_in == refusal.culprit and base:
-        remedy = f"make sure that no helm is still running, then roll back, which applies revision {base.revision} again"
+        remedy = (
+            f"make sure that no helm still runs, then roll back, which reapplies revision {base.revision}"
+        )
         return remedy, (
             shlex.join(["helm", "rollback", "-n", release.namespace, release.name, str(base.revision)]),
         )
@@ -75,6 +80,6 @@ def _unserved_api(step: Step, refusal: Refusal, release: Release) -> Problem:
         "built-in kinds, and adds a revision; for a custom kind, serve that version again for one upgrade",
         (Spot(step),),
         severity_of(refusal),
-        (("only if", refusal.caveat),) if refusal.caveat else (),
+        caveat_of(refusal),
         (shlex.join(["helm", "mapkubeapis", "--namespace", release.namespace, release.name]),),
     )

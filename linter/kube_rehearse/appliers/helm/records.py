@@ -124,7 +124,7 @@ def _size_refusal(run: Run, parts: Parts, record_id: ObjectId) -> Refusal | None
         caveat = "the chart's own files, which the record holds too, are taken to be as large as its output"
     if size * _MARGIN < LARGEST_STORED_RECORD:
         return None
-    message = f"the record of release {run.release} would take about {size:,} bytes, and may take {LARGEST_STORED_RECORD:,}"
+    message = f"the record of release {run.release} would take about {size:,} bytes, over the 1 MiB limit"
     refusal = Refusal(Reason.TOO_LARGE, (), message, culprit=record_id, party=str(run.release))
     return refusal if certain else refusal.only_if(caveat)
 

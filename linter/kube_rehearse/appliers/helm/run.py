@@ -1,11 +1,12 @@
 """One run of Helm: what it has decided, and whether it has given up."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kube_rehearse.appliers.common.replay import Replay, Write
 from kube_rehearse.model.helm import History, Release
-from kube_rehearse.model.refusals import Force, Refusal
+from kube_rehearse.model.objects import ObjectId
+from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.sources import Manifest
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import Action, Step
@@ -34,6 +35,7 @@ class Run:
     objections: dict[Manifest, list[Refusal]] = field(default_factory=dict)
     """What Helm itself refuses before it sends anything."""
     stopped_because: str = ""
+    _created_from: dict[ObjectId, Manifest] = field(default_factory=dict)
     _state_when_stopped: ClusterState | None = None
 
     @property
@@ -63,6 +65,7 @@ class Run:
 
     def record(self, write: Write, outcome: Outcome, **details: Any) -> Step:
         step = self.replay.record(write, outcome, **details)
+        self._tell_duplicates_from_leftovers(step, write.manifest)
         self._hold_back(step)
         if objections := self.objections.get(write.manifest):
             step.refusals = (*objections, *step.refusals)
@@ -84,6 +87,17 @@ class Run:
     def finish(self) -> None:
         if (stopped := self._state_when_stopped) is not None:
             self.server.state.kinds, self.server.state.covered = stopped.kinds, stopped.covered
+
+    def _tell_duplicates_from_leftovers(self, step: Step, manifest: Manifest) -> None:
+        if step.before is None:
+            self._created_from[step.id] = manifest
+        elif self._created_from.get(step.id, manifest) is not manifest:
+            step.refusals = tuple(
+                replace(refusal, reason=Reason.DUPLICATE)
+                if refusal.reason is Reason.ALREADY_EXISTS
+                else refusal
+                for refusal in step.refusals
+            )
 
     def _hold_back(self, step: Step) -> None:
         if self.stopped_because and step.action is not Action.SKIP:

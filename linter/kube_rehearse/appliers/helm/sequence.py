@@ -10,7 +10,7 @@ from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.helm import CRDS_STAGE, NAMESPACE_STAGE, Release, history_of, release_of
 from kube_rehearse.model.objects import NAMESPACE, SECRET, ObjectId, Resource, id_of
 from kube_rehearse.model.sources import Manifest
-from kube_rehearse.model.state import Basis, ClusterState
+from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Json, dig_maps
 from kube_rehearse.server.context import Outcome, Request
@@ -56,9 +56,8 @@ def _begin(replay: Replay, major: int, parts: Parts) -> Run:
             "use at most 53 lower-case letters, digits, dashes and dots"
         )
     history = history_of(release, state)
-    known = (
-        bool(history.latest) or state.releases_known or state.basis is Basis.BASE or replay.server.trusting
-    )
+    secrets = Scope(*SECRET, release.namespace)
+    known = bool(history.latest) or state.releases_known or state.covers(secrets)
     if known:
         upgrading = history.is_upgrade
         client_side = upgrading and history.latest is not None and not history.latest.server_side
@@ -66,6 +65,7 @@ def _begin(replay: Replay, major: int, parts: Parts) -> Run:
         owned = _objects_of(release, parts.templates, state)
         upgrading, client_side = bool(owned), bool(owned) and not any(map(_was_applied_by_helm, owned))
         what = f"{RECORDS_NOT_KNOWN}: whether it is blocked, and what an upgrade removes"
+        what += f" ({state.gaps[secrets]})" if secrets in state.gaps else ""
         replay.server.note_unchecked(what, ObjectId(*SECRET, release.namespace, release.record_name("*")))
     return Run(replay, major, release, history, known, upgrading, server_side=major == 4 and not client_side)
 
