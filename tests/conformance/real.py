@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kube_rehearse.model.objects import LAST_APPLIED
-from kube_rehearse.model.values import dig, dig_maps, with_value, without
+from kube_rehearse.model.values import dig, dig_maps, with_value
 from kube_rehearse.server.merge import strategic
 from kube_rehearse.server.merge.errors import MergeError
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS
@@ -86,7 +86,7 @@ class RealServer:
         """The answers that a trial brings: storing its first manifest is a create, and may be refused."""
         if trial.method == CREATE:
             self.clear()
-            return [self._write(trial, None, dry_run=True)]
+            return [self._try(trial, None)]
         answers = []
         if self._stored_for != (trial.seed, trial.method, trial.first):
             self.clear()
@@ -96,7 +96,7 @@ class RealServer:
             self._live = answers[0].stored and self._settle(answers[0].stored, trial.seed.get("status"))
         if self._live:
             try:
-                answers.append(self._write(trial, self._live, dry_run=True))
+                answers.append(self._try(trial, self._live))
             except MergeError:
                 return answers
         return answers
@@ -114,6 +114,14 @@ class RealServer:
         if live["kind"] in ("Namespace", "CustomResourceDefinition"):
             self._wait_for(path, lambda code, _: code == 404)
 
+    def _try(self, trial, live):
+        """A dry run skips the checks of the allocators, so a Service is written for real."""
+        is_service = trial.seed["kind"] == "Service"
+        answer = self._write(trial, live, dry_run=not is_service)
+        if is_service and answer.stored:
+            self._stored_for, self._live = None, answer.stored
+        return answer
+
     def _write(self, trial, live, *, dry_run):
         method, manifest = trial.method, trial.after
         query = f"?fieldValidation=Strict&fieldManager={MANAGERS.get(method, CLIENT_SIDE_MANAGER)}"
@@ -130,12 +138,18 @@ class RealServer:
             patch = strategic.three_way_patch(original, with_last_applied(manifest), live, schema)
             code, reply = request("PATCH", path, patch, "application/strategic-merge-patch+json")
         else:
-            code, reply = self._kubectl_apply(manifest)
+            code, reply = self._kubectl_apply(manifest, dry_run)
         stored, message = (reply, "") if code < 300 else (None, dig(reply, "message") or str(reply))
         return Answer(method, trial.fields, trial.before, live, manifest, patch, stored, message)
 
-    def _kubectl_apply(self, manifest):
-        done = self._plane.kubectl("apply", "--dry-run=server", "-ojson", "-f-", input=json.dumps(manifest))
+    def _kubectl_apply(self, manifest, dry_run):
+        done = self._plane.kubectl(
+            "apply",
+            f"--dry-run={'server' if dry_run else 'none'}",
+            "-ojson",
+            "-f-",
+            input=json.dumps(manifest),
+        )
         return (400, done.stderr) if done.returncode else (200, json.loads(done.stdout))
 
     def _settle(self, stored, status):
@@ -167,4 +181,4 @@ class RealServer:
             for item in dig_maps(listing, "items"):
                 body = {**item, "apiVersion": listing["apiVersion"], "kind": listing["kind"][: -len("List")]}
                 objects[path_of(body)] = body
-        return [{**body, "metadata": without(body["metadata"], "managedFields")} for body in objects.values()]
+        return list(objects.values())

@@ -16,6 +16,16 @@ SCALING_RULES = {
 }
 """What fills the gaps in `behavior`, once it is set."""
 
+TARGET_TYPES = {"averageUtilization": "Utilization", "value": "Value", "averageValue": "AverageValue"}
+AMOUNTS_IN_V1 = {
+    "resource": ("averageUtilization", "averageValue"),
+    "containerResource": ("averageUtilization", "averageValue"),
+    "pods": ("averageValue",),
+    "object": ("averageValue", "value"),
+    "external": ("value", "averageValue"),
+}
+"""By source of a metric. The first that is set gives the type of its target."""
+
 DEFAULTS: Defaults = {
     "HorizontalPodAutoscalerSpec": {
         "minReplicas": 1,

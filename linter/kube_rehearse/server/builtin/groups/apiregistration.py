@@ -1,7 +1,7 @@
 """APIServices."""
 
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, dig, holds_unknown
+from kube_rehearse.model.values import Json, dig, dig_text, holds_unknown
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import between, shape
 from kube_rehearse.server.builtin.registry import Kind
@@ -9,7 +9,7 @@ from kube_rehearse.server.builtin.review import Review
 
 
 def _named_after_its_api(service: Json, _path: FieldPath, review: Review) -> None:
-    parts = [service["spec"].get(key, "") for key in ("version", "group")]
+    parts = [dig_text(service, "spec", key) for key in ("version", "group")]
     if not holds_unknown(parts) and dig(service, "metadata", "name") != ".".join(parts):
         review.refuse(("metadata", "name"), "must be spec.version, a dot, and spec.group")
     if not parts[1] and parts[0] != "v1":

@@ -2,7 +2,7 @@
 
 from kube_rehearse.model.objects import KubeVersion, annotations_of, group_of
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, dig_maps
+from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, with_value
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import (
     NOT_EMPTY,
@@ -24,7 +24,8 @@ from kube_rehearse.server.builtin.pods.resources import RESOURCE_NAME
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.builtin.services.network import has_usual_flags
-from kube_rehearse_schemas.groups.autoscaling import CPU_TARGET, SCALING_RULES
+from kube_rehearse.server.context import Context
+from kube_rehearse_schemas.groups.autoscaling import AMOUNTS_IN_V1, CPU_TARGET, SCALING_RULES, TARGET_TYPES
 
 _OTHER_METRICS = "autoscaling.alpha.kubernetes.io/metrics"
 
@@ -37,6 +38,30 @@ def _default_behavior(behavior: Json, _version: KubeVersion) -> None:
 def _default_cpu_target(scaler: Json, _version: KubeVersion) -> None:
     if _OTHER_METRICS not in annotations_of(scaler):
         scaler["spec"] = {"targetCPUUtilizationPercentage": CPU_TARGET, **scaler["spec"]}
+
+
+def _store(new: Json, _old: Json | None, context: Context) -> Json:
+    """Before 1.27 an autoscaler is stored as v1, which has one CPU target, after all other metrics."""
+    if context.version >= (1, 27) or "metrics" not in new["spec"]:
+        return new
+    metrics = [_as_in_v1(metric) for metric in new["spec"]["metrics"]]
+    cpu = [
+        metric
+        for metric in metrics
+        if dig(metric, "resource", "name") == "cpu"
+        and dig(metric, "resource", "target", "averageUtilization")
+    ]
+    return with_value(new, ("spec", "metrics"), [metric for metric in metrics if metric not in cpu] + cpu[:1])
+
+
+def _as_in_v1(metric: Json) -> Json:
+    """v1 has no type of target, which follows from the amounts that the source can have."""
+    source = _TYPES.get(metric["type"], "")
+    target = dig_map(metric, source, "target")
+    amounts = {key: target[key] for key in AMOUNTS_IN_V1.get(source, ()) if key in target}
+    if not amounts or target["type"] not in TARGET_TYPES.values():
+        return metric
+    return with_value(metric, (source, "target"), {"type": TARGET_TYPES[next(iter(amounts))], **amounts})
 
 
 def _replicas_ascend(spec: Json, path: FieldPath, review: Review) -> None:
@@ -72,7 +97,7 @@ _REFERENCE = shape(
 _METRIC = shape({"name": formats.PATH_SEGMENT}, required=("name",))
 _TARGET = shape(
     {
-        "type": one_of("Utilization", "Value", "AverageValue"),
+        "type": one_of(*TARGET_TYPES.values()),
         "value": formats.POSITIVE_QUANTITY,
         "averageValue": formats.POSITIVE_QUANTITY,
         "averageUtilization": POSITIVE,
@@ -132,4 +157,4 @@ DEFAULTERS = {
     "HorizontalPodAutoscalerBehavior": _default_behavior,
     "v1.HorizontalPodAutoscaler": _default_cpu_target,
 }
-KINDS = {"HorizontalPodAutoscaler": Kind(check=shape({"spec": _SPEC}))}
+KINDS = {"HorizontalPodAutoscaler": Kind(check=shape({"spec": _SPEC}), prepare=_store)}

@@ -36,7 +36,7 @@ def _default_spec(spec: Json, version: KubeVersion) -> None:
         spec.pop("sessionAffinityConfig", None)
     elif dig(spec, "sessionAffinityConfig", "clientIP", "timeoutSeconds") is None:
         spec["sessionAffinityConfig"] = {"clientIP": {"timeoutSeconds": _AFFINITY_SECONDS}}
-    if _takes_external_policy(spec, version):
+    if allocation.is_external(spec, version):
         spec.setdefault("externalTrafficPolicy", "Cluster")
     if allocation.has_cluster_ip(spec):
         spec.setdefault("internalTrafficPolicy", "Cluster")
@@ -46,10 +46,6 @@ def _default_spec(spec: Json, version: KubeVersion) -> None:
 
 def _default_port(port: Json, _version: KubeVersion) -> None:
     port["targetPort"] = port["targetPort"] or port["port"]
-
-
-def _takes_external_policy(spec: Json, version: KubeVersion) -> bool:
-    return allocation.is_external(spec) if version >= (1, 28) else allocation.has_node_ports(spec)
 
 
 _NEEDS_TYPE = (
@@ -76,7 +72,7 @@ def _fields_fit_type(spec: Json, path: FieldPath, review: Review) -> None:
         if not is_allowed(spec):
             for key in filter(spec.__contains__, keys.split()):
                 review.refuse((*path, key), message)
-    if "externalTrafficPolicy" in spec and not _takes_external_policy(spec, review.version):
+    if "externalTrafficPolicy" in spec and not allocation.is_external(spec, review.version):
         review.refuse(
             (*path, "externalTrafficPolicy"), "may be set only on a Service that is reached from outside"
         )

@@ -20,8 +20,7 @@ from kube_rehearse.server.builtin.checks import (
     when,
 )
 from kube_rehearse.server.builtin.expressions import expression
-from kube_rehearse.server.builtin.pods.spec import TEMPLATE_METADATA
-from kube_rehearse.server.builtin.pods.volumes import CSI_DRIVER_NAME
+from kube_rehearse.server.builtin.pods.volumes import CLAIM_METADATA, CSI_DRIVER_NAME
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Review
 from kube_rehearse.server.builtin.updates import immutable
@@ -116,7 +115,7 @@ _DEVICES = shape(
     _names_own_requests,
 )
 _CLAIM = shape({"devices": _DEVICES})
-_TEMPLATE = shape({"metadata": TEMPLATE_METADATA, "spec": _CLAIM})
+_TEMPLATE = shape({"metadata": CLAIM_METADATA, "spec": _CLAIM})
 
 DEFAULTERS = {"ExactDeviceRequest": _default_count, "DeviceSubRequest": _default_count}
 KINDS = {

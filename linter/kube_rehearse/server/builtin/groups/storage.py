@@ -17,7 +17,6 @@ from kube_rehearse.server.builtin.checks import (
     unique,
 )
 from kube_rehearse.server.builtin.plugins import with_finalizer
-from kube_rehearse.server.builtin.pods.volumes import CSI_DRIVER_NAME
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Review
 from kube_rehearse.server.builtin.updates import immutable
@@ -79,7 +78,6 @@ KINDS = {
             immutable("spec.attachRequired", "spec.volumeLifecycleModes"),
             immutable("spec.fsGroupPolicy", "spec.podInfoOnMount", before=(1, 30)),
         ],
-        name=CSI_DRIVER_NAME,
     ),
     "VolumeAttributesClass": Kind(
         check=shape(_ATTRIBUTES, required=_ATTRIBUTES), update=[immutable(*_ATTRIBUTES)], prepare=_protect

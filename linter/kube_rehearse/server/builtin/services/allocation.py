@@ -1,5 +1,6 @@
 """Keeps, allocates and releases a Service's addresses and node ports, in the server's own order."""
 
+from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.values import Json, Unknown, dig_map, without
 from kube_rehearse.server.builtin.addresses import family_of
 from kube_rehearse.server.builtin.services.network import FAMILIES, families_of_cluster
@@ -36,8 +37,10 @@ def has_health_check(spec: Json) -> bool:
     return is_balanced(spec) and spec.get("externalTrafficPolicy") == "Local"
 
 
-def is_external(spec: Json) -> bool:
-    return has_node_ports(spec) or (spec.get("type") == "ClusterIP" and "externalIPs" in spec)
+def is_external(spec: Json, version: KubeVersion) -> bool:
+    """Whether it has an externalTrafficPolicy."""
+    has_external_ips = spec.get("type") == "ClusterIP" and "externalIPs" in spec
+    return has_node_ports(spec) or (has_external_ips and version >= (1, 28))
 
 
 def is_name_only(spec: Json) -> bool:
@@ -63,7 +66,6 @@ _RELEASED_WITH = (
     (has_health_check, ("healthCheckNodePort",)),
     (is_balanced, ("allocateLoadBalancerNodePorts",)),
     (is_balanced, ("loadBalancerClass",)),
-    (is_external, ("externalTrafficPolicy",)),
 )
 
 
@@ -82,7 +84,7 @@ def prepare_service(new: Json, old: Json | None, context: Context) -> Json:
         spec["ports"] = [{"nodePort": ALLOCATED, **port} for port in spec["ports"]]
     if has_health_check(spec):
         spec.setdefault("healthCheckNodePort", ALLOCATED)
-    return {**new, "spec": _released(spec, stored) if stored else spec}
+    return {**new, "spec": _released(spec, stored, context.version) if stored else spec}
 
 
 def _keep_allocated(spec: Json, stored: Json) -> None:
@@ -137,8 +139,9 @@ def _allocate_addresses(spec: Json, stored: Json, context: Context) -> None:
         spec.setdefault("clusterIP", ALLOCATED)
 
 
-def _released(spec: Json, stored: Json) -> Json:
-    for needs, keys in _RELEASED_WITH:
+def _released(spec: Json, stored: Json, version: KubeVersion) -> Json:
+    external = (lambda either: is_external(either, version), ("externalTrafficPolicy",))
+    for needs, keys in (*_RELEASED_WITH, external):
         if needs(stored) and not needs(spec) and all(spec.get(key) == stored.get(key) for key in keys):
             spec = without(spec, *keys)
     gives_up_ports = has_node_ports(stored) and not has_node_ports(spec) and "ports" in spec
