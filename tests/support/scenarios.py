@@ -38,10 +38,10 @@ class Scenario:
 
     @property
     def recorded_state(self):
+        if self.state is not None:
+            return self.state
         dump = self.folder / "cluster.json"
-        return self.state or dump_flags(
-            dump if dump.exists() or self.setup else FIXTURES / "empty-cluster.json"
-        )
+        return dump_flags(dump if dump.exists() or self.setup else FIXTURES / "empty-cluster.json")
 
     def arguments(self, state):
         """For `kubectl rehearse`, in the scenario's folder."""

@@ -1,43 +1,84 @@
 """`kubectl rehearse check`"""
 
-import os
 import sys
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kube_rehearse.cli.options import TARGET_FLAGS, Given, takes
-from kube_rehearse.engine.registry import renderer_named
+from kube_rehearse.cli.options import JOB_FLAGS, REPORT_FLAGS, Given, takes
+from kube_rehearse.cli.outputs import parse_outputs, write_outputs
+from kube_rehearse.config import baseline as baselines
+from kube_rehearse.config.file import Config
+from kube_rehearse.engine.job import Job, policy_of
+from kube_rehearse.engine.plugins import all_rules
 from kube_rehearse.engine.run import run
+from kube_rehearse.engine.stacking import settled
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
+from kube_rehearse.model.report import Report
+from kube_rehearse.progress import progress_line
 
 
-@takes(*TARGET_FLAGS)
+@takes(*JOB_FLAGS, *REPORT_FLAGS)
 def check(
     given: Given,
-    output: Annotated[str, typer.Option("-o", "--output", metavar="FORMAT", help="text or json.")] = "text",
-    fail_on: Annotated[Severity, typer.Option(help="The least severity that exits with 1.")] = Severity.ERROR,
-    diff: Annotated[bool, typer.Option("--diff", help="Show each object's changes by field.")] = False,
     save_state: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write the cluster as it would be after the apply.")
     ] = None,
+    write_baseline: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Accept today's findings, and write them here.")
+    ] = None,
 ) -> None:
     """Say what the apply will refuse, restart and race. This is the default command."""
-    render = renderer_named(output)
-    target = given.over()
-    if not (target.input.files or target.input.kustomize or target.input.chart):
-        raise CannotRunError("there is nothing to rehearse: give -f, -k or --chart")
-    report = run([target], track_fields=save_state is not None)
-    report.show_diff = diff
-    report.colour = (
-        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
-    if save_state:
+    config, job = given.job()
+    if write_baseline:
+        raise typer.Exit(_write_baseline(given, config, job, write_baseline))
+    if save_state and len(job.targets) - len(job.unreported) > 1:
+        raise CannotRunError("--save-state needs one apply: choose it with --target")
+    raise typer.Exit(check_job(given, config, job, save_state))
+
+
+def check_job(given: Given, config: Config, job: Job, save_state: str | None = None) -> int:
+    """Rehearse, write the reports, and return the exit status."""
+    outputs = parse_outputs(given.values.get("output", ()))
+    report = _report(given, config, job, given.values.get("baseline", config.baseline), bool(save_state))
+    if save_state and report.results:
         from kube_rehearse.cluster.snapshots import write_state
 
-        write_state(report.results[-1].rehearsal.after, save_state)
-    sys.stdout.write(render(report))
-    for failure in report.failures:
-        print(f"error: {failure}", file=sys.stderr)
-    raise typer.Exit(report.exit_status(fail_on))
+        write_state(settled(report.results[-1].rehearsal), save_state)
+    write_outputs(replace(report, show_diff=given.values.get("diff", False)), outputs)
+    return report.exit_status(given.values.get("fail_on") or config.fail_on or Severity.ERROR)
+
+
+def _report(
+    given: Given, config: Config, job: Job, baseline: str | None, track_fields: bool = False
+) -> Report:
+    rules = all_rules(given.values.get("rule_paths", ()))
+    policy = policy_of(config, job, rules, baseline)
+    with progress_line():
+        return run(job.targets, rules, policy, unreported=job.unreported, track_fields=track_fields)
+
+
+def _write_baseline(given: Given, config: Config, job: Job, file: str) -> int:
+    report = _report(given, config, job, None)
+    if report.failures:
+        raise CannotRunError(
+            "\n".join(["no baseline was written, as part of the run failed", *report.failures])
+        )
+    rehearsed = {result.name or "" for result in report.results}
+    others = (
+        [entry for entry in baselines.read_baseline(file) if entry[0] not in rehearsed]
+        if Path(file).exists()
+        else []
+    )
+    root = str(Path(file).parent)
+    found = [
+        baselines.fingerprint(finding, result.name, root)
+        for result in report.results
+        for finding in result.findings
+    ]
+    baselines.write_baseline(file, others + found)
+    print(f"Wrote {len(found)} findings to {file}.", file=sys.stderr)
+    return 0

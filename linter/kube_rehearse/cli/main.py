@@ -9,11 +9,12 @@ from importlib import import_module
 
 import typer
 
+from kube_rehearse.cli.outputs import print_error
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.version import __version__
 
 PROGRAM = "kubectl rehearse"
-COMMANDS = ("check", "snapshot", "rules", "explain", "helm2-convert")
+COMMANDS: tuple[str, ...] = ("check", "snapshot", "targets", "rules", "explain", "helm2-convert")
 _ABOUT = """Say what a Kubernetes apply will refuse, restart and race, before it runs.
 
 With no command, `check` runs: kubectl rehearse -f manifests/ --snapshot cluster.yaml
@@ -95,7 +96,7 @@ def _as_kubectl_reads(arguments: list[str], group: object) -> list[str]:
         if getattr(option, "is_flag", False)
         for spelling in option.opts
     }
-    read = []
+    read: list[str] = []
     for argument in arguments:
         found = _BOOLEAN_WITH_VALUE.fullmatch(argument)
         if found and found[1] in switches:
@@ -106,5 +107,5 @@ def _as_kubectl_reads(arguments: list[str], group: object) -> list[str]:
 
 
 def _fail(message: str) -> int:
-    print(f"error: {message}", file=sys.stderr)
+    print_error(message)
     return 2

@@ -1,16 +1,17 @@
 """The flags that commands share. A flag is declared once here, and named as the field that it fills."""
 
 import inspect
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import wraps
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from kube_rehearse.model.errors import CannotRunError
-from kube_rehearse.model.objects import KubeVersion
+from kube_rehearse.config.file import Config, find_config, read_config
+from kube_rehearse.config.settings import overridden
+from kube_rehearse.engine.job import Job, job_of
+from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.targets import Target
 
 
@@ -83,8 +84,31 @@ CONNECTION_FLAGS = (
 )
 TARGET_FLAGS = INPUT_FLAGS + APPLY_FLAGS + STATE_FLAGS + CONNECTION_FLAGS
 
-_VALIDATION = {"true": "strict", "strict": "strict", "warn": "warn", "false": "ignore", "ignore": "ignore"}
-_STATE_CHOICES = ("snapshot", "base", "offline", "context")
+CONFIG_FLAG = Flag(
+    "config", "--config", str, "The config file, if it is not the nearest .rehearse.yaml.", "FILE"
+)
+RULES_FLAG = Flag(
+    "rule_paths", "--rules", list[str], "A Python file or folder with rules of your own.", "PATH"
+)
+JOB_FLAGS = (
+    *TARGET_FLAGS,
+    CONFIG_FLAG,
+    Flag("targets", "--target", list[str], "A configured target; by default, all of them.", "NAME"),
+    Flag("default_base", "--default-base", str, "The --base of targets that choose no state.", "GIT_REF"),
+)
+REPORT_FLAGS = (
+    Flag(
+        "output",
+        "-o --output",
+        list[str],
+        "text, json, sarif, github, markdown, junit or gitlab.",
+        "FORMAT[=FILE]",
+    ),
+    Flag("fail_on", "--fail-on", Severity, "The least severity that exits with 1 (default: error)."),
+    Flag("diff", "--diff", bool, "Show each object's changes by field."),
+    Flag("baseline", "--baseline", str, "Leave out the findings that this file lists.", "FILE"),
+    RULES_FLAG,
+)
 
 
 @dataclass(frozen=True)
@@ -104,41 +128,25 @@ class Given:
             ]
         return tuple(pairs)
 
-    def over(self, target: Target | None = None) -> Target:
-        """A target with these flags in place of its own settings."""
-        target, values = target or Target(), self._normalised()
-        chosen = [name for name in _STATE_CHOICES if name in values]
-        if len(chosen) > 1:
-            raise CannotRunError(f"--{chosen[0]} and --{chosen[1]} each choose the cluster state; give one")
-        state = replace(target.state, snapshot=None, base=None, offline=False) if chosen else target.state
-        state = replace(state, connection=self.connection or state.connection)
-        parts = (_overridden(part, values) for part in (target.input, target.apply, state))
-        return replace(target, **dict(zip(("input", "apply", "state"), parts, strict=True)))
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that set a target's fields."""
+        names = {flag.field for flag in INPUT_FLAGS + APPLY_FLAGS + STATE_FLAGS} | {"context"}
+        settings = {name: value for name, value in self.values.items() if name in names}
+        return {**settings, "connection": self.connection} if self.connection else settings
 
-    def _normalised(self) -> dict[str, Any]:
-        values = dict(self.values)
-        if values.get("server_side") and values.setdefault("applier", "server-side") != "server-side":
-            raise CannotRunError(f"--server-side contradicts --applier {values['applier']}")
-        if "chart" in values:
-            values.setdefault("applier", "helm4")
-        if "kube_version" in values:
-            values["kube_version"] = parse_version(values["kube_version"])
-        if "validate" in values:
-            if values["validate"] not in _VALIDATION:
-                raise CannotRunError(f"--validate must be one of {', '.join(_VALIDATION)}")
-            values["validate"] = _VALIDATION[values["validate"]]
-        return values
+    def over(self) -> Target:
+        """The target that the flags alone describe."""
+        return overridden(Target(), self.settings)
 
+    def config(self) -> Config:
+        return read_config(self.values.get("config") or find_config())
 
-def parse_version(text: str) -> KubeVersion:
-    found = re.match(r"v?(1)\.(\d{1,3})(?!\d)", text)
-    if not found:
-        raise CannotRunError(f"{text!r} is not a Kubernetes version, such as 1.34")
-    return int(found[1]), int(found[2])
-
-
-def _overridden(part: Any, values: dict[str, Any]) -> Any:
-    return replace(part, **{field.name: values[field.name] for field in fields(part) if field.name in values})
+    def job(self) -> tuple[Config, Job]:
+        config = self.config()
+        return config, job_of(
+            config, self.settings, self.values.get("targets", ()), self.values.get("default_base")
+        )
 
 
 def takes(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:

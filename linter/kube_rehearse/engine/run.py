@@ -1,37 +1,101 @@
 """Rehearses targets and collects the report."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from kube_rehearse.engine.findings import find
 from kube_rehearse.engine.inputs import load_application, load_input
-from kube_rehearse.engine.registry import applier_named, builtin_rules
+from kube_rehearse.engine.registry import applier_named
 from kube_rehearse.engine.replaying import replay
+from kube_rehearse.engine.silencing import Silencer, inline_ignores
+from kube_rehearse.engine.stacking import on_top_of
 from kube_rehearse.engine.states import open_state
 from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.policy import IdleIgnore, Policy
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.report import Report, TargetResult
+from kube_rehearse.model.rules import Rule
 from kube_rehearse.model.targets import Target
+from kube_rehearse.progress import show_progress
+
+# It reads what the other rules' findings left unused, and so runs after them.
+_LAST_RULE = "unused-ignore"
 
 
-def rehearse_target(target: Target, *, track_fields: bool = False) -> Rehearsal:
+def rehearse_target(
+    target: Target, earlier: dict[str, Rehearsal] | None = None, *, track_fields: bool = False
+) -> Rehearsal:
+    """`earlier` holds the targets that are applied before this one, in order."""
     applier_named(target.apply.applier)
     application = load_application(target.input, target.apply)
+    show_progress("Reading the cluster state")
     source = open_state(target, application)
+    show_progress("Reading the manifests")
     loaded = load_input(target.input, target.apply, application, source.outline)
     if not loaded.manifests and not loaded.problems:
         raise CannotRunError("the input holds no Kubernetes objects")
     state = source.outline
     if source.complete_for:
+        show_progress("Reading the cluster")
         state = source.complete_for([manifest.body for manifest in loaded.manifests])
-    return replay(loaded, target.apply, state, application, track_fields=track_fields)
+    if earlier:
+        state = on_top_of(state, earlier.values())
+    show_progress(f"Replaying {len(loaded.manifests):,} objects")
+    rehearsal = replay(loaded, target.apply, state, application, track_fields=track_fields)
+    rehearsal.earlier = earlier or {}
+    return rehearsal
 
 
-def run(targets: Sequence[Target], *, track_fields: bool = False) -> Report:
-    report = Report([], builtin_rules())
+def run(
+    targets: Sequence[Target],
+    rules: dict[str, Rule],
+    policy: Policy | None = None,
+    *,
+    unreported: Collection[str] = (),
+    track_fields: bool = False,
+) -> Report:
+    """Each target must follow those that it comes after. The `unreported` ones only prepare the ground."""
+    policy = policy or Policy()
+    report, silencer = Report([], rules), Silencer(policy, rules)
+    done: dict[str | None, Rehearsal] = {}
     for target in targets:
-        rehearsal = rehearse_target(target, track_fields=track_fields)
-        findings, crashes = find(rehearsal, report.rules.values())
-        on_failure = applier_named(target.apply.applier).on_failure
-        report.results.append(TargetResult(target.name, rehearsal, findings, on_failure))
-        report.failures += crashes
+        try:
+            done[target.name] = rehearse_target(target, _earlier(target, done), track_fields=track_fields)
+        except CannotRunError as error:
+            if target.name is None:
+                raise
+            report.failures.append(f"target {target.name}: {error}")
+            continue
+        if target.name not in unreported:
+            _judge(target, done[target.name], report, silencer)
+    if report.results:
+        partial = not policy.whole or bool(report.failures)
+        idle = list(silencer.idle(policy.ignores, may_be_used_elsewhere=partial))
+        _report_idle(idle, report.results[-1], report, silencer)
     return report
+
+
+def _earlier(target: Target, done: dict[str | None, Rehearsal]) -> dict[str, Rehearsal]:
+    earlier: dict[str, Rehearsal] = {}
+    for name in target.after:
+        if name not in done:
+            raise CannotRunError(f"it comes after {name}, which could not be rehearsed")
+        earlier |= {**done[name].earlier, name: done[name]}
+    return earlier
+
+
+def _judge(target: Target, rehearsal: Rehearsal, report: Report, silencer: Silencer) -> None:
+    show_progress("Running the rules")
+    findings, crashes = find(rehearsal, (rule for rule in report.rules.values() if rule.id != _LAST_RULE))
+    inline = inline_ignores(rehearsal)
+    kept, silenced = silencer.sift(findings, target.name, inline)
+    on_failure = applier_named(target.apply.applier).on_failure
+    report.results.append(TargetResult(target.name, rehearsal, kept, on_failure, dict(silenced)))
+    report.failures += crashes
+    _report_idle(list(silencer.idle(inline)), report.results[-1], report, silencer)
+
+
+def _report_idle(idle: list[IdleIgnore], result: TargetResult, report: Report, silencer: Silencer) -> None:
+    result.rehearsal.idle_ignores = idle
+    findings, crashes = find(result.rehearsal, [report.rules[_LAST_RULE]])
+    result.findings += silencer.sift(findings, result.name, [])[0]
+    report.failures += crashes

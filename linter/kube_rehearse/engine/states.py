@@ -62,7 +62,7 @@ def _base_state(target: Target, base: str) -> ClusterState:
 
     state = _as_told(ClusterState(Basis.BASE, f"base {base}", releases_known=True), target)
     with base_input(base, target.input) as options:
-        if not (options.files or options.kustomize or options.chart):
+        if not options.is_given:
             return state
         application = load_application(options, target.apply)
         old = load_input(options, target.apply, application, state)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import GroupKind, ObjectId
+from kube_rehearse.model.policy import IdleIgnore
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.state import ClusterState
@@ -25,6 +26,9 @@ class Rehearsal:
     """Refusals of the apply as a whole, such as a pending Helm release."""
     unchecked: dict[str, list[ObjectId]] = field(default_factory=dict)
     """What could not be checked, in words, with the objects concerned."""
+    earlier: dict[str, "Rehearsal"] = field(default_factory=dict)
+    """The targets that are applied before this one, by name."""
+    idle_ignores: list[IdleIgnore] = field(default_factory=list)
 
     @property
     def fails(self) -> bool:

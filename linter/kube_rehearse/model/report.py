@@ -14,6 +14,8 @@ class TargetResult:
     findings: list[Finding]
     on_failure: str = ""
     """What this applier leaves behind when a write is refused."""
+    silenced: dict[str, int] = field(default_factory=dict)
+    """How many findings are not shown, by the reason."""
 
 
 @dataclass(slots=True)

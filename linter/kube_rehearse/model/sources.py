@@ -7,6 +7,8 @@ from kube_rehearse.model.findings import Location, Severity
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json
 
+IGNORE_COMMENT = "# rehearse-ignore"
+
 
 class Origin(Protocol):
     """The text that an object was read from. Positions are worked out only when asked for."""
@@ -49,6 +51,8 @@ class Input:
     problems: list[ReadProblem] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     """Files that hold no manifests, each with what it is."""
+    ignore_comments: list[tuple[Location, str]] = field(default_factory=list)
+    """The line that each applies to, and its text after the marker."""
     unstable: dict[Manifest, list[FieldPath]] = field(default_factory=dict)
     """The fields that came out differently when a chart was rendered twice."""
     uses_lookup: bool = False

@@ -21,6 +21,10 @@ class InputOptions:
     application: str | None = None
     """The Argo CD Application or Flux Kustomization whose settings hold."""
 
+    @property
+    def is_given(self) -> bool:
+        return bool(self.files or self.kustomize or self.chart)
+
 
 @dataclass(frozen=True, slots=True)
 class ApplyOptions:
@@ -62,3 +66,4 @@ class Target:
     apply: ApplyOptions = field(default_factory=ApplyOptions)
     state: StateOptions = field(default_factory=StateOptions)
     name: str | None = None
+    after: tuple[str, ...] = ()

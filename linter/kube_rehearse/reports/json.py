@@ -47,6 +47,7 @@ def _target(result: TargetResult) -> Json:
         "stateTakenAt": state.taken_at.isoformat() if state.taken_at else None,
         "kubeVersion": "{}.{}".format(*state.version) if state.version else None,
         "fails": result.rehearsal.fails,
+        "silenced": result.silenced,
         "skippedFiles": result.rehearsal.input.skipped,
     }
 

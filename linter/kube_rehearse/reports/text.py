@@ -1,7 +1,6 @@
 """The report for someone about to press Enter."""
 
 import textwrap
-from collections import Counter
 from collections.abc import Callable, Iterator
 
 from kube_rehearse.model.display import count, some
@@ -11,7 +10,8 @@ from kube_rehearse.model.report import Report, TargetResult
 from kube_rehearse.model.steps import Action
 from kube_rehearse.reports.common.diffs import field_diffs
 from kube_rehearse.reports.common.escaping import printable
-from kube_rehearse.reports.common.summary import heading, not_checked_lines, plan_sentence
+from kube_rehearse.reports.common.grouping import grouped
+from kube_rehearse.reports.common.summary import findings_sentence, heading, not_checked_lines, plan_sentence
 
 Paint = Callable[[str, str], str]
 
@@ -40,7 +40,7 @@ def _target(result: TargetResult, show_diff: bool, paint: Paint) -> Iterator[str
     yield ""
     if show_diff:
         yield from _diff(rehearsal, paint)
-    for finding in result.findings:
+    for finding in grouped(result.findings):
         yield from _finding(finding, paint)
         yield ""
     for line in not_checked_lines(rehearsal):
@@ -50,9 +50,7 @@ def _target(result: TargetResult, show_diff: bool, paint: Paint) -> Iterator[str
     yield paint("strong", plan_sentence(rehearsal))
     if rehearsal.fails:
         yield result.on_failure
-    tally = Counter(finding.severity for finding in result.findings)
-    counts = [count(tally[severity], severity) for severity in reversed(Severity) if tally[severity]]
-    yield f"{', '.join(counts) or 'No findings'}."
+    yield findings_sentence(result)
 
 
 def _diff(rehearsal: Rehearsal, paint: Paint) -> Iterator[str]:

@@ -46,16 +46,18 @@ _REMEDY = (
 def duplicate_object(rehearsal: Rehearsal) -> Iterator[Problem]:
     for object_id, steps in rehearsal.steps_by_object.items():
         if len(steps) > 1 and object_id.name:
-            copies = list({step.manifest: step for step in steps if _is_a_copy(step)}.values())
+            copies = _copies(steps)
             if len(copies) > 1:
                 yield _problem(copies)
 
 
-def _is_a_copy(step: Step) -> bool:
+def _copies(steps: list[Step]) -> list[Step]:
     """Hooks of different events share a name on purpose, and Helm skips in crds/ what exists."""
-    if step.manifest is None or (step.stage == "crds/" and step.action is Action.SKIP):
-        return False
-    return not step.hook or any(refusal.reason is Reason.DUPLICATE for refusal in step.refusals)
+    collide = any(refusal.reason is Reason.DUPLICATE for step in steps for refusal in step.refusals)
+    written = (
+        step for step in steps if step.manifest and (step.stage, step.action) != ("crds/", Action.SKIP)
+    )
+    return list({step.manifest: step for step in written if collide or not step.hook}.values())
 
 
 def _problem(copies: list[Step]) -> Problem:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
 from kube_rehearse.model.display import count, some
+from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.report import TargetResult
@@ -45,6 +46,13 @@ def plan_sentence(rehearsal: Rehearsal) -> str:
         known = f"at least {known}" if any(pods.values()) else "pod count not known"
     times = f", {len(restarts)} times in all" if len(restarts) > len(pods) else ""
     return f"{sentence} {count(len(pods), 'workload')} restart{'s' * (len(pods) == 1)} ({known}){times}."
+
+
+def findings_sentence(result: TargetResult) -> str:
+    tally = Counter(finding.severity for finding in result.findings)
+    shown = ", ".join(count(tally[severity], severity) for severity in reversed(Severity) if tally[severity])
+    silenced = ", ".join(f"{number} {why}" for why, number in result.silenced.items())
+    return f"{shown or 'No findings'} ({silenced})." if silenced else f"{shown or 'No findings'}."
 
 
 def pods_of(step: Step) -> int | None:

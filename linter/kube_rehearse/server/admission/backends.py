@@ -131,12 +131,10 @@ class Backends:
         existing = [body for key in workloads if (body := initial.get(key))]
         if initial.basis is Basis.BASE:
             return True if existing else None
+        if any(dig(body, "status", count) for body in existing for count in ("readyReplicas", "numberReady")):
+            return True
         if (listed := self._endpoints.get(service_id)) is not None:
             return listed
-        if any(
-            dig(body, "status", "readyReplicas") or dig(body, "status", "numberReady") for body in existing
-        ):
-            return True
         return False if initial.covers(Scope(*ENDPOINT_SLICE, service_id.namespace)) else None
 
     @cached_property

@@ -1,0 +1,1 @@
+"""What a repository keeps for us: its configuration and its baseline."""

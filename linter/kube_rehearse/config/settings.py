@@ -1,0 +1,62 @@
+"""Settings by name, as flags, the config file and the Python API all give them."""
+
+import re
+from dataclasses import fields, replace
+from typing import Any
+
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.objects import KubeVersion
+from kube_rehearse.model.targets import ApplyOptions, InputOptions, StateOptions, Target
+
+_FIELDS = {field.name for part in (InputOptions, ApplyOptions, StateOptions) for field in fields(part)}
+_FIELD_OF_KEY = {"set": "set_values", "all": "prune_all"}
+_VALIDATION = {"true": "strict", "strict": "strict", "warn": "warn", "false": "ignore", "ignore": "ignore"}
+_STATE_CHOICES = ("snapshot", "base", "offline", "context")
+
+
+def field_of(key: str) -> str:
+    """The field that a config key or keyword argument sets."""
+    return _FIELD_OF_KEY.get(key, key.replace("-", "_"))
+
+
+def overridden(target: Target, settings: dict[str, Any]) -> Target:
+    """A target with these settings, by field, in place of its own."""
+    values = _normalised(settings)
+    if unknown := values.keys() - _FIELDS - {"context", "server_side"}:
+        raise CannotRunError(f"there is no setting {min(unknown)!r}")
+    chosen = [name for name in _STATE_CHOICES if values.get(name)]
+    if len(chosen) > 1:
+        raise CannotRunError(f"{chosen[0]} and {chosen[1]} each choose the cluster state; give only one")
+    state = replace(target.state, snapshot=None, base=None, offline=False) if chosen else target.state
+    if "connection" in values or "context" in values:
+        context = values.get("context") or dict(state.connection).get("context")
+        others = tuple(pair for pair in values.get("connection", ()) if pair[0] != "context")
+        values["connection"] = (*others, ("context", context)) if context else others
+    inputs, apply, state = (_with(part, values) for part in (target.input, target.apply, state))
+    return replace(target, input=inputs, apply=apply, state=state)
+
+
+def parse_version(text: str) -> KubeVersion:
+    found = re.match(r"v?1\.(\d{1,3})(?!\d)", text)
+    if not found:
+        raise CannotRunError(f"{text!r} is not a Kubernetes version, such as 1.34")
+    return 1, int(found[1])
+
+
+def _normalised(settings: dict[str, Any]) -> dict[str, Any]:
+    values = {name: tuple(value) if isinstance(value, list) else value for name, value in settings.items()}
+    if values.get("server_side") and values.setdefault("applier", "server-side") != "server-side":
+        raise CannotRunError(f"server-side contradicts applier {values['applier']}")
+    if "chart" in values:
+        values.setdefault("applier", "helm4")
+    if "kube_version" in values:
+        values["kube_version"] = parse_version(str(values["kube_version"]))
+    if "validate" in values:
+        if values["validate"] not in _VALIDATION:
+            raise CannotRunError(f"validate must be one of {', '.join(_VALIDATION)}")
+        values["validate"] = _VALIDATION[values["validate"]]
+    return values
+
+
+def _with(part: Any, values: dict[str, Any]) -> Any:
+    return replace(part, **{field.name: values[field.name] for field in fields(part) if field.name in values})
