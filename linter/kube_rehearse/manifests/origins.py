@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from kube_rehearse.manifests.syntax.documents import Document
 from kube_rehearse.manifests.syntax.parsed import Place
@@ -11,6 +11,7 @@ from kube_rehearse.model.findings import Location
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import dig, dig_text
 
+_PUBLIC: WeakKeyDictionary[Document, bool] = WeakKeyDictionary()
 _LONGEST_EXCERPT = 400
 _OTHER_KIND = re.compile(r"(?![Ss]ecret|Kustomization$|Component$)\w+")
 _PUBLIC_KEY = re.compile(r"""[ -]*["']?(apiVersion|kind|type|immutable|metadata|name|namespace)["']?:""")
@@ -34,7 +35,7 @@ class TextOrigin:
     def locate(self, path: FieldPath) -> Location:
         place = self.document.find(self.path + path)
         line = self.document.line_text(place.line)
-        shown = not _holds_secret(self.document) or self._is_public(path, line)
+        shown = _is_plainly_public(self.document) or self._is_public(path, line)
         return _location(self.file, self.document, place, line if shown else None, self.template)
 
     def _is_public(self, path: FieldPath, line: str) -> bool:
@@ -58,7 +59,7 @@ def _is_public_field(path: FieldPath) -> bool:
 
 def locate_in_text(file: str, document: Document, place: Place, template: str | None = None) -> Location:
     """A place that is known by its line alone. Only a document that says what it is gets an excerpt."""
-    shown = not _holds_secret(document) and _states_kind(document)
+    shown = _is_plainly_public(document)
     return _location(file, document, place, document.line_text(place.line) if shown else None, template)
 
 
@@ -66,19 +67,15 @@ def may_hold_secret(text: str) -> bool:
     return _SIGN_OF_SECRET.search(text) is not None
 
 
-@lru_cache(maxsize=8)
-def _holds_secret(document: Document) -> bool:
-    value = document.parsed.value
-    if dig_text(value, "kind").lower().startswith("secret") or not (
-        dig_text(value, "kind") or document.error
-    ):
-        return True
-    return may_hold_secret(document.text)
-
-
-@lru_cache(maxsize=8)
-def _states_kind(document: Document) -> bool:
-    return _STATED_KIND.search(document.text) is not None
+def _is_plainly_public(document: Document) -> bool:
+    """It says what kind it is, and nothing in it suggests a Secret."""
+    if document not in _PUBLIC:
+        kind = dig_text(document.parsed.value, "kind")
+        says_kind = bool(kind or (document.error and _STATED_KIND.search(document.text)))
+        _PUBLIC[document] = (
+            says_kind and not kind.lower().startswith("secret") and not may_hold_secret(document.text)
+        )
+    return _PUBLIC[document]
 
 
 def _location(

@@ -40,6 +40,9 @@ def unreadable(origin: TextOrigin, error: ParseError, dialect: Dialect) -> ReadP
             _locate(origin, action),
         )
     message = f"{origin.file} cannot be parsed: {error.message}"
+    nearby = origin.document.line_text(max(error.line - 1, 0)) + origin.document.line_text(error.line)
+    if "\xa0" in nearby:
+        message += "; a no-break space (U+00A0) on or just above this line is no space to YAML"
     remedy = f"Mend the text here. Until then {dialect.after_bad_file}."
     return ReadProblem(PARSE_ERROR, Severity.ERROR, message, remedy, location)
 
@@ -68,13 +71,14 @@ def duplicate_key(origin: TextOrigin, duplicate: DuplicateKey, dialect: Dialect)
 
 
 def unread_text(origin: TextOrigin, line: int, dialect: Dialect) -> ReadProblem:
+    mend = "Start a new document with `---`, or indent this line like the first."
+    if "\r---" in origin.document.text:
+        mend = "Save the file with LF or CRLF line ends: after a lone CR, `---` starts no document."
     return ReadProblem(
         PARSE_ERROR,
         Severity.WARNING,
-        f"the document has ended before this line, so {dialect.reader} silently "
-        "drops the text up to the next `---`",
-        "Start a new document with `---`, or indent this line like the first. "
-        "What was dropped will then be applied.",
+        f"the document has ended, so {dialect.reader} silently drops the text from here to the next one",
+        f"{mend} What was dropped will then be applied.",
         _locate(origin, Place(line, 0, 1)),
     )
 

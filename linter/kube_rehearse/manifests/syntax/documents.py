@@ -18,11 +18,12 @@ if TYPE_CHECKING:
     from kube_rehearse.manifests.syntax.positions import Positions
 
 _MOST_REMEMBERED = 2**17
+_LONGEST_REMEMBERED = 2**21
 _STARTS_AS_JSON = re.compile(r"\s*\{")
 _LINE_BREAK = re.compile("[\n\r\x85\u2028\u2029]")
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, weakref_slot=True, eq=False)
 class Document:
     text: str
     line: int
@@ -129,17 +130,23 @@ def _yaml_documents(text: str, grammar: Grammar, lenient: bool) -> Iterator[Docu
 
 def _yaml_document(text: str, line: int, grammar: Grammar) -> Document:
     text = text.removeprefix("\ufeff")
+    parse = _remembered_parse if len(text) <= _LONGEST_REMEMBERED else _parse
     try:
-        return Document(text, line, _parse(text, grammar), grammar)
+        return Document(text, line, parse(text, grammar), grammar)
     except ParseError as error:
-        return Document(text, line, Parsed(None), grammar, error=error.with_traceback(None))
+        # A fresh error, as this one's traceback holds on to the whole parser.
+        return Document(
+            text, line, Parsed(None), grammar, error=type(error)(error.message, error.line, error.column)
+        )
 
 
-@lru_cache(maxsize=_MOST_REMEMBERED)
 def _parse(text: str, grammar: Grammar) -> Parsed:
-    """Most documents of a base are the input's own, and so are parsed once and share one value."""
     if parsed := quick.parse(text, grammar):
         return parsed
     from kube_rehearse.manifests.syntax import exact
 
     return exact.parse(text, grammar)
+
+
+# Most documents of a base are the input's own, and so are parsed once and share one value.
+_remembered_parse = lru_cache(maxsize=_MOST_REMEMBERED)(_parse)

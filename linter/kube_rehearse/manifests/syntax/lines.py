@@ -25,6 +25,7 @@ _CLOSED_QUOTE = re.compile(rf"({QUOTED})(?: +#.*| *)")
 _BLOCK_HEADER = re.compile(r"([|>][1-9]?[-+]?)(?: +#.*| *)")
 _LONGEST_KEY = 250
 _MOST_REMEMBERED = 200_000
+_LONGEST_REMEMBERED = 500
 
 
 class Shapes(dict[str, Shape]):
@@ -34,11 +35,13 @@ class Shapes(dict[str, Shape]):
     def __missing__(self, line: str) -> Shape:
         if len(self) > _MOST_REMEMBERED:
             self.clear()
+        short = len(line) <= _LONGEST_REMEMBERED
         try:
-            shape = self._with_known_key(line) or _shape_of(line, self.grammar)
+            shape = (short and self._with_known_key(line)) or _shape_of(line, self.grammar)
         except UnusualError:
             shape = (len(line) - len(line.lstrip(" ")), 0, None, None, UNUSUAL, "")
-        self[line] = shape
+        if short:
+            self[line] = shape
         return shape
 
     def _with_known_key(self, line: str) -> Shape | None:
@@ -49,7 +52,7 @@ class Shapes(dict[str, Shape]):
         indent, after_dash, key, _, form, rest = self[head + ":"]
         if key is None or form != NESTED or rest:
             return None
-        value, form = _value(written, self.grammar)
+        value, form = _remembered_value(written, self.grammar)
         return indent, after_dash, key, value, form, written
 
 
@@ -91,7 +94,6 @@ def _key(written: str, grammar: Grammar) -> str:
     return sys.intern(key)
 
 
-@lru_cache(maxsize=4096)
 def _value(written: str, grammar: Grammar) -> tuple[Any, int]:
     first = written[:1]
     if first in ("", "#"):
@@ -107,3 +109,6 @@ def _value(written: str, grammar: Grammar) -> tuple[Any, int]:
     if first in ",]}&*!|>%@`" or ": " in text or text[-1] == ":" or text[:2] in ("-", "- ", "?", "? "):
         raise UnusualError
     return plain_value(text, grammar), WHOLE
+
+
+_remembered_value = lru_cache(maxsize=4096)(_value)
