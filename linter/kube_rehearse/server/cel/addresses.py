@@ -34,7 +34,7 @@ def parse_request_url(text: str) -> SplitResult:
     url = urlsplit(text)
     host = url.netloc.rpartition("@")[2] if url.scheme else ""
     opaque = url.scheme and not url.netloc and not url.path.startswith("/")
-    if _BAD_IN_HOST.search(host) or _BAD_PORT.search(host[-300:]):
+    if f"//{url.netloc}#" in text or _BAD_IN_HOST.search(host) or _BAD_PORT.search(host[-300:]):
         raise ValueError("not a valid host and port")
     if not opaque and _BAD_ESCAPE.search(url.netloc + url.path):
         raise ValueError("not a valid escape")

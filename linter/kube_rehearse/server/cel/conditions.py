@@ -1,6 +1,6 @@
 """A webhook's `matchConditions`."""
 
-from kube_rehearse.model.values import Json, dig_text
+from kube_rehearse.model.values import Json, dig_map, dig_text, holds_unknown, without
 from kube_rehearse.server.cel.cost import size_of
 from kube_rehearse.server.cel.programs import evaluate
 from kube_rehearse.server.context import Context
@@ -12,13 +12,14 @@ def conditions_hold(
     match_conditions: list[Json], *, new: Json | None, old: Json | None, operation: str, context: Context
 ) -> bool | None:
     """One false condition decides. None if we cannot know, as when one asks who the user is."""
-    variables = {"object": new, "oldObject": old, "request": _request(operation, context)}
-    # The evaluator takes no subclass of str, so a condition that reads an Unknown gives no answer.
+    hidden = {*_hidden_fields(new), *_hidden_fields(old)}
+    variables = {"object": _visible(new, hidden), "oldObject": _visible(old, hidden)}
+    variables["request"] = _request(operation, context)
     size = size_of(variables)
     known = True
     for condition in match_conditions:
         expression = dig_text(condition, "expression")
-        if any(field in expression for field in _SET_BY_SERVER):
+        if any(field in expression for field in (*_SET_BY_SERVER, *hidden)):
             known = False
             continue
         result = evaluate(expression, variables, size)
@@ -26,6 +27,18 @@ def conditions_hold(
             return False
         known = known and result is True
     return True if known else None
+
+
+def _hidden_fields(body: Json | None) -> list[str]:
+    """The fields of an object, or of its metadata, that hold an unknown value."""
+    fields = {**without(body or {}, "metadata"), **dig_map(body, "metadata")}
+    return [name for name, value in fields.items() if holds_unknown(value)]
+
+
+def _visible(body: Json | None, hidden: set[str]) -> Json | None:
+    if body is None or not hidden:
+        return body
+    return {**without(body, *hidden), "metadata": without(dig_map(body, "metadata"), *hidden)}
 
 
 def _request(operation: str, context: Context) -> Json:

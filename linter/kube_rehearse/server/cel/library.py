@@ -75,6 +75,19 @@ def _amount(value: Opaque) -> Fraction:
     return Fraction(value["quantity"])
 
 
+def _is_integer(value: Opaque) -> bool:
+    """The server's answer for a huge amount hangs on how it was written."""
+    if abs(_amount(value)) >= 10**12:
+        raise NotImplementedError
+    return _amount(value).denominator == 1
+
+
+def _as_integer(value: Opaque) -> int:
+    if not _is_integer(value):
+        raise ValueError("cannot convert value to integer")
+    return int(_amount(value))
+
+
 def _compare(one: Opaque, other: Opaque) -> int:
     first, second = (_parse_semver(v["semver"]) if "semver" in v else (_amount(v),) for v in (one, other))
     return (first > second) - (first < second)
@@ -155,7 +168,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "string:findAll(string, int)": _find_all,
     "isQuantity(string)": partial(_parses, _parse_quantity),
     "quantity(string)": lambda text: _quantity(_parse_quantity(text)),
-    "opaque:sign()": lambda value: _compare(value, _quantity(Fraction(0))),
+    "opaque:isInteger()": _is_integer,
+    "opaque:asInteger()": _as_integer,
+    "sign(opaque)": lambda value: _compare(value, _quantity(Fraction(0))),
     "opaque:asApproximateFloat()": lambda value: float(_amount(value)),
     "opaque:add(opaque)": lambda one, other: _quantity(_amount(one) + _amount(other)),
     "opaque:add(int)": lambda one, other: _quantity(_amount(one) + other),

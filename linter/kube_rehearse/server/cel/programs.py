@@ -49,6 +49,9 @@ def evaluate(expression: str, variables: Json, size: Size) -> Any:
         return Unsupported("cost too much" if "budget" in str(error) else "our evaluator cannot run")
     if not isinstance(value, str) or result.type().name() != "ERROR":
         return value
+    # Only Go reads microseconds with a Greek letter.
+    if "Duration conversion" in value and not re.search("[µμ]", f"{expression}{variables}"):
+        return Failure("not a duration")
     shared = _SHARED_ERROR.match(value)
     return Failure("".join(shared.groups(""))) if shared else Unsupported("our evaluator cannot run")
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from kube_rehearse.model.objects import annotations_of
+from kube_rehearse.model.objects import KubeVersion, annotations_of
 from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text, with_value, without
 
 AUTOSCALER = ("autoscaling", "HorizontalPodAutoscaler")
@@ -38,7 +38,7 @@ _SOURCES: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-def convert(stored: Json, version: str) -> Json | None:
+def convert(stored: Json, version: str, server: KubeVersion) -> Json | None:
     """None for a version that is not modelled. Of the status, only what all versions share is kept."""
     held_in = dig_text(stored, "apiVersion").rpartition("/")[2]
     if not {held_in, version} <= {"v1", "v2", "v2beta2"}:
@@ -48,7 +48,7 @@ def convert(stored: Json, version: str) -> Json | None:
         return converted
     spec, kept = dig_map(stored, "spec"), without(annotations_of(stored), *_V1_ANNOTATIONS)
     if version == "v1":
-        spec, added = _to_v1(spec)
+        spec, added = _to_v1(spec, server)
         kept |= added
     else:
         spec = _to_v2(spec, annotations_of(stored))
@@ -57,7 +57,7 @@ def convert(stored: Json, version: str) -> Json | None:
     return {**converted, "metadata": metadata, "spec": spec, "status": status}
 
 
-def _to_v1(spec: Json) -> tuple[Json, Json]:
+def _to_v1(spec: Json, server: KubeVersion) -> tuple[Json, Json]:
     result, annotations, others = without(spec, "metrics", "behavior"), {}, []
     for metric in dig_maps(spec, "metrics"):
         utilization = dig(metric, "resource", *_UTILIZATION)
@@ -68,7 +68,7 @@ def _to_v1(spec: Json) -> tuple[Json, Json]:
     if others:
         annotations[_METRICS] = json.dumps(others, separators=(",", ":"))
     if "behavior" in spec:
-        behavior = _with_keys(spec["behavior"], str.upper)
+        behavior = _behavior_to_v1(dig_map(spec, "behavior"), server)
         annotations[_BEHAVIOR] = json.dumps(behavior, separators=(",", ":"))
     return result, annotations
 
@@ -78,7 +78,7 @@ def _to_v2(spec: Json, annotations: Json) -> Json:
     if _CPU_TARGET in spec or not metrics:
         target = {"type": "Utilization", "averageUtilization": spec.get(_CPU_TARGET, _DEFAULT_CPU_TARGET)}
         metrics.append({"type": "Resource", "resource": {"name": "cpu", "target": target}})
-    behavior = _with_keys(dig_map(_parsed(annotations, _BEHAVIOR)), str.lower)
+    behavior = _behavior_to_v2(dig_map(_parsed(annotations, _BEHAVIOR)))
     return {**without(spec, _CPU_TARGET), "metrics": metrics, **({"behavior": behavior} if behavior else {})}
 
 
@@ -112,14 +112,31 @@ def _target_type(source: str, target: Json) -> str:
     return "Value" if is_total else "AverageValue"
 
 
-def _with_keys(value: Any, change_initial: Any) -> Any:
-    """The annotation has Go's field names, which start with a capital, and nulls for what is not set."""
+def _behavior_to_v1(behavior: Json, server: KubeVersion) -> Json:
+    """The annotation has Go's field names, in Go's order, with nulls for what is not set."""
+
+    def named(value: Json, *keys: str) -> Json:
+        return {key[0].upper() + key[1:]: value.get(key) for key in keys}
+
+    result = named({}, "scaleUp", "scaleDown")
+    for direction, rules in named(behavior, "scaleUp", "scaleDown").items():
+        if isinstance(rules, dict):
+            policies = [named(one, "type", "value", "periodSeconds") for one in dig_maps(rules, "policies")]
+            result[direction] = named(rules, "stabilizationWindowSeconds", "selectPolicy")
+            result[direction] |= {"Policies": policies} | (
+                named(rules, "tolerance") if server >= (1, 33) else {}
+            )
+    return result
+
+
+def _behavior_to_v2(value: Any) -> Any:
     if isinstance(value, list):
-        return [_with_keys(item, change_initial) for item in value]
+        return [_behavior_to_v2(item) for item in value]
     if not isinstance(value, dict):
         return value
-    fields = ((key, item) for key, item in value.items() if item is not None)
-    return {change_initial(key[:1]) + key[1:]: _with_keys(item, change_initial) for key, item in fields}
+    return {
+        key[:1].lower() + key[1:]: _behavior_to_v2(item) for key, item in value.items() if item is not None
+    }
 
 
 def _parsed(annotations: Json, key: str) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, dig, holds_unknown
-from kube_rehearse.server.cel.cost import size_of
+from kube_rehearse.server.cel.cost import code_of, size_of
 from kube_rehearse.server.cel.programs import Failure, Unsupported, evaluate
 from kube_rehearse.server.custom.cel_values import cel_value
 from kube_rehearse.server.custom.correlation import ABSENT, Place, places_with
@@ -16,14 +16,14 @@ from kube_rehearse.server.custom.schemas import LIST_TYPE, RULES, follow
 
 MOST_SECONDS_PER_OBJECT = 1.0
 _LONGEST_MESSAGE = 300
-_TEXT_OR_OLD_SELF = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|//.*|(?<![\w.])(oldSelf)\b""")
+_OLD_SELF = re.compile(r"(?<![\w.])oldSelf\b")
 # The server compares and joins sets and keyed lists without regard to order; our evaluator has only lists.
 _HANGS_ON_ORDER = re.compile(r"[=!]=\s*\[\s*[^\]\s]|\]\s*==|\+")
 
 
 @cache
 def uses_old_self(expression: str) -> bool:
-    return any(_TEXT_OR_OLD_SELF.findall(expression))
+    return _OLD_SELF.search(code_of(expression)) is not None
 
 
 def check_rules(root: Place, skipped: Callable[[str], None], *, ratchet: bool) -> Iterator[Refusal]:
@@ -48,7 +48,7 @@ def _results(place: Place) -> Iterator[tuple[Json, Any]]:
     try:
         variables = _variables(place)
     except (ValueError, OverflowError):
-        yield {}, Unsupported("read a time or duration in an unusual notation")
+        yield {}, Unsupported("read a value that we cannot give its type")
         return
     size = size_of(variables)
     for rule in place.schema[RULES]:
@@ -59,9 +59,9 @@ def _results(place: Place) -> Iterator[tuple[Json, Any]]:
         elif not has_old and uses_old_self(expression):
             continue
         result = evaluate(expression, variables, size)
-        if result is False and _has_unordered_lists(place):
+        if result is False and "==" in expression and _has_unordered_lists(place):
             result = evaluate(expression, _variables(place, sort=True), size)
-            if result is False and _HANGS_ON_ORDER.search(expression):
+            if result is False and _HANGS_ON_ORDER.search(code_of(expression)):
                 result = Unsupported("compare or join sets")
         if not isinstance(result, bool | Failure | Unsupported):
             result = Unsupported("our evaluator cannot run")

@@ -5,18 +5,28 @@ from functools import cache
 from typing import Any
 
 from kube_rehearse.model.values import Json, dig_map
-from kube_rehearse.server.custom.formats import parse_duration, parse_time
+from kube_rehearse.server.custom.formats import conforms, parse_duration, parse_time
 from kube_rehearse.server.custom.schemas import EMBEDDED, LIST_TYPE, NO_SCHEMA, field_schema, item_schema
 
 _RESERVED = frozenset(
     {"true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "function", "if"}
     | {"import", "let", "loop", "package", "namespace", "return", "var", "void", "while"}
 )
+_PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
+    "array": list,
+    "boolean": bool,
+    "integer": (int, float),
+    "number": (int, float),
+    "object": dict,
+    "string": str,
+}
 _ESCAPES = (("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/", "__slash__"))
 
 
 def cel_value(value: Any, schema: Json, *, resource: bool = False, sort: bool = False) -> Any:
     """`sort` puts lists whose order has no meaning into one order. Raises ValueError where we cannot type."""
+    if not _has_type(value, schema):
+        raise ValueError("the value does not fit its schema")
     if isinstance(value, str):
         return _typed_text(str(value), schema.get("format"))
     if isinstance(value, dict):
@@ -29,6 +39,13 @@ def cel_value(value: Any, schema: Json, *, resource: bool = False, sort: bool = 
     if schema.get("type") != "number" and isinstance(value, float) and value.is_integer():
         return int(value)
     return value
+
+
+def _has_type(value: Any, schema: Json) -> bool:
+    """A ratcheted value need not."""
+    if value is None:
+        return "type" not in schema or "nullable" in schema
+    return isinstance(value, _PYTHON_TYPES.get(schema.get("type", ""), object))
 
 
 def _object(value: Json, schema: Json, *, resource: bool, sort: bool) -> Json:
@@ -59,6 +76,8 @@ def _spellings(name: str) -> tuple[str, ...]:
 
 
 def _typed_text(text: str, name: str | None) -> Any:
+    if name in ("byte", "date", "date-time") and not conforms(text, name):
+        raise ValueError("the text does not fit its format")
     if name == "byte":
         return b64decode(text, altchars=b"-_")
     if name == "duration":

@@ -30,7 +30,7 @@ _APPROVAL = "api-approved.kubernetes.io"
 _CA_BUNDLE = ("spec", "conversion", "webhook", "clientConfig", "caBundle")
 _CERTIFICATE = re.compile(rb"^-----BEGIN CERTIFICATE-----\s*?\n([\w+/=\s]*)-----END CERTIFICATE-----", re.M)
 _NOT_AT_ROOT_WITH_STATUS = (
-    *("allOf", "anyOf", "oneOf", "not", "enum", "default", "minProperties", "maxProperties", "$schema"),
+    *("allOf", "anyOf", "oneOf", "not", "enum", "default", "minProperties", "maxProperties"),
     *("x-kubernetes-embedded-resource", "x-kubernetes-map-type"),
 )
 

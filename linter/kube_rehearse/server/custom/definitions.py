@@ -41,8 +41,6 @@ def decode(body: Json, context: Context, /) -> tuple[Json, list[Refusal]]:
     if not isinstance(decoded.get("spec"), dict):
         return decoded, refusals
     spec, stored = _with_defaults(decoded["spec"]), context.state.get(context.id)
-    if versions:
-        spec["versions"] = list(spec["versions"])
     for index, version in enumerate(versions):
         if given := dig_map(version, *_SCHEMA):
             schema = dig_map(version_named(stored, dig_text(version, "name")), *_SCHEMA)
@@ -96,11 +94,21 @@ def _with_defaults(spec: Json) -> Json:
         spec.pop("preserveUnknownFields", None)
     if kind := dig_text(spec, "names", "kind"):
         spec["names"] = {"singular": kind.lower(), "listKind": f"{kind}List", **spec["names"]}
+    if isinstance(spec.get("versions"), list):
+        spec["versions"] = [_without_zero_priorities(version) for version in spec["versions"]]
     if service := dig_map(spec, *_SERVICE):
         spec = with_value(spec, _SERVICE, {"port": 443, **service})
     elif dig(spec, "conversion", "webhook") == {}:
         spec["conversion"] = without(spec["conversion"], "webhook")
     return spec
+
+
+def _without_zero_priorities(version: Any) -> Any:
+    columns = dig_maps(version, "additionalPrinterColumns")
+    if not any(column.get("priority") == 0 for column in columns):
+        return version
+    plain = [column if column.get("priority") else without(column, "priority") for column in columns]
+    return {**version, "additionalPrinterColumns": plain}
 
 
 def _check_stored_versions(new: Json, old: Json, context: Context) -> Iterator[Refusal]:

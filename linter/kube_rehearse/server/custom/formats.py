@@ -82,7 +82,7 @@ _FORMATS: dict[str, Callable[[str], object]] = {
     "uuid4": _uuid("4", "89ab"),
     "uuid5": _uuid("5", "89ab"),
 }
-_NEW_IN_1_34 = ("k8slongname", "k8sshortname")
+_CHECKED_SINCE = {"k8slongname": (1, 35), "k8sshortname": (1, 35), "int32": (1, 36)}
 
 
 def is_checked(name: str) -> bool:
@@ -91,7 +91,7 @@ def is_checked(name: str) -> bool:
 
 def is_checked_by(version: KubeVersion | None, name: str) -> bool:
     """Whether a server is certain to check a format that we do."""
-    return name.replace("-", "") not in _NEW_IN_1_34 or (version is not None and version >= (1, 34))
+    return (version or (1, 0)) >= _CHECKED_SINCE.get(name.replace("-", ""), (1, 0))
 
 
 def conforms(text: str, name: str) -> bool:

@@ -24,22 +24,24 @@ def _matches(pattern: str, value: Any) -> bool:
 
 
 def _is_multiple(factor: float, value: Any) -> bool:
-    if type(value) not in (int, float) or not factor > 0 or abs(value) > 1e300:
+    if type(value) not in (int, float) or not 0 < factor < 1e300 or abs(value) > 1e300:
         return True
-    if isinstance(value, int) and isinstance(factor, int):
-        return value % factor == 0
+    if isinstance(value, int):
+        # The server cuts the fraction off the factor, and refuses every integer if nothing is left.
+        return factor >= 1 and value % int(factor) == 0
     return not isfinite(value / factor) or isclose(value / factor, round(value / factor), abs_tol=1e-9)
 
 
-def _fits(bits: int, value: Any) -> bool:
-    return type(value) not in (int, float) or -(1 << bits - 1) <= value < 1 << bits - 1
+def _has_format(name: str, value: Any) -> bool:
+    if name == "int32":
+        return type(value) not in (int, float) or -(2**31) <= value < 2**31
+    return not isinstance(value, str) or formats.conforms(value, name)
 
 
 OWN_KEYWORDS: dict[str, Callable[[Any, Any], bool]] = {
     "goPattern": _matches,
-    "goFormat": lambda name, value: not isinstance(value, str) or formats.conforms(value, name),
+    "goFormat": _has_format,
     "goMultipleOf": _is_multiple,
-    "goBits": _fits,
 }
 """Where the server and JSON Schema differ. Each takes the keyword's value and the value to check."""
 
@@ -97,8 +99,7 @@ def _scalar_keywords(schema: Json) -> Json:
         elif keyword == "multipleOf":
             result["goMultipleOf"] = value
     name = schema.get("format", "")
-    if schema.get("type") == "integer" and name == "int32":
-        result["goBits"] = 32
-    elif name and schema.get("type", "string") == "string" and formats.is_checked(name):
+    kind = schema.get("type", "string")
+    if (kind, name) == ("integer", "int32") or (kind == "string" and formats.is_checked(name)):
         result["goFormat"] = name
     return result

@@ -1,5 +1,6 @@
 """What the server makes of a custom resource as it reads it: unknown fields go, and defaults come."""
 
+from collections import defaultdict
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -31,6 +32,23 @@ def shape(body: Json, schema: Json) -> tuple[Json, list[Pruned]]:
     """The resource pruned and defaulted, sharing all that stays the same. Metadata is left alone."""
     pruned: list[Pruned] = []
     return _shape_object(body, schema, (), pruned, keep=False, resource=True), pruned
+
+
+def prune(body: Json, schema: Json) -> Json:
+    """The resource without its unknown fields, and with no defaults added."""
+    pruned: Json = _without(body, [field.path for field in shape(body, schema)[1]])
+    return pruned
+
+
+def _without(value: Any, paths: list[FieldPath]) -> Any:
+    if not paths or not isinstance(value, dict | list):
+        return value
+    below = defaultdict(list)
+    for path in paths:
+        below[path[0]].append(path[1:])
+    if isinstance(value, list):
+        return [_without(item, below[index]) for index, item in enumerate(value)]
+    return {name: _without(field, below[name]) for name, field in value.items() if () not in below[name]}
 
 
 def shape_value(value: Any, schema: Json) -> tuple[Any, list[Pruned]]:

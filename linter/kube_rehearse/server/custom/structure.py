@@ -32,7 +32,8 @@ Fault = tuple[FieldPath, str]
 """A path from the schema at hand, and what is wrong there."""
 
 _UNSUPPORTED = frozenset(
-    {"$ref", "id", "additionalItems", "patternProperties", "definitions", "dependencies", "uniqueItems"}
+    {"$ref", "$schema", "id", "definitions", "dependencies"}
+    | {"additionalItems", "patternProperties", "uniqueItems"}
 )
 _LOGIC = frozenset({"allOf", "anyOf", "oneOf", "not"})
 _NOT_IN_LOGIC = frozenset(
@@ -118,6 +119,8 @@ def _faults(node: _Node) -> Iterator[Fault]:
         yield from _embedded_faults(schema)
     if not _LOGIC.isdisjoint(schema):
         yield from _logic_faults(schema)
+    if RULES in schema and not _has_cel_type(schema):
+        yield (RULES,), "can be set only where the schema gives a type"
     for index, rule in enumerate(schema.get(RULES, ())):
         if not holds_unknown(rule):
             yield from (((RULES, index, key), message) for key, message in _rule_faults(rule, node))
@@ -221,6 +224,11 @@ def _undeclared(branch: Json, schema: Any, path: FieldPath) -> Iterator[Fault]:
         yield from _undeclared(inner, schema, (*path, *steps))
     for steps, inner in children(branch) if path else ():
         yield from _undeclared(inner, dig(schema, *steps), (*path, *steps))
+
+
+def _has_cel_type(schema: Json) -> bool:
+    inner = schema.get("items") or schema.get("additionalProperties")
+    return _has_cel_type(inner) if isinstance(inner, dict) else "type" in schema or INT_OR_STRING in schema
 
 
 def _rule_faults(rule: Json, node: _Node) -> Iterator[tuple[str, str]]:

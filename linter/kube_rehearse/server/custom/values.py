@@ -24,7 +24,6 @@ _MESSAGES = {
     "anyOf": "must match at least one of the forms that its CRD allows",
     "exclusiveMaximum": "must be less than {}",
     "exclusiveMinimum": "must be greater than {}",
-    "goBits": "must fit in {} bits",
     "goFormat": "must have the format {}",
     "goMultipleOf": "must be a multiple of {}",
     "goPattern": "must match the pattern {}",
@@ -89,6 +88,9 @@ def _with_unchanged_forgiven(place: Place) -> Any:
 
 
 def _is_checked(error: Any, version: KubeVersion | None) -> bool:
+    if error.validator in ("minimum", "maximum") and isinstance(error.instance, int):
+        # The server cuts the fraction off a bound before it compares an integer.
+        return error.instance != int(error.validator_value)
     return bool(error.validator != "goFormat" or is_checked_by(version, error.validator_value))
 
 
@@ -104,6 +106,10 @@ def _refusals(error: Any, place: Place) -> Iterator[Refusal]:
         names = [name for name in wanted if name != "null" and (name != "array" or name == wanted[0])]
         message = "must be " + " or ".join(_NOUNS.get(name, f"a {name}") for name in names)
         yield Refusal(Reason.WRONG_TYPE, path, message, new=shown)
+    elif keyword == "goMultipleOf" and isinstance(value, int) and wanted < 1:
+        yield Refusal(
+            Reason.INVALID, path, f"cannot be whole, as the server checks multipleOf {wanted}", new=shown
+        )
     elif keyword == "enum":
         yield Refusal(Reason.INVALID, path, f"must be one of {some(wanted, 12)}", new=shown)
     else:
