@@ -159,6 +159,7 @@ def test_a_patch_of_a_secret_is_not_shown():
         f"configMapGenerator: [{{name: a, files: ['key={URL}']}}]",
         f"openapi: {{path: '{URL}'}}",
         f"transformers:\n- |\n  kind: PatchTransformer\n  path: {URL}\n",
+        f"transformers: ['!!map {{kind: PatchTransformer, path: \"{URL}\"}}']",
         "transformers: [transformer.yaml]",
     ],
 )

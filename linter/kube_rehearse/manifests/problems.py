@@ -35,23 +35,21 @@ def unreadable(origin: TextOrigin, error: ParseError, dialect: Dialect) -> ReadP
             UNRENDERED_TEMPLATE,
             Severity.ERROR,
             f"{origin.file} is a template that has not been rendered",
-            "Check what it renders to: give a chart with --chart, or pipe the rendered text to `-f -`. "
-            "If the braces are meant literally, quote the value.",
+            "give a chart with --chart, or pipe the rendered text to `-f -`; "
+            "if the braces are meant literally, quote the value",
             _locate(origin, action),
         )
     message = f"{origin.file} cannot be parsed: {error.message}"
     nearby = origin.document.line_text(max(error.line - 1, 0)) + origin.document.line_text(error.line)
     if "\xa0" in nearby:
         message += "; a no-break space (U+00A0) on or just above this line is no space to YAML"
-    remedy = f"Mend the text here. Until then {dialect.after_bad_file}."
+    remedy = f"mend the text; until then {dialect.after_bad_file}"
     return ReadProblem(PARSE_ERROR, Severity.ERROR, message, remedy, location)
 
 
 def past_limit(reason: str, location: Location) -> ReadProblem:
     message = f"{location.file} was not checked: {reason}"
-    remedy = (
-        "Split the file or write the values out plainly; the limit is far above what real manifests need."
-    )
+    remedy = "split the file or write the values out plainly; the limit is far above what real manifests need"
     return ReadProblem(INPUT_LIMIT, Severity.ERROR, message, remedy, location)
 
 
@@ -64,21 +62,21 @@ def duplicate_key(origin: TextOrigin, duplicate: DuplicateKey, dialect: Dialect)
         DUPLICATE_KEY,
         Severity.ERROR if refused else Severity.WARNING,
         f"the key {name} is already set on line {earlier}, and {outcome}",
-        "Delete the earlier one, which changes nothing, or join the two if both were meant. "
-        "If they belong to two objects, put `---` between them.",
+        "delete the earlier one, which changes nothing, or join the two if both were meant; "
+        "if they belong to two objects, put `---` between them",
         _locate(origin, Place(duplicate.line, duplicate.column, len(duplicate.key))),
     )
 
 
 def unread_text(origin: TextOrigin, line: int, dialect: Dialect) -> ReadProblem:
-    mend = "Start a new document with `---`, or indent this line like the first."
+    mend = "start a new document with `---`, or indent this line like the first"
     if "\r---" in origin.document.text:
-        mend = "Save the file with LF or CRLF line ends: after a lone CR, `---` starts no document."
+        mend = "save the file with LF or CRLF line ends: after a lone CR, `---` starts no document"
     return ReadProblem(
         PARSE_ERROR,
         Severity.WARNING,
         f"the document has ended, so {dialect.reader} silently drops the text from here to the next one",
-        f"{mend} What was dropped will then be applied.",
+        f"{mend}; what was dropped will then be applied",
         _locate(origin, Place(line, 0, 1)),
     )
 
@@ -93,7 +91,7 @@ def not_an_object(origin: TextOrigin, value: Any, dialect: Dialect) -> ReadProbl
         reason = "it is a list without `kind: List`" if isinstance(value, list) else "it is not a mapping"
         location = origin.locate(())
     message = f"this {what} is not a Kubernetes object: {reason}"
-    remedy = f"Complete it or take it out of the input; {dialect.reader} fails on it."
+    remedy = f"complete it or take it out of the input; {dialect.reader} fails on it"
     return ReadProblem(NOT_A_MANIFEST, Severity.ERROR, message, remedy, location)
 
 
@@ -102,7 +100,7 @@ def wrong_encoding(origin: TextOrigin, dialect: Dialect) -> Iterator[ReadProblem
         if (column := line.partition("#")[0].find("\ufffd")) >= 0:
             message = f"this is not UTF-8, so {dialect.reader} would send U+FFFD in place of the character"
             location = _locate(origin, Place(number, column, 1))
-            yield ReadProblem(PARSE_ERROR, Severity.WARNING, message, "Save the file as UTF-8.", location)
+            yield ReadProblem(PARSE_ERROR, Severity.WARNING, message, "save the file as UTF-8", location)
             return
 
 
@@ -111,8 +109,8 @@ def helm_chatter(file: str, line: int, dialect: Dialect) -> ReadProblem:
         NOT_A_MANIFEST,
         Severity.NOTE,
         f"helm's own messages among the manifests were skipped; {dialect.reader} would not skip them",
-        "Keep only the standard output of `helm template`, "
-        "or pass --applier helm3 or helm4 if Helm applies it.",
+        "keep only the standard output of `helm template`, "
+        "or pass --applier helm3 or helm4 if Helm applies it",
         Location(file, line),
     )
 
@@ -123,8 +121,7 @@ def strays(files: list[str], dialect: Dialect) -> ReadProblem:
         Severity.WARNING,
         f"skipped {count(len(files), 'file')} with no manifests, "
         f"on which {dialect.reader} would fail if given the same folder: {some(files)}",
-        "Name only the folders that hold manifests, "
-        "or give a kustomization with -k and a chart with --chart.",
+        "name only the folders that hold manifests, or give a kustomization with -k and a chart with --chart",
         Location(files[0]),
     )
 

@@ -74,7 +74,7 @@ def _reasons_not_to_build(tree: Tree, dialect: Dialect) -> Iterator[ReadProblem]
         reason = f"it includes over {MOST_LAYERS:,} kustomizations, or nests them over {DEEPEST_LAYER} deep"
         yield problems.past_limit(reason, reference.location)
     for reference in tree.cycles[:1]:
-        yield _problem("this kustomization includes itself", "Remove the entry.", reference.location)
+        yield _problem("this kustomization includes itself", "remove the entry", reference.location)
 
 
 def _stays_in_repository(tree: Tree, source: str) -> bool:
@@ -93,7 +93,7 @@ def _faults_in_files(tree: Tree, dialect: Dialect) -> Iterator[ReadProblem]:
             yield problems.duplicate_key(origin, duplicate, dialect)
     for reference in tree.missing:
         reason = "this entry names no file, and no folder with a kustomization"
-        yield _problem(reason, "Correct the path, or add the file.", reference.location)
+        yield _problem(reason, "correct the path, or add the file", reference.location)
 
 
 def _failure(tree: Tree, folder: str, error: str) -> ReadProblem:
@@ -105,16 +105,16 @@ def _failure(tree: Tree, folder: str, error: str) -> ReadProblem:
     if (match := _DUPLICATE.search(error)) and (places := _definitions(tree, *match.groups())):
         first, last = places[0], places[-1]
         where = f"also at {first.file}:{first.line}" if first != last else "its file is included twice"
-        remedy = "Keep one definition, and list the other under `patches` if it is meant to change the first."
+        remedy = "keep one definition, and list the other under `patches` if it is meant to change the first"
         return _problem(f"{match[1]} {match[2]} is defined twice ({where})", remedy, last)
     if (match := _NO_TARGET.search(error)) and (places := _definitions(tree, *match.groups())):
-        remedy = "Give the patch the kind, name and namespace of a resource, or remove it."
+        remedy = "give the patch the kind, name and namespace of a resource, or remove it"
         return _problem(f"the patch of {match[1]} {match[2]} matches no resource", remedy, places[-1])
     reason = _reason(tree, error)
     if tree.remote and re.search(r"\bgit\b|https?://", error):
         raise CannotRunError(f"kustomize could not build the remote parts of {folder}: {reason}")
     named = [origin for origin in _documents(tree) if os.path.basename(origin.file) in error]
-    remedy = f"Run `kubectl kustomize {shlex.quote(os.path.join('.', folder))}` for the whole message."
+    remedy = f"run `kubectl kustomize {shlex.quote(os.path.join('.', folder))}` for the whole message"
     return _problem(reason, remedy, (named[0] if named else tree.top.origin).locate(()))
 
 

@@ -31,7 +31,7 @@ _PARENTS_OF_FILES = (
     "secretgenerator",
 )
 _REMOTE = re.compile(r"\s*(?:git::|[a-z][a-z0-9+.-]*://|github\.com[:/]|[a-z][a-z0-9-]*@)", re.IGNORECASE)
-_URL = re.compile(r"(?:^|=)\s*https?:", re.IGNORECASE)
+_URL = re.compile(r"\s*https?:", re.IGNORECASE)
 
 
 class Reference(NamedTuple):
@@ -107,11 +107,8 @@ class Tree:
         section = str(reference.path[0]).casefold()
         if section in _RESOURCES:
             layer.parts += self._parts(layer, reference, of_plugins=of_plugins)
-        elif section in _PLUGINS and _is_inline(reference.target):
-            for document in documents_of(reference.target, Grammar.KUSTOMIZE, lenient=True):
-                self._check_plugin(layer, reference, document)
         elif section in _PLUGINS:
-            self._parts(layer, reference, of_plugins=True)
+            self._plugins(layer, reference)
         elif _names_file(reference.path):
             self._note_file(layer, reference, patch=section.startswith("patches"))
         if of_plugins and section.startswith(("patches", "replacements", "transformers", "vars")):
@@ -129,6 +126,7 @@ class Tree:
                 self._check_plugin(layer, reference, origin.document)
             return list(origins)
         elif not kustomization_in(path):
+            self.files.add(os.path.realpath(path))
             self.missing.append(reference)
         elif (folder := os.path.realpath(path)) in self._open:
             self.cycles.append(reference)
@@ -138,27 +136,38 @@ class Tree:
             return [self._layer(folder, of_plugins=of_plugins)]
         return []
 
+    def _plugins(self, layer: Layer, reference: Reference) -> None:
+        """An entry is the plugin's settings themselves if it reads as a mapping, and else a path to them."""
+        documents = list(documents_of(reference.target, Grammar.KUSTOMIZE, lenient=True))
+        if any(one.error or isinstance(one.parsed.value, dict | list) for one in documents):
+            for document in documents:
+                self._check_plugin(layer, reference, document)
+            if not os.path.exists(os.path.join(layer.folder, reference.target)):
+                return
+        self._parts(layer, reference, of_plugins=True)
+
     def _check_plugin(self, layer: Layer, reference: Reference, document: Document) -> None:
         if document.error:
             self.kustomizations.append(TextOrigin(reference.origin.file, None, document))
         for path, text in strings_of(document.parsed.value):
             if _last_key(path) in _FILES + _FILES_OF_PLUGINS:
-                self._note_file(layer, reference._replace(target=text), required=False)
+                self._note_file(
+                    layer, reference._replace(target=text), patch=path[-2:-1] == ("paths",), required=False
+                )
 
     def _note_file(
         self, layer: Layer, reference: Reference, *, patch: bool = False, required: bool = True
     ) -> None:
-        if _is_inline(reference.target) and not _URL.match(reference.target):
-            return
-        names = (reference.target, reference.target.partition("=")[2])
-        paths = [path for name in names if os.path.isfile(path := os.path.join(layer.folder, name))]
+        target = reference.target
+        names = (target,) if patch else (target, target.partition("=")[2])
+        paths = [path for name in names if name and os.path.exists(path := os.path.join(layer.folder, name))]
         self.files.update(map(os.path.realpath, paths))
-        if _URL.search(reference.target):
+        if any(map(_URL.match, names)):
             self.remote.append(reference)
-        elif not paths and required:
+        elif not paths and required and not _is_inline(target):
             self.missing.append(reference)
         elif patch:
-            self.documents_in(layer.folder, reference.target)
+            self.documents_in(layer.folder, target)
 
 
 def strings_of(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
