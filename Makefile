@@ -17,8 +17,8 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 conformance: $(READY)
-	$(BIN)/python -m tests.conformance --updates 10000
-	$(BIN)/python -m tests.conformance --updates 10000 --kubernetes 1.25
+	$(BIN)/python -m tests.conformance
+	$(BIN)/python -m tests.conformance --kubernetes 1.25
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -70,8 +70,10 @@ class ControlPlane:
             self._connection = http.client.HTTPSConnection(
                 "127.0.0.1", self.port, timeout=60, context=context
             )
+        # As kubectl writes it: the server compares some embedded JSON byte by byte.
+        payload = None if body is None else json.dumps(body, sort_keys=True, separators=(",", ":"))
         try:
-            self._connection.request(method, path, None if body is None else json.dumps(body), headers)
+            self._connection.request(method, path, payload, headers)
             reply = self._connection.getresponse()
             text = reply.read()
         except (OSError, http.client.HTTPException):

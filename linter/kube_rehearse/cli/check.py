@@ -1,7 +1,6 @@
 """`kubectl rehearse check`"""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -48,8 +47,10 @@ def check_job(given: Given, config: Config, job: Job, save_state: str | None = N
         from kube_rehearse.cluster.snapshots import write_state
 
         write_state(settled(report.results[-1].rehearsal), save_state)
-    write_outputs(replace(report, show_diff=given.values.get("diff", False)), outputs)
-    return report.exit_status(given.values.get("fail_on") or config.fail_on or Severity.ERROR)
+    report.show_diff = given.values.get("diff", False)
+    report.fail_on = given.values.get("fail_on") or config.fail_on or Severity.ERROR
+    write_outputs(report, outputs)
+    return report.exit_status
 
 
 def _report(

@@ -1,6 +1,5 @@
 """A YAML or JSON file of ours, checked against its JSON Schema, whose faults have a line."""
 
-import os
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -29,7 +28,7 @@ _TYPE_WORDS = {
 class CheckedDocument:
     def __init__(self, file: str, schema_name: str) -> None:
         self.file = file
-        if not Path(file).is_file() or os.path.getsize(file) > _LARGEST_FILE:
+        if not Path(file).is_file() or Path(file).stat().st_size > _LARGEST_FILE:
             raise CannotRunError(
                 f"{file}: there is no such file, or it is larger than {_LARGEST_FILE >> 20} MiB"
             )

@@ -105,7 +105,7 @@ def _setting(document: CheckedDocument, key: str, value: Any) -> Any:
             if isinstance(value, list)
             else _from_here(document, value)
         )
-    if key == "base" and os.path.exists(_from_here(document, value)):
+    if key == "base" and Path(_from_here(document, value)).exists():
         return _from_here(document, value)
     return value
 

@@ -24,6 +24,7 @@ class Report:
     rules: dict[str, Rule]
     failures: list[str] = field(default_factory=list)
     """What could not run at all, such as a rule that crashed. Any of these makes the exit status 2."""
+    fail_on: Severity = Severity.ERROR
     show_diff: bool = False
     colour: bool = False
 
@@ -31,7 +32,8 @@ class Report:
     def findings(self) -> list[Finding]:
         return [finding for result in self.results for finding in result.findings]
 
-    def exit_status(self, fail_on: Severity) -> int:
+    @property
+    def exit_status(self) -> int:
         if self.failures:
             return 2
-        return int(any(finding.severity.rank >= fail_on.rank for finding in self.findings))
+        return int(any(finding.severity.rank >= self.fail_on.rank for finding in self.findings))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from kube_rehearse.model.changes import changes
 from kube_rehearse.model.objects import ObjectId, content_of
@@ -52,24 +53,30 @@ def validate(
     if old is None or not any(refusal.reason in _MAY_COME_FROM_MERGING for refusal in refusals):
         return refusals
     alone = model.prepare(model.decode(request.manifest, context)[0], None, context)
-    caused_by_merge = _faults(model.validate(new, None, context)) - _faults(
-        model.validate(alone, None, context)
-    )
+    own = set(map(_fault, model.validate(alone, None, context)))
+    # Of two fields that exclude each other, a create and an update may blame different ones.
+    spoilt = {fault.parent for fault in map(_fault, model.validate(new, None, context)) if fault not in own}
     return [
         replace(refusal, reason=Reason.INVALID_AFTER_MERGE)
-        if _faults([refusal]) & caused_by_merge
+        if refusal.reason in _MAY_COME_FROM_MERGING
+        and _fault(refusal) not in own
+        and _fault(refusal).parent in spoilt
         else refusal
         for refusal in refusals
     ]
 
 
-def _faults(refusals: list[Refusal]) -> set[tuple[str, ...]]:
-    """Refusals without their list indexes, which merging moves."""
-    return {
-        (refusal.message, *(part for part in refusal.path if isinstance(part, str)))
-        for refusal in refusals
-        if refusal.reason in _MAY_COME_FROM_MERGING
-    }
+class _Fault(NamedTuple):
+    """A refusal without its list indexes, which merging moves."""
+
+    parent: tuple[str, ...]
+    key: tuple[str, ...]
+    message: str
+
+
+def _fault(refusal: Refusal) -> _Fault:
+    keys = tuple(part for part in refusal.path if isinstance(part, str))
+    return _Fault(keys[:-1], keys[-1:], refusal.message)
 
 
 def _despite_unknowns(refusal: Refusal, new: Json, old: Json | None) -> Refusal | None:

@@ -1,0 +1,37 @@
+"""Workflow commands that annotate lines. GitHub shows ten of each level per step, so the worst come first."""
+
+from kube_rehearse.model.findings import Severity
+from kube_rehearse.model.report import Report
+from kube_rehearse.reports.common.escaping import printable
+from kube_rehearse.reports.common.places import Placed, full_text, placed_findings
+
+_COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
+_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def render(report: Report) -> str:
+    failures = [
+        f"::error title=kubectl-rehearse::{printable(text).translate(_IN_MESSAGE)}\n"
+        for text in report.failures
+    ]
+    placed = sorted(placed_findings(report), key=lambda each: -each.finding.severity.rank)
+    return "".join([*failures, *map(_annotation, placed)])
+
+
+def _annotation(placed: Placed) -> str:
+    finding, target, (place, *others), _ = placed
+    properties = {
+        "file": place.file,
+        "line": place.line,
+        "col": place.column,
+        "endColumn": place.column + place.length,
+        "title": f"{finding.rule} ({target})" if target else finding.rule,
+    }
+    listed = ",".join(
+        f"{key}={printable(str(value)).translate(_IN_PROPERTY)}" for key, value in properties.items()
+    )
+    text = "\n".join(
+        [full_text(finding), *(printable(f"see also {other.file}:{other.line}") for other in others[:3])]
+    )
+    return f"::{_COMMANDS[finding.severity]} {listed}::{text.translate(_IN_MESSAGE)}\n"
