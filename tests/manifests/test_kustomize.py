@@ -193,6 +193,13 @@ def test_plugins_and_helm_are_not_run():
     assert not list(Path().rglob("ran"))
 
 
+def test_a_plain_file_under_flux_means_what_kustomize_makes_of_it():
+    text = config_map("a") + "v: [yes, 0644, 089, 2001-01-01, {a: 1, <<: {a: 2}}]\n---\n{}\n"
+    built = build({"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": text})
+    plain = load(InputOptions(("app/a.yaml",)), "flux")
+    assert ([one.body for one in plain.manifests], plain.problems) == ([built.manifests[0].body], [])
+
+
 def test_argo_cd_builds_the_named_folder():
     write_tree(
         {"app/kustomization.yaml": "namePrefix: x-\nresources: [a.yaml]", "app/a.yaml": config_map("a")}

@@ -142,8 +142,8 @@ class _Builder:
 
     def _check_escapes(self, event: Any) -> None:
         written = self.text[event.start_mark.index : event.end_mark.index]
-        if self.grammar is Grammar.KUBECTL and "\\/" in written.replace("\\\\", ""):
-            raise ParseError("kubectl knows no escape `\\/` in YAML; write the slash alone", *_at(event))
+        if "\\/" in written.replace("\\\\", ""):
+            raise ParseError("`\\/` is no escape in YAML 1.1; write the slash alone", *_at(event))
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}

@@ -29,6 +29,7 @@ _WORDS = {
 _YAML_1_1_WORDS = {**_spellings(True, "y", "yes", "on"), **_spellings(False, "n", "no", "off")}
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]*)|[1-9][0-9]{0,19})")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_DATE = re.compile(r"[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])")
 _INT64 = range(-(2**63), 2**63)
 _INT64_OR_UINT64 = range(-(2**63), 2**64)
 
@@ -38,6 +39,8 @@ def resolve(text: str, grammar: Grammar) -> Scalar:
     if text in _WORDS:
         return _WORDS[text]
     if text[0] in "0123456789+-." and not text.startswith("._"):
+        if grammar is Grammar.KUSTOMIZE and _DATE.fullmatch(text):
+            return f"{text}T00:00:00Z"
         number = _number(text.replace("_", ""))
         return text if number is None else number
     return _YAML_1_1_WORDS.get(text, text) if len(text) < 4 and grammar is Grammar.KUBECTL else text
