@@ -22,9 +22,13 @@ ALWAYS = "always"
 
 
 def exceptions_of(type_name: str, schema: Schema) -> dict[str, str]:
-    """For a type newer than the servers that were asked, the usual ones are assumed."""
+    """A type newer than the servers that were asked is taken to be like its forerunner, or else usual."""
     if (known := _table().get(type_name)) is not None:
         return known
+    package, _, name = type_name.rsplit(".", 2)
+    for other, known in reversed(_table().items()):
+        if other.startswith(f"{package}.") and other.endswith(f".{name}"):
+            return known
     values = [key for key in schema.get("required", ()) if "properties" not in schema["properties"][key]]
     return dict.fromkeys((*values, "metadata", "spec", "status"), ALWAYS)
 

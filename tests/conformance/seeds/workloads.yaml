@@ -137,3 +137,30 @@ spec:
   tolerations:
     - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
     - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: web, namespace: shop}
+template:
+  spec:
+    initContainers: [{name: side, image: "proxy:1", restartPolicy: Always, ports: [{containerPort: 80, hostPort: 80}]}]
+    containers: [{name: main, image: "app:1", volumeMounts: [{name: data, mountPath: /data, readOnly: true}]}]
+    volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: windows, namespace: shop}
+template:
+  spec:
+    os: {name: windows}
+    containers: [{name: main, image: "app:1"}]
+    volumes: [{name: data, emptyDir: {}}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: gated, namespace: shop, labels: {app: web}}
+spec:
+  schedulingGates: [{name: example.com/quota}]
+  nodeSelector: {zone: a}
+  containers: [{name: main, image: "app:1"}]
+  volumes: [{name: data, emptyDir: {}}]

@@ -33,7 +33,7 @@ ETCD_FOLDERS = {
     "replicationcontrollers": "controllers",
     "services": "services/specs",
 }
-NAME = "probe"
+NAME = "v1.probe"  # The server crashes on an APIService with no dot in its name.
 
 
 def filled(schema, *, zeros, above=()):

@@ -47,8 +47,17 @@ def validate(new: Json, old: Json | None, context: Context, /) -> list[Refusal]:
     review = _review(kind, new, old, context)
     if old is None:
         return review.refusals
-    if review.refusals and context.state.basis is not Basis.BASE:
-        review.refusals = _newly_at_fault(review.refusals, kind, old, context)
+    faults = review.refusals
+    if faults and context.state.basis is not Basis.BASE:
+        faults = _newly_at_fault(faults, kind, old, context)
+    if not _review_update(kind, new, old, context):
+        return faults
+    # The server fills in defaults when it reads an object too, and a state may lack some.
+    return faults + _review_update(kind, new, decode(old, context)[0], context)
+
+
+def _review_update(kind: Kind, new: Json, old: Json, context: Context) -> list[Refusal]:
+    review = Review(new, old, context)
     for check in kind.update:
         try:
             check(new, old, review)

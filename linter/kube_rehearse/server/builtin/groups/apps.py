@@ -4,7 +4,7 @@ from typing import Any
 
 from kube_rehearse.model.objects import KubeVersion, annotations_of
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, Unknown, dig, dig_maps, with_value
+from kube_rehearse.model.values import Json, Unknown, dig, holds_unknown, with_value
 from kube_rehearse.model.workloads import template_of
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import (
@@ -175,10 +175,13 @@ def _default_max_unavailable(new: Json, old: Json | None, _context: Context) -> 
 
 def _check_unshadowed_volumes(volumes: list[Json], path: FieldPath, review: Review) -> None:
     """A claim template takes the place of a volume of the same name."""
-    claims = {
-        dig(claim, "metadata", "name") for claim in dig_maps(review.new, "spec", "volumeClaimTemplates")
-    }
-    each(when(lambda volume: volume["name"] not in claims, VOLUME), unique("name"))(volumes, path, review)
+    templates = review.new["spec"].get("volumeClaimTemplates", [])
+    claims = [dig(claim, "metadata", "name") for claim in templates]
+
+    def is_shadowed(volume: Json) -> bool:
+        return volume["name"] in claims or (bool(claims) and holds_unknown([volume["name"], templates]))
+
+    each(when(is_shadowed, anything, VOLUME), unique("name"))(volumes, path, review)
 
 
 def _fixed_claim_templates(new: Json, old: Json, review: Review) -> None:

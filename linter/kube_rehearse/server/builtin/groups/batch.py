@@ -26,6 +26,7 @@ from kube_rehearse.server.builtin.checks import (
     on_create,
     one_of,
     shape,
+    when,
 )
 from kube_rehearse.server.builtin.pods import spec as pods
 from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS, with_template_labels
@@ -186,7 +187,11 @@ _CRON_JOB_SPEC = shape(
     _zone_is_apart,
     required=("schedule",),
 )
-_JOB_SPEC = job_spec(pods.selects_own_pods, needs("selector"), selector=formats.LABEL_SELECTOR)
+_JOB_SPEC = job_spec(
+    pods.selects_own_pods,
+    when(lambda spec: not isinstance(spec.get("manualSelector"), Unknown), needs("selector")),
+    selector=formats.LABEL_SELECTOR,
+)
 
 KINDS = {
     "Job": Kind(

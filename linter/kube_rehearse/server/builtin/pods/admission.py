@@ -186,14 +186,16 @@ def _check_derived_fields(spec: Json, path: FieldPath, review: Review) -> None:
     state = review.context.state
     if "priorityClassName" in spec or state.covers(Scope(*_PRIORITY_CLASS)):
         for key, value in _priority_of(spec, state).items():
-            if differs(spec.get(key), value):
+            if key in spec and differs(spec[key], value):
                 review.refuse((*path, key), "is decided by the Pod's PriorityClass; leave it out")
     name = spec.get("runtimeClassName")
     runtime = state.get(ObjectId(*_RUNTIME_CLASS, None, name or ""))
-    if (runtime or not name) and differs(
-        spec.get("overhead"), dig(runtime, "overhead", "podFixed"), ("overhead",)
+    if (
+        "overhead" in spec
+        and (runtime or not name)
+        and differs(spec.get("overhead"), dig(runtime, "overhead", "podFixed"), ("overhead",))
     ):
         review.refuse((*path, "overhead"), "is decided by the Pod's RuntimeClass; leave it out")
     for key, value in dig_map(runtime, "scheduling", "nodeSelector").items():
-        if differs(spec["nodeSelector"].get(key), value):
+        if differs(dig_map(spec, "nodeSelector").get(key, value), value):
             review.refuse((*path, "nodeSelector", key), "conflicts with the Pod's RuntimeClass")

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from kube_rehearse.model.objects import KubeVersion
-from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, with_value, without
+from kube_rehearse.model.values import (
+    Json,
+    Unknown,
+    dig,
+    dig_map,
+    dig_maps,
+    holds_unknown,
+    with_value,
+    without,
+)
 from kube_rehearse.model.workloads import containers_of
 from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS
 from kube_rehearse.server.builtin.registry import Prepare
@@ -15,7 +24,10 @@ from kube_rehearse_schemas.groups import NEVER
 def _with_containers(
     spec: Json, change: Callable[[Json], Json], lists: tuple[str, ...] = CONTAINER_LISTS
 ) -> Json:
-    return spec | {key: list(map(change, spec[key])) for key in lists if key in spec}
+    changed = (key for key in lists if isinstance(spec.get(key), list))
+    return spec | {
+        key: [change(one) if isinstance(one, dict) else one for one in spec[key]] for key in changed
+    }
 
 
 def _with_list(holder: Json, key: str, items: list[Json]) -> Json:
@@ -24,6 +36,8 @@ def _with_list(holder: Json, key: str, items: list[Json]) -> Json:
 
 def _strip_image_volumes(spec: Json) -> Json:
     gone = [volume["name"] for volume in spec["volumes"] if "image" in volume]
+    if holds_unknown(gone):
+        return spec
 
     def unmount(container: Json) -> Json:
         mounts = [mount for mount in container.get("volumeMounts", ()) if mount["name"] not in gone]
@@ -46,13 +60,18 @@ def _reset_proc_mount(container: Json) -> Json:
 
 
 def _strip_restart_policies(spec: Json) -> Json:
-    def strip(container: Json) -> Json:
-        return without(container, "restartPolicy")
+    """Only a sidecar keeps its own."""
 
-    spec = _with_containers(
-        spec, lambda one: one if one.get("restartPolicy") == "Always" else strip(one), ("initContainers",)
-    )
-    return _with_containers(spec, strip, ("containers",))
+    def unless_sidecar(container: Json) -> Json:
+        policy = container.get("restartPolicy")
+        return (
+            container
+            if policy == "Always" or isinstance(policy, Unknown)
+            else without(container, "restartPolicy")
+        )
+
+    spec = _with_containers(spec, unless_sidecar, ("initContainers",))
+    return _with_containers(spec, lambda container: without(container, "restartPolicy"), ("containers",))
 
 
 class _Feature(NamedTuple):
