@@ -138,6 +138,14 @@ def test_a_failed_build_is_a_located_problem(kustomization, rule, place, says):
     assert "hunter2" not in repr(problem)
 
 
+def test_ignore_comments_come_from_the_users_own_files():
+    text = "# rehearse-ignore schema\n" + config_map("a")
+    ((at, rest),) = build(
+        {"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": text}
+    ).ignore_comments
+    assert (at.file, at.line, rest) == ("app/a.yaml", 2, " schema")
+
+
 def test_a_patch_of_a_secret_is_not_shown():
     files = {
         "app/kustomization.yaml": "resources: [s.yaml]\npatches: [{path: p.yaml, target: {name: s}}]",

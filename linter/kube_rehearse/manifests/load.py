@@ -42,6 +42,8 @@ class _Loader:
             built = build(entry.path, self.dialect_name, allow_remote=self.allow_remote)
             self.found.manifests += built.manifests
             self.found.problems += built.problems
+            self.found.skipped |= built.skipped
+            self.found.ignore_comments += built.ignore_comments
         elif entry.scanned and entry.path.endswith(".jsonnet"):
             self._skip(entry.path, "Jsonnet, which is not evaluated", trips=False)
         elif entry.scanned and not os.path.isfile(entry.path):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kube_rehearse.manifests import problems
+from kube_rehearse.manifests.comments import ignore_comments
 from kube_rehearse.manifests.dialects import DIALECTS, Dialect
 from kube_rehearse.manifests.helm_output import without_chatter
 from kube_rehearse.manifests.origins import TextOrigin
@@ -14,7 +15,7 @@ from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.manifests.unknowns import is_encrypted, with_unknowns
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.sources import Input, Manifest
+from kube_rehearse.model.sources import IGNORE_COMMENT, Input, Manifest
 from kube_rehearse.model.values import dig_text
 
 _SOURCE = re.compile(r"\n*# Source: (.*\S)")
@@ -88,6 +89,8 @@ def _add_document(found: Input, origin: TextOrigin, dialect: Dialect) -> None:
     value, duplicates, unread_line, _ = document.parsed
     if document.error:
         found.problems.append(problems.unreadable(origin, document.error, dialect))
+    if IGNORE_COMMENT in document.text:
+        found.ignore_comments.extend(ignore_comments(origin))
     if duplicates:
         found.problems.extend(problems.duplicate_key(origin, duplicate, dialect) for duplicate in duplicates)
     if unread_line is not None:

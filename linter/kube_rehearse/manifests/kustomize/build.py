@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kube_rehearse.manifests import problems
+from kube_rehearse.manifests.comments import ignore_comments
 from kube_rehearse.manifests.dialects import DIALECTS, Dialect
 from kube_rehearse.manifests.files import kustomization_in
 from kube_rehearse.manifests.kustomize.program import run_build
@@ -57,6 +58,8 @@ def build(folder: str, dialect_name: str, *, allow_remote: bool, beside: str | N
     built = read_text(decode(output), f"<built from {folder}>", "kubectl")
     provenance = Provenance(tree)
     built.manifests = [Manifest(one.body, BuiltOrigin(provenance, one.body)) for one in built.manifests]
+    origins = tree.kustomizations + _documents(tree)
+    built.ignore_comments = list(dict.fromkeys(one for origin in origins for one in ignore_comments(origin)))
     return built
 
 
