@@ -81,9 +81,9 @@ _deployment = some_of(
 _service_port = named(
     "pqrs", some_of({"port": numbers}, protocol=st.sampled_from(["TCP", "UDP"]), targetPort=numbers)
 )
+_selector = st.dictionaries(st.sampled_from("xy"), st.sampled_from("ab"), min_size=1)
 _service = some_of(
-    {"clusterIP": st.just("None"), "ports": keyed(_service_port, "name")},
-    selector=mapping(st.sampled_from("ab")),
+    {"clusterIP": st.just("None"), "ports": keyed(_service_port, "name"), "selector": _selector}
 )
 _budget = some_of({"selector": some_of(matchLabels=mapping(st.sampled_from("ab")))}, minAvailable=numbers)
 _widget = some_of(

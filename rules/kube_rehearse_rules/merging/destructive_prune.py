@@ -59,8 +59,8 @@ def _remedy(step: Step, applier: str) -> tuple[str, tuple[str, ...]]:
         fields = some(dict.fromkeys(format_path(refusal.path) for refusal in step.recreated_after))
         return f"keep the live value of {fields}, or turn force off so that the apply fails instead", ()
     if step.hook:
-        remedy = f"make it an ordinary object, not a hook ({HOOK}); it is then created along with the others"
-        return remedy, ()
+        annotation = "argocd.argoproj.io/hook" if applier == "argocd" else HOOK
+        return f"remove {annotation} from it; it is then created along with the other objects, not before", ()
     remedy = "put it back in the input, or first tell the applier to let go of it, which leaves it unmanaged"
     return remedy, (
         kubectl("annotate", step.id, "--overwrite", _MARKS[applier]),

@@ -10,6 +10,7 @@ from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Json, dig, dig_list, dig_maps, holds_unknown
 from kube_rehearse.model.workloads import ROLLING_KINDS, TEMPLATE
+from kube_rehearse_rules.common.managers import is_server_side
 
 EXPLANATION = """
     kubectl and Helm 3 merge ports by their number alone, and `env` by name. Where two items share that key,
@@ -24,8 +25,8 @@ EXPLANATION = """
 @rule("merge-loses-item", Severity.WARNING, "A port or variable is lost in a client-side merge", EXPLANATION)
 def merge_loses_item(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step in rehearsal.steps_of(SERVICE, *ROLLING_KINDS):
-        merged = step.action in (Action.UPDATE, Action.UNCHANGED) and step.after is not step.before
-        if not merged or step.manifest is None:
+        was_patched = step.action in (Action.UPDATE, Action.UNCHANGED) and step.after is not step.before
+        if not was_patched or step.manifest is None or is_server_side(step, rehearsal.options):
             continue
         for owner, name, key in _lists_of(step):
             written = dig_maps(step.manifest.body, *translate(owner, step.after, step.manifest.body), name)

@@ -37,9 +37,17 @@ def fields_of(mapping: Json, schema: Json, *, unique: bool = False) -> FieldSet:
 
 def _children(value: Any, schema: Json, unique: bool) -> FieldSet | None:
     """None for a value that is owned whole."""
-    if isinstance(value, dict) and is_granular_mapping(schema):
-        return fields_of(value, schema, unique=unique)
-    if not isinstance(value, list) or not is_granular_list(schema):
+    if isinstance(value, dict):
+        granular = is_granular_mapping(schema)
+        inside = fields_of(value, schema, unique=unique) if granular or unique else None
+        return inside if granular else None
+    if not isinstance(value, list):
+        return None
+    if not is_granular_list(schema):
+        # Nothing inside is owned, but the server still checks the keys of the lists in there.
+        if unique and "properties" in item_schema(schema):
+            for index, item in enumerate(value):
+                _item_children(index, item, schema, unique)
         return None
     keys = item_keys(value, schema)
     fields: FieldSet = {}
@@ -48,12 +56,16 @@ def _children(value: Any, schema: Json, unique: bool) -> FieldSet | None:
             what = " and ".join(key_names(schema)) or "value"
             message = f"has the same {what} as an earlier item, which server-side apply refuses"
             raise MergeError(Reason.INVALID, message, (index,))
-        try:
-            children = None if key in fields else _children(item, item_schema(schema), unique)
-        except MergeError as error:
-            raise error.inside(index) from None
+        children = None if key in fields else _item_children(index, item, schema, unique)
         fields[key] = including_itself(children or {})
     return fields
+
+
+def _item_children(index: int, item: Any, schema: Json, unique: bool) -> FieldSet | None:
+    try:
+        return _children(item, item_schema(schema), unique)
+    except MergeError as error:
+        raise error.inside(index) from None
 
 
 def with_structs(fields: FieldSet, schema: Json) -> FieldSet:

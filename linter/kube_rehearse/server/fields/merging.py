@@ -11,7 +11,7 @@ from kube_rehearse.server.merge.directives import field_schema, first_positions,
 
 def merge(live: Any, applied: Any, schema: Json) -> Any:
     """A null leaves a granular mapping or list as it is, and replaces anything else."""
-    if not live:
+    if not live or live == applied:
         return applied
     if isinstance(live, dict) and isinstance(applied, dict | None) and is_granular_mapping(schema):
         merged = dict(live)

@@ -178,12 +178,12 @@ def _dispossess(
 ) -> tuple[list[Entry], list[Entry]]:
     """Each entry less what a write changes or removes; and, of each, the part that it changes."""
     written, removed = (entries.ownable(fields, resource) for fields in changed)
+    touched = sets.union(written, removed)
     left, contested = [], []
     for entry in owners:
-        taken = sets.intersection(entry.fields, entries.in_any_version(written, entry, resource))
-        lost = sets.union(taken, entries.in_any_version(removed, entry, resource))
+        lost = entries.in_any_version(touched, entry, resource)
         left.append(entry._replace(fields=sets.difference(entry.fields, lost)))
-        if taken:
+        if taken := sets.intersection(entries.in_any_version(entry.fields, entry, resource), written):
             contested.append(entry._replace(fields=taken))
     return left, contested
 

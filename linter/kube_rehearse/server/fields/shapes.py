@@ -53,6 +53,7 @@ def key_names(schema: Json) -> list[str]:
 def item_keys(items: list[Any], schema: Json) -> list[str]:
     """Each item's key in a set of fields."""
     names = key_names(schema)
+    defaults = None
     keys = []
     for index, item in enumerate(items):
         if item is None or (names and not isinstance(item, dict)):
@@ -64,7 +65,8 @@ def item_keys(items: list[Any], schema: Json) -> list[str]:
             continue
         key = {name: item[name] for name in names if name in item}
         if len(key) < len(names):
-            key = _key_defaults(item_schema(schema), names) | key
+            defaults = _key_defaults(item_schema(schema), names) if defaults is None else defaults
+            key = defaults | key
         if not key:
             raise MergeError(Reason.REQUIRED, "is required: it identifies the item", (index, names[0]))
         keys.append("k:" + go_json.encode(key))

@@ -14,15 +14,13 @@ ANNOTATIONS_LIMIT = 256 * 1024
 
 def text_for(manifest: Json) -> str:
     """The annotation's exact text, whose size counts toward the limit on annotations."""
-    text = go_json.encode(_with_annotations(manifest, _own_annotations(manifest))) + "\n"
+    text = go_json.encode(_annotated(manifest, {})) + "\n"
     # An encrypted value is longer than the one that is sent, so the size proves nothing.
     return Unknown(text) if len(text) > ANNOTATIONS_LIMIT // 2 and holds_unknown(manifest) else text
 
 
 def stamped(manifest: Json, text: str) -> Json:
-    if not isinstance(dig_map(manifest, "metadata").get("annotations") or {}, dict):
-        return manifest
-    return _with_annotations(manifest, {**_own_annotations(manifest), LAST_APPLIED: text})
+    return _annotated(manifest, {LAST_APPLIED: text})
 
 
 def read(live: Json) -> Json | None:
@@ -41,10 +39,13 @@ def read(live: Json) -> Json | None:
     raise MergeError(Reason.INVALID_AFTER_MERGE, "is not a JSON object on the live object", PATH)
 
 
-def _own_annotations(manifest: Json) -> Json:
-    annotations = annotations_of(manifest).items()
-    return {key: "" if value is None else value for key, value in annotations if key != LAST_APPLIED}
-
-
-def _with_annotations(manifest: Json, annotations: Json) -> Json:
-    return {**manifest, "metadata": {**dig_map(manifest, "metadata"), "annotations": annotations}}
+def _annotated(manifest: Json, added: Json) -> Json:
+    """kubectl always writes `annotations`, and reads a null among them as empty text."""
+    metadata = dig_map(manifest, "metadata")
+    stated = metadata.get("annotations")
+    if isinstance(stated, dict):
+        own = {key: "" if value is None else value for key, value in stated.items() if key != LAST_APPLIED}
+        added = own | added
+    elif stated is not None:
+        return manifest
+    return {**manifest, "metadata": {**metadata, "annotations": added}}
