@@ -65,17 +65,21 @@ def group_of(api_version):
     return api_version.rpartition("/")[0]
 
 
+def served_by(plane):
+    """The plural and scope of each kind."""
+    groups = plane.request("GET", "/apis")[1]["groups"]
+    paths = ["/api/v1", *(f"/apis/{v['groupVersion']}" for group in groups for v in group["versions"])]
+    return {
+        (listing["groupVersion"], resource["kind"]): (resource["name"], resource["namespaced"])
+        for listing in (plane.request("GET", path)[1] for path in paths)
+        for resource in listing["resources"]
+        if "/" not in resource["name"]
+    }
+
+
 def discover(version, flags=()):
-    """The plural and scope of each kind that a real server serves."""
     with control_plane(version, flags=flags) as plane:
-        groups = plane.request("GET", "/apis")[1]["groups"]
-        paths = ["/api/v1", *(f"/apis/{v['groupVersion']}" for group in groups for v in group["versions"])]
-        return {
-            (listing["groupVersion"], resource["kind"]): (resource["name"], resource["namespaced"])
-            for listing in (plane.request("GET", path)[1] for path in paths)
-            for resource in listing["resources"]
-            if "/" not in resource["name"]
-        }
+        return served_by(plane)
 
 
 def lifetimes():

@@ -50,8 +50,9 @@ def place(seed, field, values):
     return Edit(name_of(field), tuple(turns), turns[-1].filler)
 
 
-def renaming(name):
-    return Edit("metadata.name", (Turn("metadata", {}, ()), Turn("name", name, ())), name)
+def setting(field, value):
+    """An edit of a field such as `metadata.name`."""
+    return Edit(field, tuple(Turn(part, {}, ()) for part in field.split(".")), value)
 
 
 def edited(body, edits):

@@ -18,6 +18,8 @@ MANAGERS = {SERVER_SIDE: "kubectl"}
 CLIENT_SIDE_MANAGER = "kubectl-client-side-apply"
 MERGE_PATCH = "application/merge-patch+json"
 SURROUNDINGS = Path(__file__).with_name("surroundings.yaml")
+# A dry run skips the checks of a Service's allocators, and on 1.25 it doubles an autoscaler's metrics.
+WRITTEN_FOR_REAL = ("Service", "HorizontalPodAutoscaler")
 STOCK = (
     "/api/v1/namespaces",
     "/api/v1/services",
@@ -115,10 +117,9 @@ class RealServer:
             self._wait_for(path, lambda code, _: code == 404)
 
     def _try(self, trial, live):
-        """A dry run skips the checks of the allocators, so a Service is written for real."""
-        is_service = trial.seed["kind"] == "Service"
-        answer = self._write(trial, live, dry_run=not is_service)
-        if is_service and answer.stored:
+        dry_run = trial.seed["kind"] not in WRITTEN_FOR_REAL
+        answer = self._write(trial, live, dry_run=dry_run)
+        if not dry_run and answer.stored:
             self._stored_for, self._live = None, answer.stored
         return answer
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from kube_rehearse.model.values import without
-from tests.conformance.edits import DROP, REVERSE, edited, place, renaming
+from tests.conformance.edits import DROP, REVERSE, edited, place, setting
 from tests.conformance.fields import depth_in
 
 SEEDS = Path(__file__).with_name("seeds")
@@ -69,7 +69,7 @@ def trials(bodies, fields, values, methods):
         for start in range(0, len(order), FIELDS_PER_BATCH):
             for field in order[start : start + FIELDS_PER_BATCH]:
                 yield from _one_field(_seed_for(field, bodies, random), field, values, random.choice(methods))
-            yield Trial(random.choice(bodies), CREATE, (), (renaming(values.name()),))
+            yield Trial(random.choice(bodies), CREATE, (), (setting("metadata.name", values.name()),))
             yield from _several_fields(random.choice(bodies), chosen, values, random.choice(methods))
 
 

@@ -15,3 +15,4 @@ DEFAULTS: Defaults = {
     },
 }
 GATED: Gated = {"CSIDriverSpec": {"seLinuxMount": (1, 27), "nodeAllocatableUpdatePeriodSeconds": (1, 35)}}
+KEPT_EMPTY = {"StorageClass": ("parameters",)}

@@ -128,7 +128,7 @@ def _is_api_version(text: str) -> bool:
 
 
 def _has_resource_rules(spec: Json, path: FieldPath, review: Review) -> None:
-    if "resourceRules" not in spec.get("matchConstraints", ()):
+    if not spec.get("matchConstraints", {}).get("resourceRules"):
         review.require((*path, "matchConstraints", "resourceRules"))
 
 

@@ -10,7 +10,7 @@ from kube_rehearse.server.builtin.review import Review
 
 def _named_after_its_api(service: Json, _path: FieldPath, review: Review) -> None:
     parts = [dig_text(service, "spec", key) for key in ("version", "group")]
-    if not holds_unknown(parts) and dig(service, "metadata", "name") != ".".join(parts):
+    if not holds_unknown(service.get("spec")) and dig(service, "metadata", "name") != ".".join(parts):
         review.refuse(("metadata", "name"), "must be spec.version, a dot, and spec.group")
     if not parts[1] and parts[0] != "v1":
         review.require(("spec", "group"))

@@ -40,9 +40,13 @@ def _default_cpu_target(scaler: Json, _version: KubeVersion) -> None:
         scaler["spec"] = {"targetCPUUtilizationPercentage": CPU_TARGET, **scaler["spec"]}
 
 
-def _store(new: Json, _old: Json | None, context: Context) -> Json:
+def _store(new: Json, old: Json | None, context: Context) -> Json:
     """Before 1.27 an autoscaler is stored as v1, which has one CPU target, after all other metrics."""
     if context.version >= (1, 27) or "metrics" not in new["spec"]:
+        return new
+    review = Review(new, old, context)
+    each(_METRIC_SPEC)(new["spec"]["metrics"], (), review)
+    if review.refusals:
         return new
     metrics = [_as_in_v1(metric) for metric in new["spec"]["metrics"]]
     cpu = [
@@ -56,11 +60,11 @@ def _store(new: Json, _old: Json | None, context: Context) -> Json:
 
 def _as_in_v1(metric: Json) -> Json:
     """v1 has no type of target, which follows from the amounts that the source can have."""
-    source = _TYPES.get(metric["type"], "")
+    source = _TYPES[metric["type"]]
     target = dig_map(metric, source, "target")
-    amounts = {key: target[key] for key in AMOUNTS_IN_V1.get(source, ()) if key in target}
-    if not amounts or target["type"] not in TARGET_TYPES.values():
-        return metric
+    amounts = {key: target[key] for key in AMOUNTS_IN_V1[source] if key in target}
+    if source == "object":
+        amounts.setdefault("value", "0")
     return with_value(metric, (source, "target"), {"type": TARGET_TYPES[next(iter(amounts))], **amounts})
 
 

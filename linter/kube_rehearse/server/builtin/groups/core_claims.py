@@ -3,7 +3,16 @@
 from kube_rehearse.model.objects import ObjectId, annotations_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.state import Basis
-from kube_rehearse.model.values import Json, Unknown, dig, dig_map, dig_maps, with_value, without
+from kube_rehearse.model.values import (
+    Json,
+    Unknown,
+    dig,
+    dig_map,
+    dig_maps,
+    holds_unknown,
+    with_value,
+    without,
+)
 from kube_rehearse.server.builtin import quantities
 from kube_rehearse.server.builtin.checks import shape
 from kube_rehearse.server.builtin.plugins import default_class, with_finalizer
@@ -41,10 +50,14 @@ def _with_both_sources(spec: Json, stored: Json) -> Json:
         return (
             spec if "dataSourceRef" in stored else _with_both_sources(without(spec, "dataSourceRef"), stored)
         )
-    if "dataSourceRef" in spec:
-        return {"dataSource": without(spec["dataSourceRef"], "namespace"), **spec}
+    if source := spec.get("dataSourceRef"):
+        return {"dataSource": source if holds_unknown(source) else without(source, "namespace"), **spec}
     if source := spec.get("dataSource"):
-        is_kept = "dataSource" in stored or (source.get("apiGroup", ""), source["kind"]) in _FIRST_SOURCES
+        is_kept = (
+            "dataSource" in stored
+            or holds_unknown(source)
+            or (source.get("apiGroup", ""), source["kind"]) in _FIRST_SOURCES
+        )
         return {**spec, "dataSourceRef": source} if is_kept else without(spec, "dataSource")
     return spec
 

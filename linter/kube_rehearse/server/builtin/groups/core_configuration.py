@@ -9,9 +9,10 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, Unknown, dig_map, without
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import byte_length, either, entries, shape
+from kube_rehearse.server.builtin.empty_maps import refuse_if_changed, without_empty
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Review
-from kube_rehearse.server.builtin.updates import changed, immutable
+from kube_rehearse.server.builtin.updates import immutable
 from kube_rehearse.server.context import Context
 
 DATA_LIMIT = 1024 * 1024
@@ -27,7 +28,12 @@ _REQUIRED_KEYS = {
 }
 
 
-def _fold_string_data(secret: Json, _old: Json | None, _context: Context) -> Json:
+def _prepare(new: Json, old: Json | None, _context: Context) -> Json:
+    new = _fold_string_data(new)
+    return new if old and old.get("immutable") else without_empty(without_empty(new, "data"), "binaryData")
+
+
+def _fold_string_data(secret: Json) -> Json:
     if "stringData" not in secret:
         return secret
     texts, data = secret["stringData"], secret.get("data", {})
@@ -88,19 +94,20 @@ def _is_json_map(encoded: str) -> bool:
 def _stays_frozen(_new: Json, old: Json, review: Review) -> None:
     if old.get("immutable") is True:
         for key in ("immutable", "data", "binaryData"):
-            if changed((key,), review):
-                review.refuse_change((key,), "cannot be changed once immutable is true")
+            refuse_if_changed(key, "cannot be changed once immutable is true", review)
 
 
 _KEYS = entries(formats.CONFIG_KEY)
 
 KINDS = {
     "ConfigMap": Kind(
-        check=shape({"data": _KEYS, "binaryData": _KEYS}, _keys_are_apart, _data_fits), update=[_stays_frozen]
+        check=shape({"data": _KEYS, "binaryData": _KEYS}, _keys_are_apart, _data_fits),
+        update=[_stays_frozen],
+        prepare=_prepare,
     ),
     "Secret": Kind(
         check=shape({"data": _KEYS}, _data_fits_type, _data_fits),
         update=[immutable("type"), _stays_frozen],
-        prepare=_fold_string_data,
+        prepare=_prepare,
     ),
 }

@@ -1,7 +1,7 @@
 """PersistentVolumes."""
 
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, dig, dig_map, without
+from kube_rehearse.model.values import Json, dig, without
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import (
     NOT_EMPTY,
@@ -21,8 +21,9 @@ from kube_rehearse.server.builtin.pods.claims import ACCESS_MODES
 from kube_rehearse.server.builtin.pods.environment import NO_PARENT_STEP
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Check, Review
-from kube_rehearse.server.builtin.updates import changed, differs, immutable
+from kube_rehearse.server.builtin.updates import differences, differs, immutable
 from kube_rehearse.server.context import Context
+from kube_rehearse_schemas.groups.core_storage import GRADUATED_LABELS
 
 _AS_IN_PODS = """
     awsElasticBlockStore azureDisk cephfs fc flexVolume flocker gcePersistentDisk hostPath nfs
@@ -81,8 +82,11 @@ def _keeps_source(new: Json, old: Json, review: Review) -> None:
 
 
 def _keeps_what_is_set(new: Json, old: Json, review: Review) -> None:
-    if dig_map(old, "spec", "nodeAffinity") and changed(("spec", "nodeAffinity"), review):
-        review.refuse_change(("spec", "nodeAffinity"), "cannot be changed once it is set")
+    before, after = old["spec"].get("nodeAffinity"), new["spec"].get("nodeAffinity")
+    for path, was, now in differences(before, after, ("spec", "nodeAffinity")) if before else ():
+        if review.version < (1, 27) or path[-1] != "key" or GRADUATED_LABELS.get(was) != now:
+            review.refuse_change(("spec", "nodeAffinity"), "cannot be changed once it is set")
+            break
     if "volumeAttributesClassName" in old["spec"] and "volumeAttributesClassName" not in new["spec"]:
         review.refuse_change(("spec", "volumeAttributesClassName"), "cannot be removed")
 

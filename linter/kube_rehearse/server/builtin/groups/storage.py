@@ -16,6 +16,7 @@ from kube_rehearse.server.builtin.checks import (
     shape,
     unique,
 )
+from kube_rehearse.server.builtin.empty_maps import refuse_if_changed, without_empty
 from kube_rehearse.server.builtin.plugins import with_finalizer
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Review
@@ -36,6 +37,14 @@ def _terms_differ(terms: list[Json], path: FieldPath, review: Review) -> None:
 
 def _audiences_differ(requests: list[Json], path: FieldPath, review: Review) -> None:
     unique()([request["audience"] for request in requests], path, review)
+
+
+def _prepare_class(new: Json, old: Json | None, _context: Context) -> Json:
+    return new if old else without_empty(new, "parameters")
+
+
+def _keeps_parameters(_new: Json, _old: Json, review: Review) -> None:
+    refuse_if_changed("parameters", "cannot be changed", review)
 
 
 def _protect(new: Json, old: Json | None, _context: Context) -> Json:
@@ -70,7 +79,9 @@ _ATTRIBUTES = {"driverName": _PROVISIONER, "parameters": all_of(_PARAMETERS, ent
 
 KINDS = {
     "StorageClass": Kind(
-        check=_CLASS, update=[immutable("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode")]
+        check=_CLASS,
+        update=[immutable("provisioner", "reclaimPolicy", "volumeBindingMode"), _keeps_parameters],
+        prepare=_prepare_class,
     ),
     "CSIDriver": Kind(
         check=shape({"spec": _DRIVER}),

@@ -1,7 +1,7 @@
 """Keeps, allocates and releases a Service's addresses and node ports, in the server's own order."""
 
 from kube_rehearse.model.objects import KubeVersion
-from kube_rehearse.model.values import Json, Unknown, dig_map, without
+from kube_rehearse.model.values import Json, Unknown, dig_map, dig_maps, without
 from kube_rehearse.server.builtin.addresses import family_of
 from kube_rehearse.server.builtin.services.network import FAMILIES, families_of_cluster
 from kube_rehearse.server.context import Context
@@ -49,7 +49,11 @@ def is_name_only(spec: Json) -> bool:
 
 
 def node_ports_of(spec: Json) -> set[int]:
-    return {port["nodePort"] for port in spec.get("ports", ()) if "nodePort" in port}
+    return {port["nodePort"] for port in dig_maps(spec, "ports") if "nodePort" in port}
+
+
+def _has_known_ports(spec: Json) -> bool:
+    return "ports" in spec and not any(isinstance(part, Unknown) for part in (spec["ports"], *spec["ports"]))
 
 
 def _wants_node_ports(spec: Json) -> bool:
@@ -71,7 +75,7 @@ _RELEASED_WITH = (
 
 def prepare_service(new: Json, old: Json | None, context: Context) -> Json:
     spec, stored = dict(new["spec"]), dig_map(old, "spec")
-    if isinstance(spec["type"], Unknown):
+    if any(isinstance(spec.get(key), Unknown) for key in ("type", "ipFamilies", "clusterIPs")):
         return {**new, "spec": {**stored, **spec}}
     if stored:
         _keep_allocated(spec, stored)
@@ -80,7 +84,7 @@ def prepare_service(new: Json, old: Json | None, context: Context) -> Json:
         _allocate_addresses(spec, stored, context)
     else:
         spec.pop("internalTrafficPolicy", None)
-    if _wants_node_ports(spec) and "ports" in spec:
+    if _wants_node_ports(spec) and _has_known_ports(spec):
         spec["ports"] = [{"nodePort": ALLOCATED, **port} for port in spec["ports"]]
     if has_health_check(spec):
         spec.setdefault("healthCheckNodePort", ALLOCATED)
@@ -95,11 +99,11 @@ def _keep_allocated(spec: Json, stored: Json) -> None:
     ):
         if key in stored and needs(stored) and needs(spec):
             spec.setdefault(key, stored[key])
-    if "ports" in spec and _wants_node_ports(stored) and _wants_node_ports(spec):
+    if _has_known_ports(spec) and _wants_node_ports(stored) and _wants_node_ports(spec):
         taken = node_ports_of(spec)
         free = {
             port.get("name"): {"nodePort": port["nodePort"]}
-            for port in stored.get("ports", ())
+            for port in dig_maps(stored, "ports")
             if "nodePort" in port and port["nodePort"] not in taken
         }
         spec["ports"] = [{**free.get(port.get("name"), {}), **port} for port in spec["ports"]]
@@ -144,7 +148,7 @@ def _released(spec: Json, stored: Json, version: KubeVersion) -> Json:
     for needs, keys in (*_RELEASED_WITH, external):
         if needs(stored) and not needs(spec) and all(spec.get(key) == stored.get(key) for key in keys):
             spec = without(spec, *keys)
-    gives_up_ports = has_node_ports(stored) and not has_node_ports(spec) and "ports" in spec
+    gives_up_ports = has_node_ports(stored) and not has_node_ports(spec) and _has_known_ports(spec)
     if gives_up_ports and node_ports_of(spec) <= node_ports_of(stored):
         return {**spec, "ports": [without(port, "nodePort") for port in spec["ports"]]}
     return spec
