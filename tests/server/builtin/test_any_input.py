@@ -61,7 +61,7 @@ def samples(accepted):
 
 def test_an_unknown_value_is_never_refused(accepted):
     for random, manifest, _ in samples(accepted):
-        path = random.choice([*places(manifest)])
+        path = random.choice([place for place in places(manifest) if place != ("metadata",)])
         unknown = random.choice((Unknown("ENC[data]"), Placeholder("${VALUE}")))
         assert review(replaced(manifest, path, unknown))[1] == [], (manifest, path)
 

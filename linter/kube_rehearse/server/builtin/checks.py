@@ -5,7 +5,7 @@ from typing import Any
 
 from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.paths import FieldPath, translate
-from kube_rehearse.model.values import Json, Unknown, holds_unknown
+from kube_rehearse.model.values import Json, Unknown, holds_unknown, without
 from kube_rehearse.server.builtin.review import SHAPE_ERRORS, Check, Review
 
 
@@ -18,15 +18,13 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
     required = tuple(required)
 
     def check(value: Json, path: FieldPath, review: Review) -> None:
+        present = value
         for key in required:
             if not value.get(key) and value.get(key) != {}:
                 review.require((*path, key))
-        for key, item in value.items():
-            if (
-                key in fields
-                and not isinstance(item, Unknown)
-                and (item or item == {} or key not in required)
-            ):
+                present = without(present, key)
+        for key in present:
+            if key in fields and not isinstance(item := value[key], Unknown):
                 fields[key](item, (*path, key), review)
         for rule in rules:
             try:

@@ -18,7 +18,7 @@ from kube_rehearse.server.builtin.review import SHAPE_ERRORS
 from kube_rehearse_schemas import go_fields
 from kube_rehearse_schemas.openapi import Schema, named_schema
 
-_SCHEMA_UNIONS = ("JSONSchemaPropsOrArray", "JSONSchemaPropsOrBool", "JSONSchemaPropsOrStringArray")
+_FREE_FORM = ("JSON", "RawExtension", "FieldsV1", "PropsOrArray", "PropsOrBool", "PropsOrStringArray")
 _TYPE_WORDS = {str: "a string", bool: "a boolean", list: "a list", dict: "a mapping"}
 _MOST_HINTS = 100
 
@@ -154,9 +154,7 @@ def _reader(schema: Schema, version: KubeVersion) -> Reader:
         return _list_reader(schema["items"], version)
     if "additionalProperties" in schema:
         return _map_reader(schema["additionalProperties"], version)
-    if name.endswith(_SCHEMA_UNIONS):
-        return _schema_union_reader(name.rpartition("Or")[0], version)
-    if not name or name.endswith((".JSON", ".RawExtension", ".FieldsV1")):
+    if not name or name.endswith(_FREE_FORM):
         return lambda value, _path, _decoding: value
     return _struct(version, name).read
 
@@ -205,20 +203,6 @@ def _map_reader(schema: Schema, version: KubeVersion) -> Reader:
                 if item is not None:
                     item = read_item(item, (*path, key), decoding)
                 result[key] = empty_value(schema, version) if item is None else item
-        return result
-
-    return read
-
-
-def _schema_union_reader(name: str, version: KubeVersion) -> Reader:
-    """Where a CRD has a schema or something else. The server reads these leniently, even when strict."""
-
-    def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
-        if not isinstance(value, dict):
-            return value
-        inner = Decoding([])
-        result = _struct(version, name).read(value, path, inner)
-        decoding.faults.extend(fault for fault in inner.faults if fault.reason is Reason.WRONG_TYPE)
         return result
 
     return read

@@ -80,8 +80,6 @@ def prepare_metadata(new: Json, old: Json | None) -> Json:
 
     A uid or resourceVersion that differs from the stored one stays, for `check_metadata` to refuse.
     """
-    if isinstance(new.get("metadata"), Unknown):
-        return dict(new)
     metadata, stored = dict(dig_map(new, "metadata")), dig_map(old, "metadata")
     for key in _SERVER_SET:
         if stored.get(key) is not None:
@@ -108,9 +106,7 @@ def check_metadata(
 
 
 def review_metadata(review: Review, name: Check, *, plain_finalizers: bool) -> None:
-    metadata = review.new.get("metadata", {})
-    if not isinstance(metadata, dict):
-        return
+    metadata = dig_map(review.new, "metadata")
     (_METADATA if plain_finalizers else _STRICT_METADATA)(metadata, ("metadata",), review)
     if review.old is None:
         _check_name(metadata, name, review)

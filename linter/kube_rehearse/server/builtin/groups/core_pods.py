@@ -64,7 +64,7 @@ KINDS = {
     "Pod": Kind(
         shape({"spec": _POD_SPEC}, check_annotations),
         [updates.check_fixed_annotations, updates.check_pod_update],
-        prepare=in_turn(admission.admit, strip_disabled("spec")),
+        prepare=in_turn(strip_disabled("spec"), admission.admit),
     ),
     "PodTemplate": Kind(
         shape({"template": spec.template(spec.pod_spec())}), prepare=strip_disabled("template", "spec")

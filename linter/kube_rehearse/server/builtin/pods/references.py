@@ -1,5 +1,7 @@
 """What a container says that must agree with the rest of its pod."""
 
+from collections.abc import Callable, Collection
+
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json, Unknown, dig, dig_maps
 from kube_rehearse.server.builtin.pods.security import each_container
@@ -16,32 +18,32 @@ def names_are_distinct(spec: Json, path: FieldPath, review: Review) -> None:
         seen.add(container["name"])
 
 
-def _is_missing(name: str, known: dict[str, Json]) -> bool:
-    return (
-        bool(name)
-        and name not in known
-        and not any(isinstance(one, Unknown) and one.could_be(name) for one in known)
-    )
+def _lacking(names: Collection[str]) -> Callable[[str], bool]:
+    """A test of whether a name is certainly none of these."""
+    unknown = [name for name in names if isinstance(name, Unknown)]
+    return lambda name: bool(name) and name not in names and not any(one.could_be(name) for one in unknown)
 
 
 def volumes_exist(spec: Json, path: FieldPath, review: Review) -> None:
     volumes = {volume["name"]: volume for volume in spec.get("volumes", ())}
     for claim in dig_maps(review.new, "spec", "volumeClaimTemplates"):
         volumes[claim["metadata"].get("name", "")] = {"persistentVolumeClaim": {}}
+    is_missing = _lacking(volumes)
     for container, place in each_container(spec, path):
         for key in ("volumeMounts", "volumeDevices"):
             for index, use in enumerate(container.get(key, ())):
                 name = use["name"]
-                if _is_missing(name, volumes):
+                if is_missing(name):
                     review.refuse((*place, key, index, "name"), "is not one of the pod's volumes")
                 elif key == "volumeDevices" and name in volumes and _CLAIM_SOURCES.isdisjoint(volumes[name]):
                     review.refuse((*place, key, index, "name"), "must be a volume that comes from a claim")
 
 
 def claims_exist(spec: Json, path: FieldPath, review: Review) -> None:
+    is_missing = _lacking({claim["name"] for claim in spec.get("resourceClaims", ())})
     for container, place in each_container(spec, path):
         for index, claim in enumerate(container["resources"].get("claims", ())):
-            if _is_missing(claim["name"], {one["name"]: one for one in spec.get("resourceClaims", ())}):
+            if is_missing(claim["name"]):
                 review.refuse(
                     (*place, "resources", "claims", index, "name"), "is not one of the pod's resourceClaims"
                 )
