@@ -175,7 +175,8 @@ def test_problems_are_named_and_located(text, problem):
 def test_ignore_comments_are_told_from_text_that_looks_like_them():
     text = CONFIG + (
         "---\n# rehearse-ignore above\n# more\n\nkind: X # rehearse-ignore beside\n"
-        "a: |\n  # rehearse-ignore block\nb: ' # rehearse-ignore quoted'\n# c: 1 # rehearse-ignore disabled\nd: 1\n"
+        "a: |\n  # rehearse-ignore block\nb: ' # rehearse-ignore quoted'\n"
+        "# c: 1 # rehearse-ignore disabled\nd: 1\n"
     )
     assert [(at.line, rest) for at, rest in read(text).ignore_comments] == [(9, " above"), (9, " beside")]
 

@@ -31,6 +31,8 @@ def is_meant_as_manifest(value: Any) -> bool:
         return any(isinstance(item, dict) and "apiVersion" in item and "kind" in item for item in value)
     if not isinstance(value, dict) or tool_of(value):
         return False
+    if "kind" in value and "metadata" in value:
+        return True
     keys = {key.lower() for key in value}
     return len(keys & {"apiversion", "kind", "metadata"}) > 1 or {"kind", "items"} <= keys
 

@@ -99,15 +99,21 @@ def _add_document(found: Input, origin: TextOrigin, dialect: Dialect) -> None:
         found.problems.extend(problems.wrong_encoding(origin, dialect))
     if value is None or (not value and dialect.grammar is Grammar.KUSTOMIZE):
         return
-    objects = _objects_of(value, dialect) if _is_list(value, dialect) else [((), value)]
-    for path, body in objects:
-        place = TextOrigin(origin.file, origin.template, document, path) if path else origin
-        if not _is_object(body):
-            found.problems.append(problems.not_an_object(place, body, dialect))
-        elif is_encrypted(body["kind"]):
-            found.skipped[origin.file] = "encrypted whole, kind and name included"
-        else:
-            found.manifests.append(Manifest(with_unknowns(body, document.text), place))
+    value = with_unknowns(value, document.text)
+    if not _is_list(value, dialect):
+        _add_object(found, origin, value, dialect)
+        return
+    for path, item in _items_of(value, dialect):
+        _add_object(found, TextOrigin(origin.file, origin.template, document, path), item, dialect)
+
+
+def _add_object(found: Input, origin: TextOrigin, body: Any, dialect: Dialect) -> None:
+    if not _is_object(body):
+        found.problems.append(problems.not_an_object(origin, body, dialect))
+    elif is_encrypted(body["kind"]):
+        found.skipped[origin.file] = "encrypted whole, kind and name included"
+    else:
+        found.manifests.append(Manifest(body, origin))
 
 
 def _is_object(body: Any) -> bool:
@@ -117,7 +123,7 @@ def _is_object(body: Any) -> bool:
     return isinstance(api_version, str) and isinstance(kind, str) and bool(api_version and kind)
 
 
-def _objects_of(whole: Any, dialect: Dialect) -> Iterator[tuple[FieldPath, Any]]:
+def _items_of(whole: Any, dialect: Dialect) -> Iterator[tuple[FieldPath, Any]]:
     """Lists are flattened breadth first, and lend their type to items that have none."""
     waiting: deque[tuple[FieldPath, Any]] = deque([((), whole)])
     while waiting:

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from kube_rehearse.model.values import Json, Placeholder, Unknown, without
+from kube_rehearse.model.values import Placeholder, Unknown, without
 
 _ENCRYPTED = "ENC[AES256_GCM,"
 
 
-def with_unknowns(body: Json, text: str) -> Json:
-    """`text` is what the body was read from; looking there first spares most objects the walk."""
-    if _ENCRYPTED in text:
-        body = _with_strings(without(body, "sops"), _encrypted)
-    return _with_strings(body, _placeholder) if "${" in text else body
+def with_unknowns(value: Any, text: str) -> Any:
+    """`text` is what the value was read from; looking there first spares most documents the walk."""
+    if _ENCRYPTED in text and isinstance(value, dict):
+        value = _with_strings(without(value, "sops"), _encrypted)
+    return _with_strings(value, _placeholder) if "${" in text else value
 
 
 def is_encrypted(text: str) -> bool:
