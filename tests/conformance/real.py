@@ -56,6 +56,11 @@ def with_last_applied(body):
     return with_value(body, ("metadata", "annotations", LAST_APPLIED), json.dumps(body, sort_keys=True))
 
 
+def _is_settled(crd):
+    conditions = {found["type"]: found["status"] for found in dig_maps(crd, "status", "conditions")}
+    return conditions.get("Established") == "True" or conditions.get("NamesAccepted") == "False"
+
+
 class RealServer:
     """Stores one object at a time, and sends dry runs against it."""
 
@@ -156,7 +161,7 @@ class RealServer:
     def _settle(self, stored, status):
         path = path_of(stored)
         if stored["kind"] == "CustomResourceDefinition":
-            return self._wait_for(path, lambda _, crd: len(dig_maps(crd, "status", "conditions")) > 1)
+            return self._wait_for(path, lambda _, crd: _is_settled(crd))
         if status:
             query = "/status?fieldManager=controller"
             code, reply = self._plane.request("PATCH", path + query, {"status": status}, MERGE_PATCH)

@@ -3,10 +3,10 @@
 import binascii
 import json
 
-from kube_rehearse.model.objects import annotations_of
+from kube_rehearse.model.objects import KubeVersion, annotations_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, Unknown, dig_map, without
+from kube_rehearse.model.values import Json, Unknown, dig_map
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import byte_length, either, entries, shape
 from kube_rehearse.server.builtin.empty_maps import refuse_if_changed, without_empty
@@ -29,17 +29,15 @@ _REQUIRED_KEYS = {
 
 
 def _prepare(new: Json, old: Json | None, _context: Context) -> Json:
-    new = _fold_string_data(new)
     return new if old and old.get("immutable") else without_empty(without_empty(new, "data"), "binaryData")
 
 
-def _fold_string_data(secret: Json) -> Json:
-    if "stringData" not in secret:
-        return secret
-    texts, data = secret["stringData"], secret.get("data", {})
-    if isinstance(texts, Unknown) or isinstance(data, Unknown):
-        return {**without(secret, "stringData"), "data": texts if isinstance(texts, Unknown) else data}
-    return {**without(secret, "stringData"), "data": data | {key: _encoded(texts[key]) for key in texts}}
+def _fold_string_data(secret: Json, _version: KubeVersion) -> None:
+    texts, data = secret.pop("stringData", None), secret.get("data", {})
+    if isinstance(texts, Unknown):
+        secret["data"] = texts
+    elif texts and not isinstance(data, Unknown):
+        secret["data"] = data | {key: _encoded(text) for key, text in texts.items()}
 
 
 def _encoded(text: str) -> str:
@@ -99,6 +97,7 @@ def _stays_frozen(_new: Json, old: Json, review: Review) -> None:
 
 _KEYS = entries(formats.CONFIG_KEY)
 
+DEFAULTERS = {"Secret": _fold_string_data}
 KINDS = {
     "ConfigMap": Kind(
         check=shape({"data": _KEYS, "binaryData": _KEYS}, _keys_are_apart, _data_fits),
