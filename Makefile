@@ -5,7 +5,7 @@ READY := .venv/ready
 .PHONY: demo test lint conformance bench docs
 
 demo: $(READY)
-	@$(BIN)/python scripts/demo.py
+	@$(BIN)/python -m scripts.demo
 
 test: $(READY)
 	$(BIN)/pytest -q -n 2
@@ -19,6 +19,9 @@ lint: $(READY)
 conformance: $(READY)
 	$(BIN)/python -m tests.conformance
 	$(BIN)/python -m tests.conformance --kubernetes 1.25
+
+docs: $(READY)
+	$(BIN)/python -m scripts.generate_docs
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kube_rehearse.engine.registry import Renderer, renderer_named
 from kube_rehearse.files import write_atomically
+from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.report import Report
 from kube_rehearse.reports.common.escaping import printable
 
@@ -30,9 +31,20 @@ def write_outputs(report: Report, outputs: list[Output]) -> None:
         if file:
             write_atomically(file, render(report).encode(errors="backslashreplace"))
         else:
-            sys.stdout.write(render(replace(report, colour=colour)))
+            _print(render(replace(report, colour=colour)))
     for failure in report.failures:
         print_error(failure)
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, end="", flush=True)
+    except OSError as error:
+        # Python flushes again as it exits, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise SystemExit(2) from None
+        raise CannotRunError(f"cannot write the report: {error.strerror}") from None
 
 
 def print_error(message: str) -> None:

@@ -1,10 +1,8 @@
 """GitLab's Code Quality report."""
 
-import json
-
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.report import Report
-from kube_rehearse.reports.common.escaping import printable
+from kube_rehearse.reports.common.escaping import json_text, printable
 from kube_rehearse.reports.common.places import placed_findings
 
 _SEVERITIES = {Severity.ERROR: "critical", Severity.WARNING: "major", Severity.NOTE: "info"}
@@ -23,4 +21,4 @@ def render(report: Report) -> str:
         }
         for finding, target, places, fingerprint in placed_findings(report)
     ]
-    return json.dumps(issues) + "\n"
+    return json_text(issues)

@@ -1,20 +1,19 @@
 """The report for programs. Keys may be added; none is removed or changes its meaning."""
 
-import json
-
 from kube_rehearse.model.findings import Finding, Location
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.report import Report, TargetResult
 from kube_rehearse.model.steps import Step
 from kube_rehearse.model.values import Json
 from kube_rehearse.reports.common.diffs import field_diffs
+from kube_rehearse.reports.common.escaping import json_text
 from kube_rehearse.reports.common.summary import not_checked, pods_of
 
 FORMAT = 1
 
 
 def render(report: Report) -> str:
-    return json.dumps(as_json(report)) + "\n"
+    return json_text(as_json(report))
 
 
 def as_json(report: Report) -> Json:
@@ -42,7 +41,7 @@ def _target(result: TargetResult) -> Json:
     return {
         "name": result.name,
         "applier": result.rehearsal.options.applier,
-        "state": state.basis,
+        "state": state.basis.value,
         "stateLabel": state.label,
         "stateTakenAt": state.taken_at.isoformat() if state.taken_at else None,
         "kubeVersion": "{}.{}".format(*state.version) if state.version else None,
@@ -70,7 +69,7 @@ def _version_of(object_id: ObjectId, result: TargetResult) -> str | None:
 def _step(step: Step, target: str | None, with_diff: bool) -> Json:
     entry = {
         "object": _object(step.id, step.api_version),
-        "action": step.action,
+        "action": step.action.value,
         "restarts": step.restarts,
         "pods": pods_of(step),
     }
@@ -87,14 +86,14 @@ def _finding(finding: Finding, result: TargetResult) -> Json:
     about = finding.object
     return {
         "rule": finding.rule,
-        "severity": finding.severity,
+        "severity": finding.severity.value,
         "target": result.name,
         "object": _object(about, finding.api_version or _version_of(about, result)) if about else None,
         "field": finding.field,
         "message": finding.message,
         "details": [{"label": label, "text": text} for label, text in finding.details],
         "remedy": finding.remedy,
-        "commands": finding.commands,
+        "commands": list(finding.commands),
         "locations": [_location(location) for location in finding.locations],
     }
 

@@ -1,6 +1,5 @@
 """SARIF 2.1.0, within the limits of GitHub's code scanning."""
 
-import json
 import os
 import re
 from urllib.parse import quote
@@ -9,7 +8,7 @@ from kube_rehearse.model.findings import Location
 from kube_rehearse.model.report import Report
 from kube_rehearse.model.rules import Rule
 from kube_rehearse.model.values import Json
-from kube_rehearse.reports.common.escaping import printable
+from kube_rehearse.reports.common.escaping import json_text, printable
 from kube_rehearse.reports.common.places import Placed, full_text, placed_findings
 from kube_rehearse.version import __version__
 
@@ -41,7 +40,7 @@ def render(report: Report) -> str:
         "results": list(map(_result, placed[:_MOST_RESULTS])),
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
-    return json.dumps(log) + "\n"
+    return json_text(log)
 
 
 def _rule(rule: Rule) -> Json:

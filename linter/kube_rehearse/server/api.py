@@ -167,6 +167,8 @@ class ApiServer:
             refusals += verdicts.validate(model, request, new, old, context) + admitted.refusals
         if not self.trusting and verdicts.any_certain(refusals):
             return verdicts.refused(old, new, refusals)
+        if request.resource.crd:
+            new = versions.as_stored(new, context)
         outcome = self._accepted(request.id, old, new, refusals, doubt)
         if not request.dry_run:
             self.commit(request.id, outcome)

@@ -1,5 +1,6 @@
 """Users' text stays text."""
 
+import json
 import re
 
 # Control characters, line separators and the marks that reorder text on screen.
@@ -10,3 +11,8 @@ def printable(text: str) -> str:
     """One line that a terminal shows as it is, and that a CI runner takes for no command."""
     text = _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
     return text.replace("##[", "#\\x23[")
+
+
+def json_text(value: object) -> str:
+    """JSON in ASCII. An escape breaks up `##[`, which GitHub's runner takes for a command."""
+    return json.dumps(value).replace("##[", "#\\u0023[") + "\n"

@@ -1,0 +1,83 @@
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.cli import rehearse
+from tests.support.manifests import config_map, deployment, write
+
+COMMAND = [sys.executable, "-m", "kube_rehearse"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write(tmp_path / "app.json", deployment(selector={"build-id": "41"}))
+    (tmp_path / "empty.yaml").write_text("# nothing\n")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "says"),
+    [
+        ("-f app.json", 0, "offline: no kubeconfig"),
+        ("check -f=app.json --offline --fail-on warning", 1, "warning[revision-in-selector]"),
+        ("-f app.json --server-side=true --force-conflicts=false", 0, "Rehearsing server-side"),
+        ("-f gone.yaml", 2, "gone.yaml"),
+        ("-f empty.yaml", 2, "no Kubernetes objects"),
+        ("-f app.json --offline --base HEAD", 2, "give only one"),
+        ("-f app.json --applier helm", 2, "choose from argocd, flux, helm3"),
+        ("-f app.json -o yaml", 2, "no output format"),
+        ("-f app.json --kube-version latest", 2, "not a Kubernetes version"),
+        ("", 2, "nothing to rehearse"),
+        ("--version", 0, "kubectl-rehearse 0."),
+        ("--help", 0, "Usage: kubectl rehearse"),
+        ("rules", 0, "duplicate-object"),
+        ("explain revision-churn", 0, "one last restart"),
+        ("explain revision-chrun", 2, "did you mean revision-churn?"),
+    ],
+)
+def test_exit_status_and_message(folder, arguments, status, says):
+    result = rehearse(*arguments.split(), cwd=folder)
+    assert result.status == status
+    assert says in (result.err if status == 2 else result.out)
+
+
+def test_several_formats_in_one_run(folder):
+    result = rehearse("-f", "app.json", "-o", "sarif=out.sarif", "-o", "junit=out.xml", cwd=folder)
+    assert result.out.startswith("Rehearsing")
+    assert all("revision-in-selector" in (folder / name).read_text() for name in ("out.sarif", "out.xml"))
+
+
+@pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
+def test_colour_on_a_terminal(folder, no_color, coloured):
+    screen, terminal = pty.openpty()
+    environment = {**os.environ, "NO_COLOR": no_color, "TERM": "xterm"}
+    subprocess.run([*COMMAND, "-f", "app.json"], cwd=folder, stdout=terminal, env=environment, check=True)
+    assert (b"\x1b[" in os.read(screen, 4096)) == coloured
+    os.close(screen)
+    os.close(terminal)
+
+
+def test_a_closed_pipe_gives_no_traceback(folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "-f", "app.json"], cwd=folder, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (2, b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_said_plainly(folder):
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        done = subprocess.run([*COMMAND, "-f", "app.json"], cwd=folder, stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (2, b"error: cannot write the report: No space left on device\n")
+
+
+def test_an_ascii_locale_shows_any_name(tmp_path):
+    write(tmp_path / "caf\u00e9.json", config_map("na\u00efve"))
+    environment = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run([*COMMAND, "-f", "."], cwd=tmp_path, capture_output=True, env=environment)
+    assert (done.returncode, done.stderr) == (1, b"")
+    assert b"na\\xefve" in done.stdout

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: Old}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: Legacy-1}

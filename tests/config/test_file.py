@@ -1,0 +1,69 @@
+import json
+from pathlib import Path
+
+import pytest
+from jsonschema import Draft202012Validator
+
+import kube_rehearse_schemas
+from kube_rehearse.cli.options import APPLY_FLAGS, INPUT_FLAGS, STATE_FLAGS
+from kube_rehearse.config.settings import field_of
+from kube_rehearse.engine.registry import applier_names
+from tests.support.cli import rehearse
+from tests.support.manifests import config_map, write
+
+SCHEMA = json.loads(Path(kube_rehearse_schemas.__file__).with_name("config.schema.json").read_text())
+
+
+def test_format_1_always_opens():
+    result = rehearse("--config", Path(__file__).with_name("format-1") / "rehearse.yaml", "-o", "json")
+    assert (result.status, result.report["findings"]) == (0, [])
+    assert result.report["targets"][0]["silenced"] == {"ignored": 1, "in the baseline": 1}
+
+
+def test_keys_mirror_the_flags_but_for_those_that_reach_outside():
+    Draft202012Validator.check_schema(SCHEMA)
+    keys = SCHEMA["$defs"]["target"]["properties"]
+    flags = {flag.field for flag in INPUT_FLAGS + APPLY_FLAGS + STATE_FLAGS}
+    assert set(map(field_of, keys)) == flags - {"allow_remote"} | {"context", "after"}
+    assert sorted(keys["applier"]["enum"]) == sorted(applier_names())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "format: 1\ntargets:\n  a:\n    file: [x]",
+            ":4:5: targets.a.file is not a known key; did you mean files?",
+        ),
+        ("format: 1\ntargets:\n  a: {files: x}", ":3:7: targets.a.files must be a list"),
+        ("format: 1\ntargets:\n  a: {files: [x], kube-version: 1.30}", "must be text (in quotes"),
+        ("format: 1\ntargets:\n  a: {files: [x], kubeconfig: mine}", "kubeconfig is not a known key"),
+        ("format: 1\ntargets:\n  a: {offline: true}", ":3:3: targets.a must have files, kustomize or chart"),
+        (
+            "format: 1\ntargets:\n  a: {files: [x], base: main, offline: true}",
+            "each choose the cluster state",
+        ),
+        ("format: 1\ntargets:\n  app: {files: [x], after: [ap]}", "did you mean app?"),
+        ("format: 1\ntargets:\n  a: {files: [x], after: [b]}\n  b: {files: [x], after: [a]}", "is circular"),
+        ("format: 1\nrules: {shema: off}\ntargets:\n  a: {files: [x]}", ":2:9: there is no rule 'shema'"),
+        ("format: 1\nignore:\n- rule: schema", "ignore[0] must have `reason`"),
+        ("format: 2\nnew: true", "format 2 needs a newer kubectl-rehearse"),
+        ("targets: {}", "must have `format`"),
+        ("format: 1\ntargets: [", ".rehearse.yaml:"),
+        ("", "expected one mapping"),
+    ],
+)
+def test_a_fault_is_named_with_its_line(tmp_path, text, message):
+    (tmp_path / ".rehearse.yaml").write_text(text)
+    result = rehearse(cwd=tmp_path)
+    assert (result.status, result.out) == (2, "")
+    assert message in result.err
+
+
+def test_it_is_found_from_a_subfolder_and_flags_override_it(tmp_path):
+    write(tmp_path / "deploy/app.json", config_map())
+    (tmp_path / ".rehearse.yaml").write_text(
+        "{format: 1, targets: {a: {files: [deploy], namespace: x, snapshot: no.json}}}"
+    )
+    report = rehearse("-o", "json", "-n", "shop", "--offline", cwd=tmp_path / "deploy").report
+    assert [step["object"]["namespace"] for step in report["plan"]] == ["shop"]

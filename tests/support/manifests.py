@@ -1,0 +1,36 @@
+"""Small manifests for tests that are about something else."""
+
+import json
+
+
+def config_map(name="settings", data=None, **metadata):
+    return {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"name": name, **metadata},
+        "data": data or {"a": "b"},
+    }
+
+
+def deployment(
+    name="web", *, selector=None, labels=None, image="example.com/web:1", container=None, **metadata
+):
+    selector = selector or {"app": name}
+    template = {
+        "metadata": {"labels": {**selector, **(labels or {})}},
+        "spec": {"containers": [{"name": "main", "image": image, **(container or {})}]},
+    }
+    spec = {"selector": {"matchLabels": selector}, "template": template}
+    return {
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": name, **metadata},
+        "spec": spec,
+    }
+
+
+def write(path, *objects):
+    """One field to a line, so that each has a position of its own."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(json.dumps(item, indent=1) for item in objects) + "\n")
+    return path
