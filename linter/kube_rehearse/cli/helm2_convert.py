@@ -19,7 +19,6 @@ from kube_rehearse.files import write_atomically
 from kube_rehearse.helm2.conversion import Conversion, convert, refuse_existing, tiller_records
 from kube_rehearse.model.display import count
 from kube_rehearse.model.errors import CannotRunError
-from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import CONFIG_MAP, SECRET, id_of
 from kube_rehearse.model.report import Report, TargetResult
 from kube_rehearse.model.state import Basis, ClusterState
@@ -73,7 +72,7 @@ def helm2_convert(
         )
         for failure in report.failures:
             print(f"error: {failure}", file=sys.stderr)
-        raise typer.Exit(report.exit_status(Severity.ERROR))
+        raise typer.Exit(report.exit_status)
 
 
 def _stored_records(target: Target, state: ClusterState, release: str) -> list[Json]:

@@ -87,7 +87,7 @@ def _chart(chart: Json) -> Json:
 
 def _values(text: str) -> Json:
     try:
-        values = next(iter(parse_documents(text, "values")), {})
+        values: object = next(iter(parse_documents(text, "values")), {})
     except CannotRunError:
         raise ValueError("its values are not YAML") from None
     if not isinstance(values, dict):

@@ -1,6 +1,5 @@
 """A CRD in crds/ that Helm will not bring up to date."""
 
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -22,21 +21,22 @@ EXPLANATION = """
     descriptions is a note.
 """
 _VERSIONS = ("spec", "versions")
-_REMEDY = "apply the chart's CRDs before the release; the change holds for every user of them in the cluster"
+_REMEDY = (
+    "first pipe `helm show crds` of the chart into `kubectl apply --server-side --force-conflicts -f -`; "
+    "that changes the CRD for all its users in the cluster"
+)
 
 
 @rule("helm-crd-left-behind", Severity.WARNING, "A CRD in crds/ that Helm will not update.", EXPLANATION)
 def helm_crd_left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
     state = rehearsal.before
-    apply = shlex.join(["kubectl", "apply", "--server-side", "--force-conflicts", "-f", "-"])
-    commands = (f"helm show crds CHART | {apply}",)
     for step in rehearsal.steps_of(CRD):
         if step.stage != CRDS_STAGE or step.action is not Action.SKIP or step.after or not step.manifest:
             continue
         if step.before is None:
             if state.lacks(step.id) or state.basis is Basis.BASE:
                 message = f"{step.id} is new in crds/, and an upgrade does not install it"
-                yield Problem(message, _REMEDY, (Spot(step),), commands=commands)
+                yield Problem(message, _REMEDY, (Spot(step),))
             continue
         differences = list(changes(_versions(step.before), _versions(step.manifest.body), _VERSIONS))
         if differences:
@@ -47,7 +47,6 @@ def helm_crd_left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
                 _REMEDY,
                 (Spot(step, (telling or differences)[0].path),),
                 None if telling else Severity.NOTE,
-                commands=commands,
             )
 
 

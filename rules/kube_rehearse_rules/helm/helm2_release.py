@@ -49,7 +49,7 @@ def helm2_release(rehearsal: Rehearsal) -> Iterator[Problem]:
     if latest.status == "uninstalled" and not unowned:
         return
     message, remedy, commands = _progress(release, latest, history)
-    obstacles = {
+    obstacles: dict[str, list[object]] = {
         "may not adopt": [step.id for step, _ in unowned],
         **_obstacles(rehearsal, records, converted=history.latest is not None),
     }
@@ -92,14 +92,16 @@ def _obstacles(
     written = [(step, step.manifest.body) for step in rehearsal.steps if step.manifest]
     hooks = [*stored.hooks, *(body for _, body in written)]
     return {
-        "heritage: Tiller cannot change in": [
-            step.id for step, body in written if _fixes_heritage(step.before) and not _fixes_heritage(body)
+        "heritage": [
+            f"{step.id} must keep heritage: Tiller"
+            for step, body in written
+            if _fixes_heritage(step.before) and not _fixes_heritage(body)
         ],
-        "stored with a removed API": []
-        if converted
-        else [f"{id_of(b)} ({b['apiVersion']})" for b in removed],
-        "crd-install hooks, now dropped": list(
-            dict.fromkeys(id_of(body) for body in hooks if "crd-install" in listed_in(body, HOOK))
+        "removed API": [] if converted else [f"{id_of(b)} ({b['apiVersion']})" for b in removed],
+        "dropped hook": list(
+            dict.fromkeys(
+                f"{id_of(body)} (crd-install)" for body in hooks if "crd-install" in listed_in(body, HOOK)
+            )
         ),
     }
 

@@ -7,10 +7,11 @@ from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.helm import History, Release, history_of, release_of
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
-from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
+from kube_rehearse.model.rules import Problem, rule, severity_of
 from kube_rehearse.model.steps import Step
 from kube_rehearse_rules.common.commands import kubectl
-from kube_rehearse_rules.common.explaining import caveat_of
+from kube_rehearse_rules.common.explaining import caveat_of, refusal_problem
+from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
 EXPLANATION = """
     Helm reads the release's records before it looks at the chart, and gives up when:
@@ -73,13 +74,11 @@ def _way_out(refusal: Refusal, release: Release, history: History) -> tuple[str,
 
 
 def _unserved_api(step: Step, refusal: Refusal, release: Release) -> Problem:
+    message = f"release {release} cannot be upgraded: {step.id} {refusal.message}"
+    if (refusal.old, step.id.kind) not in BUILTIN_KINDS:
+        remedy = f"have its CRD serve {refusal.old} again for one upgrade, which rewrites the stored manifest"
+        return refusal_problem(step, refusal, message, remedy)
     change = f"change it to {refusal.hint} in" if refusal.hint else "take it out of"
-    return Problem(
-        f"release {release} cannot be upgraded: {step.id} {refusal.message}",
-        f"{change} the stored manifest, which the chart cannot do. The mapkubeapis plugin does so for "
-        "built-in kinds, and adds a revision; for a custom kind, serve that version again for one upgrade",
-        (Spot(step),),
-        severity_of(refusal),
-        caveat_of(refusal),
-        (shlex.join(["helm", "mapkubeapis", "--namespace", release.namespace, release.name]),),
-    )
+    remedy = f"{change} the stored manifest, as Helm's mapkubeapis plugin does; that adds a revision"
+    command = shlex.join(["helm", "mapkubeapis", "--namespace", release.namespace, release.name])
+    return refusal_problem(step, refusal, message, remedy, commands=(command,))

@@ -17,6 +17,8 @@ from kube_rehearse.server.context import Outcome
 @dataclass(slots=True)
 class Checked:
     writes: list[Write]
+    unmapped: set[ObjectId]
+    """Manifests that cannot be sent, by their ids without a namespace, which only mapping settles."""
     stored: dict[ObjectId, Json] = field(default_factory=dict)
     """The base revision's manifest."""
     adopted: dict[ObjectId, Json] = field(default_factory=dict)
@@ -29,7 +31,8 @@ def check(run: Run, templates: list[Manifest]) -> Checked:
     run.replay.steps += unmapped
     for step in unmapped:
         run.stop_if_refused(step)
-    checked = Checked([write for write in mapped if isinstance(write, Write)])
+    writes = [write for write in mapped if isinstance(write, Write)]
+    checked = Checked(writes, {step.id._replace(namespace=None) for step in unmapped})
     _read_stored_manifest(run, checked)
     for write in checked.writes:
         request = write.request

@@ -71,13 +71,11 @@ def _create_or_update(run: Run, write: Write, checked: Checked) -> Step:
 
 def _prune(run: Run, checked: Checked) -> None:
     wanted = {write.request.id for write in checked.writes}
-    # A manifest that could not be mapped has no settled namespace, and is not dropped for that.
-    unmapped = {step.id._replace(namespace=None) for step in run.replay.steps if _is_unmapped(step)}
     steps = [
         run.add(_delete(run, object_id, dig_text(body, "apiVersion")))
         for object_id, body in checked.stored.items()
         if object_id not in wanted
-        and object_id._replace(namespace=None) not in unmapped
+        and object_id._replace(namespace=None) not in checked.unmapped
         and not run.server.state.lacks(object_id)
     ]
     for step in steps:
@@ -85,10 +83,6 @@ def _prune(run: Run, checked: Checked) -> None:
             run.stop_if_refused(step)
         else:  # Helm 3 logs a failed deletion and reports success.
             step.refusals = tuple(replace(refusal, force=Force.TOLERATED) for refusal in step.refusals)
-
-
-def _is_unmapped(step: Step) -> bool:
-    return step.manifest is not None and step.after is None and bool(step.refusals) and not step.hook
 
 
 def _delete(run: Run, object_id: ObjectId, api_version: str) -> Step:
