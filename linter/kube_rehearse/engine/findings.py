@@ -1,5 +1,6 @@
 """Runs the rules, and gives their problems positions."""
 
+import shlex
 from collections.abc import Iterable
 
 from kube_rehearse.model.findings import Finding, Location
@@ -13,13 +14,15 @@ def find(rehearsal: Rehearsal, rules: Iterable[Rule]) -> tuple[list[Finding], li
     findings, crashes = [], []
     for rule in rules:
         try:
-            findings += [_finding(rule, problem) for problem in rule.check(rehearsal)]
+            findings += [
+                _finding(rule, problem, rehearsal.cluster_flags) for problem in rule.check(rehearsal)
+            ]
         except Exception as error:  # one broken rule must not hide what the others find
             crashes.append(f"rule {rule.id} crashed with {type(error).__name__}; its findings are missing")
     return sorted(findings, key=_worst_first), crashes
 
 
-def _finding(rule: Rule, problem: Problem) -> Finding:
+def _finding(rule: Rule, problem: Problem, cluster_flags: tuple[str, ...]) -> Finding:
     subject = next((spot for spot in problem.spots if isinstance(spot, Spot)), None)
     about_subject = subject is not None and problem.object in (None, subject.step.id)
     return Finding(
@@ -31,9 +34,15 @@ def _finding(rule: Rule, problem: Problem) -> Finding:
         subject.step.api_version if subject and about_subject else None,
         (format_path(subject.path) or None) if subject else None,
         problem.details,
-        problem.commands,
+        tuple(_aimed(command, cluster_flags) for command in problem.commands),
         tuple(dict.fromkeys(filter(None, map(_locate, problem.spots)))),
     )
+
+
+def _aimed(command: str, cluster_flags: tuple[str, ...]) -> str:
+    """A printed command goes to the cluster that was read, whatever the current context."""
+    program, _, rest = command.partition(" ")
+    return f"{shlex.join([program, *cluster_flags])} {rest}" if program == "kubectl" else command
 
 
 def _locate(spot: Spot | Location) -> Location | None:

@@ -6,6 +6,7 @@ from kube_rehearse.engine.findings import find
 from kube_rehearse.engine.inputs import load_application, load_input
 from kube_rehearse.engine.registry import applier_named
 from kube_rehearse.engine.replaying import replay
+from kube_rehearse.engine.rollback import refused_in_rollback
 from kube_rehearse.engine.silencing import Silencer, inline_ignores
 from kube_rehearse.engine.stacking import on_top_of
 from kube_rehearse.engine.states import open_state
@@ -14,11 +15,14 @@ from kube_rehearse.model.policy import IdleIgnore, Policy
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.report import Report, TargetResult
 from kube_rehearse.model.rules import Rule
+from kube_rehearse.model.state import Basis
 from kube_rehearse.model.targets import Target
 from kube_rehearse.progress import show_progress
 
 # It reads what the other rules' findings left unused, and so runs after them.
 _LAST_RULE = "unused-ignore"
+# Those that choose a cluster and hold no credential, so that printed commands can repeat them.
+_CLUSTER_FLAGS = ("kubeconfig", "context", "cluster", "server")
 
 
 def rehearse_target(
@@ -31,7 +35,7 @@ def rehearse_target(
     source = open_state(target, application)
     show_progress("Reading the manifests")
     loaded = load_input(target.input, target.apply, application, source.outline)
-    if not loaded.manifests and not loaded.problems:
+    if not loaded.manifests and not loaded.first_error:
         raise CannotRunError("the input holds no Kubernetes objects")
     state = source.outline
     if source.complete_for:
@@ -42,6 +46,13 @@ def rehearse_target(
     show_progress(f"Replaying {len(loaded.manifests):,} objects")
     rehearsal = replay(loaded, target.apply, state, application, track_fields=track_fields)
     rehearsal.earlier = earlier or {}
+    rehearsal.rollback = refused_in_rollback(rehearsal, source.previous)
+    if source.doubt:
+        rehearsal.unchecked[source.doubt] = []
+    if state.basis is Basis.LIVE:
+        rehearsal.cluster_flags = tuple(
+            f"--{k}={v}" for k, v in target.state.connection if k in _CLUSTER_FLAGS
+        )
     return rehearsal
 
 

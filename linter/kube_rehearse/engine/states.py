@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from kube_rehearse.engine.inputs import load_application, load_crds, load_input
 from kube_rehearse.engine.replaying import replay
+from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.targets import Target
@@ -20,6 +21,10 @@ class StateSource:
     outline: ClusterState
     """At least the server's version and APIs."""
     complete_for: Callable[[list[Json]], ClusterState] | None = None
+    previous: Input | None = None
+    """The revision that the state was made from."""
+    doubt: str = ""
+    """What the state should show and does not."""
 
 
 def open_state(target: Target, application: Json | None) -> StateSource:
@@ -31,7 +36,7 @@ def open_state(target: Target, application: Json | None) -> StateSource:
             _as_told(read_state(options.snapshot, assume_complete=options.assume_complete), target)
         )
     if options.base:
-        return StateSource(_base_state(target, options.base))
+        return _base_state(target, options.base)
     if options.offline:
         return StateSource(_as_told(ClusterState(Basis.OFFLINE, "no cluster (offline)"), target))
     return _live_state(target, application)
@@ -56,17 +61,22 @@ def _live_state(target: Target, application: Json | None) -> StateSource:
     return StateSource(read([]) if target.input.chart else _as_told(live.discover(), target), read)
 
 
-def _base_state(target: Target, base: str) -> ClusterState:
+def _base_state(target: Target, base: str) -> StateSource:
     """The cluster that applying the old revision would have left, had everything gone well."""
     from kube_rehearse.cluster.base import base_input
 
     state = _as_told(ClusterState(Basis.BASE, f"base {base}", releases_known=True), target)
     with base_input(base, target.input) as options:
         if not options.is_given:
-            return state
-        application = load_application(options, target.apply)
-        old = load_input(options, target.apply, application, state)
-    return replay(old, target.apply, state, application, trusting=True).after
+            return StateSource(state)
+        try:
+            application = load_application(options, target.apply)
+            old = load_input(options, target.apply, application, state)
+        except CannotRunError:  # the change in hand may be the one that mends it
+            return StateSource(state, doubt="what the base holds, as it does not render")
+    converged = replay(old, target.apply, state, application, trusting=True).after
+    doubt = "part of what the base holds, as it has a file that cannot be read" if old.first_error else ""
+    return StateSource(converged, previous=old, doubt=doubt)
 
 
 def _as_told(state: ClusterState, target: Target) -> ClusterState:

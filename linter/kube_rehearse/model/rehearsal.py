@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import GroupKind, ObjectId
 from kube_rehearse.model.policy import IdleIgnore
 from kube_rehearse.model.refusals import Force, Reason, Refusal
@@ -28,6 +27,10 @@ class Rehearsal:
     """What could not be checked, in words, with the objects concerned."""
     earlier: dict[str, "Rehearsal"] = field(default_factory=dict)
     """The targets that are applied before this one, by name."""
+    rollback: list[Step] = field(default_factory=list)
+    """The writes that would be refused if the previous revision were applied to the result."""
+    cluster_flags: tuple[str, ...] = ()
+    """The flags that point kubectl at the cluster that was read, such as `--context=prod`."""
     idle_ignores: list[IdleIgnore] = field(default_factory=list)
 
     @property
@@ -36,7 +39,7 @@ class Rehearsal:
         return (
             any(step.action is Action.REJECT for step in self._refused_steps)
             or any(refusal.force is Force.CERTAIN for refusal in self.refusals)
-            or any(problem.severity is Severity.ERROR for problem in self.input.problems)
+            or self.input.first_error is not None
         )
 
     @cached_property

@@ -59,3 +59,7 @@ class Input:
     """The chart reads the cluster, which it cannot do while it is only rendered."""
     chart_size: int = 0
     """The compressed bytes that the chart's own files add to a release record."""
+
+    @property
+    def first_error(self) -> ReadProblem | None:
+        return next((problem for problem in self.problems if problem.severity is Severity.ERROR), None)

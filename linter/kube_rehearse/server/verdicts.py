@@ -80,6 +80,11 @@ def _fault(refusal: Refusal) -> _Fault:
 
 
 def _despite_unknowns(refusal: Refusal, new: Json, old: Json | None) -> Refusal | None:
+    holders = (
+        dig(side, *refusal.path[:depth]) for side in (new, old) for depth in range(1, len(refusal.path))
+    )
+    if any(isinstance(holder, Unknown) for holder in holders):
+        return None
     value = dig(new, *refusal.path)
     if refusal.reason is Reason.IMMUTABLE:
         differences = list(changes(dig(old, *refusal.path), value))

@@ -21,7 +21,7 @@ from kube_rehearse.model.workloads import (
     pod_labels_of,
     template_of,
 )
-from kube_rehearse_rules.common.replacing import kubectl, reference_to
+from kube_rehearse_rules.common.commands import kubectl
 
 EXPLANATION = """
 A workload keeps its name and changes its kind, say from StatefulSet to Deployment. To the server these
@@ -56,7 +56,7 @@ def workload_kind_change(rehearsal: Rehearsal) -> Iterator[Problem]:
                     f"{step.id} replaces a {kind} of the same name, which keeps running",
                     f"delete the {kind}: after the apply for no downtime, or before it if two must not run at once{claims}",
                     (Spot(step, ("kind",)),),
-                    commands=(kubectl(old_id.namespace, "delete", reference_to(old_id)),),
+                    commands=(kubectl("delete", old_id),),
                 )
 
 

@@ -4,10 +4,10 @@ from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
+from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.explaining import (
     refusal_problem,
 )
-from kube_rehearse_rules.common.replacing import kubectl, reference_to
 
 EXPLANATION = """
 The kind is served by an aggregated API server, and its APIService is not available. The cluster can then
@@ -22,5 +22,5 @@ of Namespaces.
 def api_unavailable(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step, refusal in rehearsal.refused(Reason.API_UNAVAILABLE):
         remedy = "bring that API's backend up and then apply; until then nothing can write this object"
-        commands = (kubectl(None, "describe", reference_to(refusal.culprit)),) if refusal.culprit else ()
+        commands = (kubectl("describe", refusal.culprit),) if refusal.culprit else ()
         yield refusal_problem(step, refusal, f"{step.id} {refusal.message}", remedy, commands=commands)

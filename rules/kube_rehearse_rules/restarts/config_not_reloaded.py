@@ -21,11 +21,11 @@ from kube_rehearse.model.workloads import (
     ROLLING_KINDS,
     pod_count,
 )
+from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.configuration import changed_keys, reads_of
 from kube_rehearse_rules.common.explaining import (
     MOST_SPOTS,
 )
-from kube_rehearse_rules.common.replacing import kubectl, reference_to
 
 EXPLANATION = """
 A ConfigMap or Secret changes, and pods that read it only when they start do not restart. That is the case
@@ -62,10 +62,7 @@ def config_not_reloaded(rehearsal: Rehearsal) -> Iterator[Problem]:
             "restart them after the apply, or put a checksum of the data in a pod annotation; "
             "either costs a rolling restart",
             (Spot(step, (changed_keys(step)[key], key)),),
-            commands=tuple(
-                kubectl(r.namespace, "rollout", "restart", reference_to(r))
-                for r in list(readers)[:MOST_SPOTS]
-            ),
+            commands=tuple(kubectl("rollout restart", r) for r in list(readers)[:MOST_SPOTS]),
         )
 
 

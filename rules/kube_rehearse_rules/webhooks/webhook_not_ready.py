@@ -10,13 +10,13 @@ from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Step
+from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.explaining import (
     MOST_SPOTS,
     by_step,
     caveat_of,
     refusal_problem,
 )
-from kube_rehearse_rules.common.replacing import kubectl, reference_to
 from kube_rehearse_rules.common.sequencing import how_to_wait_for
 
 EXPLANATION = """
@@ -55,9 +55,7 @@ def _refused(step: Step, refusal: Refusal, rehearsal: Rehearsal) -> Problem:
     if refusal.new in rehearsal.steps_by_object or refusal.culprit is None:
         return refusal_problem(step, refusal, message, how_to_wait_for("backend", rehearsal), details)
     remedy = "bring the backend up first. If it is gone for good, delete the webhook; what it checked then goes unchecked"
-    return refusal_problem(
-        step, refusal, message, remedy, details, (kubectl(None, "delete", reference_to(refusal.culprit)),)
-    )
+    return refusal_problem(step, refusal, message, remedy, details, (kubectl("delete", refusal.culprit),))
 
 
 def _race(at_risk: list[tuple[Step, Refusal]], rehearsal: Rehearsal) -> Problem:

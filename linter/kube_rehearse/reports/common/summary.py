@@ -71,7 +71,9 @@ def not_checked(rehearsal: Rehearsal) -> dict[str, list[ObjectId]]:
 
 
 def not_checked_lines(rehearsal: Rehearsal) -> list[str]:
-    lines = [f"{what}: {some(objects, 3)}" for what, objects in not_checked(rehearsal).items()]
+    lines = [
+        f"{what}: {some(objects, 3)}" if objects else what for what, objects in not_checked(rehearsal).items()
+    ]
     if skipped := rehearsal.input.skipped:
         files = some((f"{file} ({what})" for file, what in skipped.items()), 3)
         lines.append(f"{count(len(skipped), 'file')} with no manifests: {files}")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kube_rehearse.model.objects import NAMESPACE, SERVICE, ObjectId, Resource
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.state import ClusterState, Scope
 from kube_rehearse.model.values import Json, dig_map, dig_maps, dig_text
 from kube_rehearse.model.workloads import ROLLING_KINDS
 from kube_rehearse.server.admission import conversion
@@ -14,6 +14,8 @@ from kube_rehearse.server.admission.mutation import keep_mutations
 from kube_rehearse.server.admission.namespaces import Namespaces
 from kube_rehearse.server.admission.webhooks import (
     ADMISSION_GROUP,
+    MUTATING,
+    VALIDATING,
     Webhook,
     rules_match,
     selects_namespace,
@@ -53,6 +55,7 @@ class Admission:
         self._backends = Backends(initial, state, upcoming)
         self._gates: dict[tuple[Resource, str, str | None], Gate] = {}
         self._webhooks = webhooks_in(state)
+        self._out_of_sight = state.gaps.get(Scope(*VALIDATING)) or state.gaps.get(Scope(*MUTATING))
         self._note_installed()
 
     def observe(self, object_id: ObjectId, outcome: Outcome) -> None:
@@ -98,6 +101,10 @@ class Admission:
     def _calls(self, operation: str, new: Json | None, old: Json | None, context: Context) -> Iterator[Call]:
         key = (context.resource, operation, context.id.namespace)
         gate = self._gates.get(key) or self._gates.setdefault(key, self._gate(operation, context))
+        if self._out_of_sight:
+            context.unchecked(
+                f"whether an admission webhook is in the way, as {self._out_of_sight}", context.id
+            )
         if gate.has_policy:
             context.unchecked("what an admission policy will say", context.id)
         for webhook, sure in gate.calls:
