@@ -102,9 +102,9 @@ def established(plane, name):
     for _ in range(600):
         crd = plane.request("GET", f"{CRDS}/{name}")[1]
         conditions = {one["type"]: one["status"] for one in crd["status"]["conditions"] or ()}
-        if conditions.get("Established") == "True":
-            if plane.request("GET", f"/apis/{crd['spec']['group']}/v1/things")[0] != 404:
-                return crd
+        path = f"/apis/{crd['spec']['group']}/v1/things"
+        if conditions.get("Established") == "True" and plane.request("GET", path)[0] != 404:
+            return crd
         time.sleep(0.05)
     raise TimeoutError(f"{name} was not established")
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from kube_rehearse.model.display import some
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, dig
+from kube_rehearse.model.values import Json, dig, without
 from kube_rehearse.server.custom.schemas import INT_OR_STRING, LIST_TYPE, PRESERVE, RULES, children
 
 _UPPER_BOUNDS = ("maximum", "maxLength", "maxItems", "maxProperties")
 _LOWER_BOUNDS = ("minimum", "minLength", "minItems", "minProperties")
 _CONSTRAINTS = ("pattern", "format", "multipleOf", "exclusiveMaximum", "exclusiveMinimum")
+_NOT_LIMITS = ("description", "properties", "items", "additionalProperties")
 _WIDER_TYPES = {"integer": ("number", INT_OR_STRING), "string": (INT_OR_STRING,)}
 
 
@@ -30,10 +31,11 @@ def tightenings(old: Json, new: Json, path: FieldPath = (), field: str = "") -> 
         return
     # A controller writes the status afresh.
     written_by_users = path[:2] != ("properties", "status")
-    for what, likely in _stricter(old, new):
-        yield Tightening(path, field or "the object", what, likely and written_by_users)
-    if _narrows_type(old, new):
-        return
+    if without(old, *_NOT_LIMITS) != without(new, *_NOT_LIMITS):
+        for what, likely in _stricter(old, new):
+            yield Tightening(path, field or "the object", what, likely and written_by_users)
+        if _narrows_type(old, new):
+            return
     for steps, old_child in children(old):
         name = f"{field}.{steps[1]}".lstrip(".") if steps[0] == "properties" else f"{field}[*]"
         new_child = dig(new, *steps)

@@ -1,5 +1,7 @@
 """A webhook's `matchConditions`."""
 
+import re
+
 from kube_rehearse.model.values import Json, dig_map, dig_text, holds_unknown, without
 from kube_rehearse.server.cel.cost import size_of
 from kube_rehearse.server.cel.programs import evaluate
@@ -19,7 +21,7 @@ def conditions_hold(
     known = True
     for condition in match_conditions:
         expression = dig_text(condition, "expression")
-        if any(field in expression for field in (*_SET_BY_SERVER, *hidden)):
+        if not hidden.union(_SET_BY_SERVER).isdisjoint(re.findall(r"\w+", expression)):
             known = False
             continue
         result = evaluate(expression, variables, size)

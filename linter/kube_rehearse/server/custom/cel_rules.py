@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from time import process_time
+from time import monotonic, process_time
 from typing import Any
 
 from kube_rehearse.model.refusals import Reason, Refusal
@@ -12,9 +12,11 @@ from kube_rehearse.server.cel.cost import code_of, size_of
 from kube_rehearse.server.cel.programs import Failure, Unsupported, evaluate
 from kube_rehearse.server.custom.cel_values import cel_value
 from kube_rehearse.server.custom.correlation import ABSENT, Place, places_with
+from kube_rehearse.server.custom.memo import per_schema
 from kube_rehearse.server.custom.schemas import LIST_TYPE, RULES, follow
 
-MOST_SECONDS_PER_OBJECT = 1.0
+MOST_SECONDS = 1.0
+"""Of CPU time, for one object."""
 _LONGEST_MESSAGE = 300
 _OLD_SELF = re.compile(r"(?<![\w.])oldSelf\b")
 # The server compares and joins sets and keyed lists without regard to order; our evaluator has only lists.
@@ -28,27 +30,39 @@ def uses_old_self(expression: str) -> bool:
 
 def check_rules(root: Place, skipped: Callable[[str], None], *, ratchet: bool) -> Iterator[Refusal]:
     """`skipped` is told of each kind of rule that we cannot evaluate."""
-    deadline = process_time() + MOST_SECONDS_PER_OBJECT
+    started, started_on_cpu = monotonic(), process_time()
     for place in places_with(RULES, root):
-        if place.value is None:
+        identity = repr(_operands(place))
+        if place.value is None or identity in _passed(place.schema):
             continue
+        passed = True
         for rule, result in _results(place):
+            passed = passed and result is True
             if isinstance(result, Unsupported):
                 skipped(f"CEL rules that {result.why}")
             elif result is not True and (refusal := _refusal(place, rule, result, ratchet=ratchet)):
                 yield refusal
-            if process_time() > deadline:
+            # The wall clock is far cheaper to read, but a busy machine must not change the verdict.
+            if monotonic() - started > MOST_SECONDS and process_time() - started_on_cpu > MOST_SECONDS:
                 skipped("CEL rules that cost too much")
                 return
+        if passed:
+            _passed(place.schema).add(identity)
+
+
+@per_schema
+def _passed(_schema: Json) -> set[str]:
+    """The values that have met a schema's rules. Objects of one kind have many parts in common."""
+    return set()
 
 
 def _results(place: Place) -> Iterator[tuple[Json, Any]]:
     """Each rule that applies, with True, False, a Failure or Unsupported."""
-    has_old = place.old is not ABSENT and place.old is not None
+    has_old = place.old not in (ABSENT, None)
     try:
         variables = _variables(place)
     except (ValueError, OverflowError):
-        yield {}, Unsupported("read a value that we cannot give its type")
+        yield {}, Unsupported("read a value which does not fit its schema")
         return
     size = size_of(variables)
     for rule in place.schema[RULES]:
@@ -68,12 +82,17 @@ def _results(place: Place) -> Iterator[tuple[Json, Any]]:
         yield rule, result
 
 
+def _operands(place: Place) -> Json:
+    if place.old not in (ABSENT, None) and any(uses_old_self(rule["rule"]) for rule in place.schema[RULES]):
+        return {"self": place.value, "oldSelf": place.old}
+    return {"self": place.value}
+
+
 def _variables(place: Place, *, sort: bool = False) -> Json:
-    values = {"self": place.value}
-    if place.old is not ABSENT and any(uses_old_self(rule["rule"]) for rule in place.schema[RULES]):
-        values["oldSelf"] = place.old
-    resource = not place.path
-    return {name: cel_value(values[name], place.schema, resource=resource, sort=sort) for name in values}
+    return {
+        name: cel_value(value, place.schema, resource=not place.path, sort=sort)
+        for name, value in _operands(place).items()
+    }
 
 
 def _has_unordered_lists(place: Place) -> bool:

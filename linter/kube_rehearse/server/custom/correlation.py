@@ -62,20 +62,23 @@ class Place(NamedTuple):
         return place.is_unchanged()
 
 
-def places_with(keyword: str, place: Place) -> Iterator[Place]:
-    """Every value at or below a place whose schema has the keyword."""
-    if keyword not in keywords_within(place.schema):
-        return
-    if keyword in _own_keywords(place.schema):
-        yield place
-    for part in place.parts():
-        yield from places_with(keyword, part)
-
-
-def _own_keywords(schema: Json) -> list[str]:
-    return [keyword for keyword in (EMBEDDED, LIST_TYPE, RULES) if schema.get(keyword, "atomic") != "atomic"]
+def places_with(keyword: str, root: Place) -> Iterator[Place]:
+    """Every value at or below a place whose schema has the keyword, outer ones first."""
+    pending = [root] if keyword in keywords_within(root.schema) else []
+    while pending:
+        place = pending.pop()
+        if place.schema.get(keyword, "atomic") != "atomic":
+            yield place
+        if keyword in _keywords_below(place.schema):
+            pending += reversed([part for part in place.parts() if keyword in keywords_within(part.schema)])
 
 
 @per_schema
 def keywords_within(schema: Json) -> frozenset[str]:
-    return frozenset(_own_keywords(schema)).union(*(keywords_within(child) for _, child in children(schema)))
+    own = (keyword for keyword in (EMBEDDED, LIST_TYPE, RULES) if schema.get(keyword, "atomic") != "atomic")
+    return _keywords_below(schema).union(own)
+
+
+@per_schema
+def _keywords_below(schema: Json) -> frozenset[str]:
+    return frozenset().union(*(keywords_within(child) for _, child in children(schema)))

@@ -34,7 +34,7 @@ _RULE_TYPES: dict[str, tuple[type, ...]] = {
 _KEPT_WHEN_EMPTY = frozenset(
     {"default", "example", "items", "not", "additionalProperties", "additionalItems", "externalDocs", "$ref"}
     | {"x-kubernetes-preserve-unknown-fields", "x-kubernetes-list-type", "x-kubernetes-map-type"}
-    | {"rule", "reason", "optionalOldSelf"}
+    | {"dependencies", "rule", "reason", "optionalOldSelf"}
     | {keyword for keyword, types in _TYPES.items() if types in (_NUMBER, (int,))}
 )
 _NOUNS = {str: "a string", int: "a number", bool: "true or false", list: "a list", dict: "a mapping"}

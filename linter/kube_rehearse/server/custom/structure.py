@@ -48,6 +48,7 @@ _PLAIN = frozenset({"type", "description", "format", "properties", "required", "
 class _Node(NamedTuple):
     path: FieldPath
     schema: Json
+    before: Any
     has_old_self: bool
     """False below a list whose items cannot be paired with the stored ones."""
     in_map: bool
@@ -59,29 +60,33 @@ def check_structure(schema: Json, before: Any, path: FieldPath, context: Context
         return []
     faults = [((*path, *where), message) for where, message in _root_faults(schema)]
     with_defaults = []
-    for node in _changed(_Node(path, schema, True, False), before):
+    for node in _changed(_Node(path, schema, before, True, False)):
         if node.schema.get("type") in TYPES[1:] and _PLAIN.issuperset(node.schema):
             continue
         faults += (((*node.path, *where), message) for where, message in _faults(node))
         if "default" in node.schema and not node.in_map:
             with_defaults.append(node)
-        if RULES in node.schema:
+        if _has_new_rules(node):
             context.unchecked("the types and the estimated cost of a CRD's new CEL rules", context.id)
     refusals = [Refusal(Reason.INVALID, where, message) for where, message in faults]
     return refusals or [refusal for node in with_defaults for refusal in _check_default(node, context)]
 
 
-def _changed(root: _Node, before: Any) -> Iterator[_Node]:
-    pending = [(root, before)]
+def _changed(root: _Node) -> Iterator[_Node]:
+    pending = [root]
     while pending:
-        node, before = pending.pop()
+        node = pending.pop()
         yield node
         for steps, child in children(node.schema):
-            earlier = before and dig(before, *steps)
-            if child != earlier:
+            before = node.before and dig(node.before, *steps)
+            if child != before:
                 paired = node.has_old_self and (steps != ("items",) or node.schema.get(LIST_TYPE) == "map")
                 in_map = node.in_map or steps == ("additionalProperties",)
-                pending.append((_Node((*node.path, *steps), child, paired, in_map), earlier))
+                pending.append(_Node((*node.path, *steps), child, before, paired, in_map))
+
+
+def _has_new_rules(node: _Node) -> bool:
+    return RULES in node.schema and node.schema[RULES] != dig(node.before, RULES)
 
 
 def _root_faults(schema: Json) -> Iterator[Fault]:
@@ -121,7 +126,7 @@ def _faults(node: _Node) -> Iterator[Fault]:
         yield from _logic_faults(schema)
     if RULES in schema and not _has_cel_type(schema):
         yield (RULES,), "can be set only where the schema gives a type"
-    for index, rule in enumerate(schema.get(RULES, ())):
+    for index, rule in enumerate(schema[RULES] if _has_new_rules(node) else ()):
         if not holds_unknown(rule):
             yield from (((RULES, index, key), message) for key, message in _rule_faults(rule, node))
 

@@ -38,6 +38,8 @@ _MESSAGES = {
     "not": "has a form that its CRD forbids",
     "oneOf": "must match exactly one of the forms that its CRD allows",
 }
+# `if` holds allOf, anyOf, oneOf and not, inside which nothing is ratcheted.
+_LOOK_AT_THE_WHOLE = ("enum", "if")
 _NOUNS = {"array": "a list", "boolean": "true or false", "integer": "an integer", "object": "a mapping"}
 
 
@@ -46,9 +48,6 @@ class _Forgiven:
 
     def __init__(self, value: Any) -> None:
         self.value = value
-
-    def __eq__(self, other: object) -> bool:
-        return bool(self.value == other)
 
 
 def check_values(place: Place, version: KubeVersion | None, *, ratchet: bool = False) -> list[Refusal]:
@@ -85,6 +84,14 @@ def _with_unchanged_forgiven(place: Place) -> Any:
     for part in place.parts():
         value[part.path[-1]] = _with_unchanged_forgiven(part)
     return value
+
+
+def _restored(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _restored(field) for name, field in value.items()}
+    if isinstance(value, list):
+        return [_restored(item) for item in value]
+    return value.value if isinstance(value, _Forgiven) else value
 
 
 def _is_checked(error: Any, version: KubeVersion | None) -> bool:
@@ -151,9 +158,12 @@ def _exact_validator() -> Any:
 
     def lenient(name: str, keyword: Any) -> Any:
         def check(validator: Any, wanted: Any, value: Any, schema: Json) -> Any:
-            unsure = name in ("enum", "not", "oneOf") and holds_unknown(value)
-            if unsure or isinstance(value, Unknown | _Forgiven):
+            if isinstance(value, Unknown | _Forgiven):
                 return []
+            if name in _LOOK_AT_THE_WHOLE:
+                value = _restored(value)
+                if holds_unknown(value):
+                    return []
             return keyword(validator, wanted, value, schema)
 
         return check
