@@ -7,6 +7,7 @@ from kube_rehearse.engine.inputs import load_application, load_crds, load_input
 from kube_rehearse.engine.replaying import replay
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import id_of
+from kube_rehearse.model.sources import Input
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.targets import Target
 from kube_rehearse.model.values import Json
