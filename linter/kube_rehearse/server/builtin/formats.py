@@ -7,7 +7,7 @@ from typing import Any
 
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.server.builtin import quantities
-from kube_rehearse.server.builtin.checks import between, each, entries, holds, one_of, shape, when
+from kube_rehearse.server.builtin.checks import between, each, entries, holds, one_of, shape, since, when
 from kube_rehearse.server.builtin.review import Check, Review
 
 LABEL_PATTERN = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
@@ -98,7 +98,7 @@ def values_fit_operator(term: dict[str, Any], path: FieldPath, review: Review) -
         review.refuse((*path, "values"), f"cannot be set when operator is {operator}")
 
 
-def label_selector(value: Check = LABEL_VALUE) -> Check:
+def label_selector(value: Check) -> Check:
     """A LabelSelector, with this check of the values in its expressions."""
     term = shape(
         {
@@ -112,7 +112,9 @@ def label_selector(value: Check = LABEL_VALUE) -> Check:
     return shape({"matchLabels": LABELS, "matchExpressions": each(term)})
 
 
-LABEL_SELECTOR = label_selector()
+LABEL_SELECTOR = label_selector(since((1, 27), LABEL_VALUE))
+WORKLOAD_SELECTOR = label_selector(LABEL_VALUE)
+"""Every version checks the values in a selector that it must evaluate."""
 
 
 def as_prefix(name: Check) -> Check:

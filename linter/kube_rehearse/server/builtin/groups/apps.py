@@ -43,7 +43,7 @@ def _workload(fields: dict[str, Check], *rules: Check) -> Check:
         "replicas": NOT_NEGATIVE,
         "minReadySeconds": NOT_NEGATIVE,
         "revisionHistoryLimit": NOT_NEGATIVE,
-        "selector": all_of(NOT_EMPTY, formats.LABEL_SELECTOR),
+        "selector": all_of(NOT_EMPTY, formats.WORKLOAD_SELECTOR),
         "template": _TEMPLATE,
     }
     return shape({"spec": shape(common | fields, pods.selects_own_pods, *rules, required=("selector",))})
@@ -115,7 +115,7 @@ _DAEMON_SET = all_of(
     _workload(
         {
             "updateStrategy": _DAEMON_STRATEGY,
-            "selector": all_of(NOT_EMPTY, formats.label_selector(since((1, 26), formats.LABEL_VALUE))),
+            "selector": all_of(NOT_EMPTY, formats.LABEL_SELECTOR),
         },
         pods.disks_can_be_shared,
     ),

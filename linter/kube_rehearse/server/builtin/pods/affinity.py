@@ -82,13 +82,12 @@ def _allowed_uses(term: Json, review: Review) -> int:
     return int("maxSkew" not in term or review.version >= (1, 34))
 
 
-_SELECTOR = formats.label_selector(since((1, 26), formats.LABEL_VALUE))
 _LABEL_KEYS = each(formats.QUALIFIED_NAME)
 _WEIGHT = between(1, 100)
 _POD_TERM = shape(
     {
-        "labelSelector": _SELECTOR,
-        "namespaceSelector": _SELECTOR,
+        "labelSelector": formats.LABEL_SELECTOR,
+        "namespaceSelector": formats.LABEL_SELECTOR,
         "namespaces": each(formats.DNS_LABEL),
         "topologyKey": formats.QUALIFIED_NAME,
         "matchLabelKeys": _LABEL_KEYS,
