@@ -6,7 +6,7 @@ CPU_TARGET = 80
 _TARGET = {"type": "Utilization", "averageUtilization": CPU_TARGET}
 _ALL_PODS = {"type": "Percent", "value": 100, "periodSeconds": 15}
 
-SCALING_RULES = {
+SCALING_RULES: Defaults = {
     "scaleUp": {
         "stabilizationWindowSeconds": 0,
         "selectPolicy": "Max",

@@ -63,8 +63,6 @@ def _as_in_v1(metric: Json) -> Json:
     source = _TYPES[metric["type"]]
     target = dig_map(metric, source, "target")
     amounts = {key: target[key] for key in AMOUNTS_IN_V1[source] if key in target}
-    if source == "object":
-        amounts.setdefault("value", "0")
     return with_value(metric, (source, "target"), {"type": TARGET_TYPES[next(iter(amounts))], **amounts})
 
 

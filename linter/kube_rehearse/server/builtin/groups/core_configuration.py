@@ -19,7 +19,7 @@ DATA_LIMIT = 1024 * 1024
 
 _ACCOUNT_NAME = "kubernetes.io/service-account.name"
 # By type of Secret: it must have one key of each group.
-_REQUIRED_KEYS = {
+_REQUIRED_KEYS: dict[str, list[tuple[str, ...]]] = {
     "kubernetes.io/basic-auth": [("username", "password")],
     "kubernetes.io/dockercfg": [(".dockercfg",)],
     "kubernetes.io/dockerconfigjson": [(".dockerconfigjson",)],

@@ -136,8 +136,8 @@ def _annotations_fit(service: Json, _path: FieldPath, review: Review) -> None:
             review.refuse((*path, _SOURCE_RANGES), "may be set only when type is LoadBalancer")
         elif ranges and not all(network_of(cidr.strip()) for cidr in ranges.split(",")):
             review.refuse((*path, _SOURCE_RANGES), "must be networks such as 10.0.0.0/8, between commas")
-    modes = [annotations.get(key) for key in (_TOPOLOGY_MODE, _TOPOLOGY_HINTS)]
-    if None not in modes and differs(*modes) and review.version >= (1, 27):
+    mode, hints = annotations.get(_TOPOLOGY_MODE), annotations.get(_TOPOLOGY_HINTS)
+    if None not in (mode, hints) and differs(mode, hints) and review.version >= (1, 27):
         review.refuse((*path, _TOPOLOGY_MODE), f"must be the same as {_TOPOLOGY_HINTS}")
 
 
