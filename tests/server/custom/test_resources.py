@@ -10,9 +10,11 @@ from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Placeholder, Unknown
 from kube_rehearse.server.api import ApiServer
+from kube_rehearse.server.cel import allowance
 from kube_rehearse.server.context import Request
 from kube_rehearse.server.custom.correlation import Place
 from kube_rehearse.server.custom.keywords import decode_schema
+from kube_rehearse.server.custom.pruning import MOST_DEFAULTED
 from kube_rehearse.server.custom.values import explain, is_plainly_valid
 from tests.support.custom_differential import definition
 from tests.support.custom_kinds import FAULTY_KEYWORDS, RULES, Generator
@@ -115,7 +117,27 @@ def test_patterns_do_not_backtrack():
 def test_a_costly_pattern_is_noted():
     outcome, unchecked = write(thing("ab" * 200_000), crd_of({"type": "string", "pattern": "a[ab]{999}c"}))
     assert not outcome.refusals
-    assert "costs too much" in unchecked[0]
+    assert "cost too much" in unchecked[0]
+
+
+def test_many_rules_and_patterns_share_one_allowance(monkeypatch):
+    monkeypatch.setattr(allowance, "MOST_SECONDS", -1)
+    for schema in ({"pattern": "^b"}, {RULES: [{"rule": "self == 'b'"}]}):
+        outcome, unchecked = write(thing("a"), crd_of({"type": "string", **schema}))
+        assert not outcome.refusals
+        assert "cost too much" in unchecked[0]
+
+
+def test_defaults_inside_defaults_do_not_multiply_without_end():
+    schema = {"type": "string", "default": "a"}
+    for _ in range(12):
+        schema = {
+            "type": "array",
+            "default": [{}] * 10,
+            "items": {"type": "object", "properties": {"a": schema}},
+        }
+    outcome, _ = write(thing([{}]), crd_of(schema))
+    assert len(repr(outcome.after)) < 3 * MOST_DEFAULTED
 
 
 @given(st.integers(0, 10_000))

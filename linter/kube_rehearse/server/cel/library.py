@@ -102,7 +102,8 @@ def _network(value: Opaque | str) -> Any:
 
 
 def _contains_network(outer: Opaque, inner: Opaque | str) -> bool:
-    return _network(outer).version == _network(inner).version and _network(inner).subnet_of(_network(outer))
+    large, small = _network(outer), _network(inner)
+    return bool(large.version == small.version and small.subnet_of(large))
 
 
 def _is_global_unicast(value: Opaque) -> bool:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from time import monotonic, process_time
 from typing import Any
 
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, dig, holds_unknown
+from kube_rehearse.server.cel.allowance import check_time
 from kube_rehearse.server.cel.cost import code_of, size_of
 from kube_rehearse.server.cel.programs import Failure, Unsupported, evaluate
 from kube_rehearse.server.custom.cel_values import cel_value
@@ -15,8 +15,6 @@ from kube_rehearse.server.custom.correlation import ABSENT, Place, places_with
 from kube_rehearse.server.custom.memo import per_schema
 from kube_rehearse.server.custom.schemas import LIST_TYPE, RULES, follow
 
-MOST_SECONDS = 1.0
-"""Of CPU time, for one object."""
 _LONGEST_MESSAGE = 300
 _OLD_SELF = re.compile(r"(?<![\w.])oldSelf\b")
 # The server compares and joins sets and keyed lists without regard to order; our evaluator has only lists.
@@ -30,7 +28,6 @@ def uses_old_self(expression: str) -> bool:
 
 def check_rules(root: Place, skipped: Callable[[str], None], *, ratchet: bool) -> Iterator[Refusal]:
     """`skipped` is told of each kind of rule that we cannot evaluate."""
-    started, started_on_cpu = monotonic(), process_time()
     for place in places_with(RULES, root):
         identity = repr(_operands(place))
         if place.value is None or identity in _passed(place.schema):
@@ -42,10 +39,7 @@ def check_rules(root: Place, skipped: Callable[[str], None], *, ratchet: bool) -
                 skipped(f"CEL rules that {result.why}")
             elif result is not True and (refusal := _refusal(place, rule, result, ratchet=ratchet)):
                 yield refusal
-            # The wall clock is far cheaper to read, but a busy machine must not change the verdict.
-            if monotonic() - started > MOST_SECONDS and process_time() - started_on_cpu > MOST_SECONDS:
-                skipped("CEL rules that cost too much")
-                return
+            check_time()
         if passed:
             _passed(place.schema).add(identity)
 

@@ -6,7 +6,14 @@ from typing import Any
 
 from kube_rehearse.model.values import Json, dig_map
 from kube_rehearse.server.custom.formats import conforms, parse_duration, parse_time
-from kube_rehearse.server.custom.schemas import EMBEDDED, LIST_TYPE, NO_SCHEMA, field_schema, item_schema
+from kube_rehearse.server.custom.schemas import (
+    EMBEDDED,
+    INT_OR_STRING,
+    LIST_TYPE,
+    NO_SCHEMA,
+    field_schema,
+    item_schema,
+)
 
 _RESERVED = frozenset(
     {"true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "function", "if"}
@@ -15,6 +22,7 @@ _RESERVED = frozenset(
 _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "array": list,
     "boolean": bool,
+    INT_OR_STRING: (int, float, str),
     "integer": (int, float),
     "number": (int, float),
     "object": dict,
@@ -45,7 +53,10 @@ def _has_type(value: Any, schema: Json) -> bool:
     """A ratcheted value need not."""
     if value is None:
         return "type" not in schema or "nullable" in schema
-    return isinstance(value, _PYTHON_TYPES.get(schema.get("type", ""), object))
+    kind = INT_OR_STRING if INT_OR_STRING in schema else schema.get("type", "")
+    if isinstance(value, bool):
+        return kind in ("boolean", "")
+    return isinstance(value, _PYTHON_TYPES.get(kind, object))
 
 
 def _object(value: Json, schema: Json, *, resource: bool, sort: bool) -> Json:
@@ -79,7 +90,9 @@ def _typed_text(text: str, name: str | None) -> Any:
     if name in ("byte", "date", "date-time") and not conforms(text, name):
         raise ValueError("the text does not fit its format")
     if name == "byte":
-        return b64decode(text, altchars=b"-_")
+        if "+" in text or "/" in text:
+            raise ValueError("the server's CEL reads only the base64 of URLs")
+        return b64decode(text)
     if name == "duration":
         from google.protobuf.duration_pb2 import Duration
 

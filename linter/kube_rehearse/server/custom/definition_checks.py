@@ -28,10 +28,12 @@ from kube_rehearse.server.custom.schemas import follow, has_status_subresource, 
 
 _APPROVAL = "api-approved.kubernetes.io"
 _CA_BUNDLE = ("spec", "conversion", "webhook", "clientConfig", "caBundle")
-_CERTIFICATE = re.compile(rb"^-----BEGIN CERTIFICATE-----\s*?\n([\w+/=\s]*)-----END CERTIFICATE-----", re.M)
+_CERTIFICATE = re.compile(
+    rb"^-----BEGIN CERTIFICATE-----[ \t\r]*+\n([\w+/=\s]*+)-----END CERTIFICATE-----", re.M
+)
 _NOT_AT_ROOT_WITH_STATUS = (
     *("allOf", "anyOf", "oneOf", "not", "enum", "default", "minProperties", "maxProperties"),
-    *("x-kubernetes-embedded-resource", "x-kubernetes-map-type"),
+    *("x-kubernetes-embedded-resource", "x-kubernetes-int-or-string", "x-kubernetes-map-type"),
 )
 
 

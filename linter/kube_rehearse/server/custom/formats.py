@@ -61,7 +61,7 @@ def _uuid(version: str, variant: str) -> Callable[[str], bool]:
 # Keyed without dashes, as the server looks them up. A check may raise ValueError to say no.
 _FORMATS: dict[str, Callable[[str], object]] = {
     "bsonobjectid": matcher(r"[0-9a-fA-F]{24}"),
-    "byte": matcher(r"(?=.)(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"),
+    "byte": matcher(r"(?=.)(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?", 1 << 30),
     "cidr": _is_cidr,
     "date": is_date,
     "datetime": is_date_time,

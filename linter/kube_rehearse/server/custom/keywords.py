@@ -5,7 +5,7 @@ from typing import Any
 
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json
+from kube_rehearse.model.values import Json, Unknown
 
 _NUMBER = (int, float)
 _ANY = (str, int, float, bool, list, dict)
@@ -96,7 +96,7 @@ def _fields(
                 kept[keyword] = value
         elif allowed == (int,) and isinstance(value, float) and value.is_integer():
             kept[keyword] = int(value)
-        elif value is not None:
+        elif value is not None and not isinstance(value, Unknown):
             message = f"must be {_NOUNS[allowed[0]]}"
             refusals.append(Refusal(Reason.WRONG_TYPE, (*path, keyword), message, new=value))
     return kept

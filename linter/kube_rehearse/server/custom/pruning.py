@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from difflib import get_close_matches
+from operator import is_
 from typing import Any, NamedTuple
 
 from kube_rehearse.model.paths import FieldPath
@@ -14,6 +15,9 @@ from kube_rehearse.server.custom.schemas import (
     field_schema,
     item_schema,
 )
+
+MOST_DEFAULTED = 3 << 20
+"""In characters. Defaults inside defaults multiply, and no server stores an object this large."""
 
 
 class Pruned(NamedTuple):
@@ -30,8 +34,8 @@ class Pruned(NamedTuple):
 
 def shape(body: Json, schema: Json) -> tuple[Json, list[Pruned]]:
     """The resource pruned and defaulted, sharing all that stays the same. Metadata is left alone."""
-    pruned: list[Pruned] = []
-    return _shape_object(body, schema, (), pruned, keep=False, resource=True), pruned
+    shaper = _Shaper()
+    return shaper.mapping(body, schema, (), keep=False, resource=True), shaper.pruned
 
 
 def prune(body: Json, schema: Json) -> Json:
@@ -51,56 +55,68 @@ def _without(value: Any, paths: list[FieldPath]) -> Any:
     return {name: _without(field, below[name]) for name, field in value.items() if () not in below[name]}
 
 
-def shape_value(value: Any, schema: Json) -> tuple[Any, list[Pruned]]:
-    """The same for a part of a resource."""
-    pruned: list[Pruned] = []
-    return _shape(value, schema, (), pruned, keep=False), pruned
+def unknown_fields(value: Any, schema: Json) -> list[Pruned]:
+    """Of a part of a resource."""
+    shaper = _Shaper()
+    shaper.value(value, schema, ())
+    return shaper.pruned
 
 
-def _shape(value: Any, schema: Json, path: FieldPath, pruned: list[Pruned], *, keep: bool) -> Any:
-    """`keep` comes down from a list that preserves the unknown fields of its items."""
-    if isinstance(value, dict):
-        return _shape_object(value, schema, path, pruned, keep=keep, resource=bool(schema.get(EMBEDDED)))
-    if not isinstance(value, list):
-        return value
-    keep, items = keep or bool(schema.get(PRESERVE)), item_schema(schema)
-    filler = None if items.get("nullable") else items.get("default")
-    shaped = [
-        _shape(filler if item is None else item, items, (*path, index), pruned, keep=keep)
-        for index, item in enumerate(value)
-    ]
-    return value if all(one is other for one, other in zip(shaped, value, strict=True)) else shaped
+class _Shaper:
+    def __init__(self) -> None:
+        self.pruned: list[Pruned] = []
+        self.added = 0
+
+    def value(self, value: Any, schema: Json, path: FieldPath, *, keep: bool = False) -> Any:
+        """`keep` comes down from a list that preserves the unknown fields of its items."""
+        if value is None:
+            return None if "nullable" in schema else self._default(schema)
+        if isinstance(value, dict):
+            return self.mapping(value, schema, path, keep=keep, resource=EMBEDDED in schema)
+        if not isinstance(value, list):
+            return value
+        keep, items = keep or bool(schema.get(PRESERVE)), item_schema(schema)
+        shaped = [self.value(item, items, (*path, index), keep=keep) for index, item in enumerate(value)]
+        return value if all(map(is_, shaped, value)) else shaped
+
+    def mapping(self, value: Json, schema: Json, path: FieldPath, *, keep: bool, resource: bool) -> Json:
+        keep = keep or bool(schema.get(PRESERVE))
+        shaped, changed = {}, False
+        for name, given in value.items():
+            child = field_schema(schema, name)
+            if (resource and name in META_FIELDS) or (child is None and keep):
+                shaped[name] = given
+            elif child is None:
+                self.pruned.append(Pruned((*path, name), schema))
+            elif type(given) is str:
+                shaped[name] = given
+            elif (field := self.value(given, child, (*path, name))) is not None or _keeps_null(child):
+                shaped[name], changed = field, changed or field is not given
+        for name, child in _fields_with_defaults(schema):
+            if name not in shaped and (default := self._default(child)) is not None:
+                shaped[name], changed = default, True
+        return shaped if changed or len(shaped) != len(value) else value
+
+    def _default(self, schema: Json) -> Any:
+        if "default" not in schema:
+            return None
+        default, size = _shaped_default(schema)
+        self.added += size
+        return default if self.added <= MOST_DEFAULTED else None
 
 
-def _shape_object(
-    value: Json, schema: Json, path: FieldPath, pruned: list[Pruned], *, keep: bool, resource: bool
-) -> Json:
-    keep = keep or bool(schema.get(PRESERVE))
-    shaped, changed = {}, False
-    for name, given in value.items():
-        child, field = field_schema(schema, name), given
-        if (resource and name in META_FIELDS) or (child is None and keep):
-            shaped[name] = given
-            continue
-        if child is None:
-            pruned.append(Pruned((*path, name), schema))
-            changed = True
-            continue
-        if given is None and child and not child.get("nullable"):
-            changed, field = True, child.get("default")
-            if field is None:
-                continue
-        if isinstance(field, dict | list):
-            field = _shape(field, child, (*path, name), pruned, keep=False)
-            changed = changed or field is not given
-        shaped[name] = field
-    for name, default in _defaults_of(schema):
-        if name not in shaped:
-            shaped[name], changed = default, True
-    return shaped if changed else value
+def _keeps_null(schema: Json) -> bool:
+    return not schema or "nullable" in schema
 
 
 @per_schema
-def _defaults_of(schema: Json) -> list[tuple[str, Any]]:
-    fields = dig_map(schema, "properties").items()
-    return [(name, shape_value(child["default"], child)[0]) for name, child in fields if "default" in child]
+def _fields_with_defaults(schema: Json) -> list[tuple[str, Json]]:
+    return [(name, child) for name, child in dig_map(schema, "properties").items() if "default" in child]
+
+
+@per_schema
+def _shaped_default(schema: Json) -> tuple[Any, int]:
+    """With the defaults inside it filled in, and its size in characters."""
+    shaper = _Shaper()
+    default = shaper.value(schema["default"], schema, ())
+    return default, len(repr(schema["default"])) + shaper.added

@@ -7,7 +7,7 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, Unknown, dig, dig_text, without
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.metadata import check_metadata, decode_metadata
-from kube_rehearse.server.cel.patterns import TooCostlyError
+from kube_rehearse.server.cel.allowance import TooCostlyError, limited_time
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.cel_rules import check_rules
 from kube_rehearse.server.custom.correlation import ABSENT, Place, keywords_within
@@ -67,12 +67,17 @@ def validate(new: Json, old: Json | None, context: Context, /) -> list[Refusal]:
 
 def check_content(root: Place, context: Context) -> list[Refusal]:
     """All that a schema asks of a value, given the stored one if there is any."""
-    ratchet = root.old is not ABSENT and context.version >= RATCHETING_SINCE
     try:
-        refusals = check_values(root, context.state.version, ratchet=ratchet)
+        with limited_time():
+            return _check_content(root, context)
     except TooCostlyError:
-        context.unchecked("schemas with a pattern that costs too much to match", context.id)
+        context.unchecked("objects for which a CRD's patterns or rules cost too much", context.id)
         return []
+
+
+def _check_content(root: Place, context: Context) -> list[Refusal]:
+    ratchet = root.old is not ABSENT and context.version >= RATCHETING_SINCE
+    refusals = check_values(root, context.state.version, ratchet=ratchet)
     refusals += check_embedded(root, context)
     duplicates = list(check_list_types(root))
     if duplicates and not any(check_list_types(Place((), root.schema, root.old))):

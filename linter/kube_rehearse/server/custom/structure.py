@@ -11,7 +11,7 @@ from kube_rehearse.server.cel import patterns, programs
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.cel_rules import uses_old_self
 from kube_rehearse.server.custom.correlation import Place
-from kube_rehearse.server.custom.pruning import shape_value
+from kube_rehearse.server.custom.pruning import unknown_fields
 from kube_rehearse.server.custom.resources import check_content
 from kube_rehearse.server.custom.schemas import (
     EMBEDDED,
@@ -257,7 +257,7 @@ def _check_default(node: _Node, context: Context) -> Iterator[Refusal]:
     default, path = node.schema["default"], (*node.path, "default")
     if "metadata" in path:
         return
-    for field in shape_value(default, node.schema)[1]:
+    for field in unknown_fields(default, node.schema):
         yield Refusal(Reason.INVALID, (*path, *field.path), "is not a field of the schema")
     for refusal in check_content(Place(path, node.schema, default), context):
         yield replace(refusal, reason=Reason.INVALID)

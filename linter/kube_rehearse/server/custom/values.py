@@ -7,6 +7,7 @@ unknown or ratcheted, and says what is wrong.
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
+from math import modf
 from typing import Any
 
 from kube_rehearse.model.display import some
@@ -94,6 +95,11 @@ def _restored(value: Any) -> Any:
     return value.value if isinstance(value, _Forgiven) else value
 
 
+def _is_cut_to_an_entry(value: Any, entries: list[Any]) -> bool:
+    """The server cuts the fraction off a number before it compares it with an integer of an enum."""
+    return isinstance(value, float) and any(type(one) is int and one == modf(value)[1] for one in entries)
+
+
 def _is_checked(error: Any, version: KubeVersion | None) -> bool:
     if error.validator in ("minimum", "maximum") and isinstance(error.instance, int):
         # The server cuts the fraction off a bound before it compares an integer.
@@ -159,6 +165,8 @@ def _exact_validator() -> Any:
     def lenient(name: str, keyword: Any) -> Any:
         def check(validator: Any, wanted: Any, value: Any, schema: Json) -> Any:
             if isinstance(value, Unknown | _Forgiven):
+                return []
+            if name == "enum" and _is_cut_to_an_entry(value, wanted):
                 return []
             if name in _LOOK_AT_THE_WHOLE:
                 value = _restored(value)
