@@ -137,14 +137,21 @@ def _class_expands(name: str | None, review: Review) -> None:
 
 def _fits_limit_ranges(claim: Json, _path: FieldPath, review: Review) -> None:
     size, context = quantities.parse(dig(claim, *_SIZE)), review.context
-    for key, limit_range in context.state.of_kind(("", "LimitRange")).items():
-        for limit in dig_maps(limit_range, "spec", "limits") if key.namespace == context.id.namespace else ():
-            if size and limit.get("type") == "PersistentVolumeClaim":
-                least, most = (dig(limit, bound, "storage") for bound in ("min", "max"))
-                if size < (quantities.parse(least) or 0):
-                    review.refuse(_SIZE, f"must be at least {least}, by {key}")
-                elif size > (quantities.parse(most) or size):
-                    review.refuse(_SIZE, f"must be at most {most}, by {key}")
+    if not size:
+        return
+    limits = (
+        (key, limit)
+        for key, limit_range in context.state.of_kind(("", "LimitRange")).items()
+        if key.namespace == context.id.namespace
+        for limit in dig_maps(limit_range, "spec", "limits")
+        if limit.get("type") == "PersistentVolumeClaim"
+    )
+    for key, limit in limits:
+        least, most = dig(limit, "min", "storage"), dig(limit, "max", "storage")
+        if size < (quantities.parse(least) or 0):
+            review.refuse(_SIZE, f"must be at least {least}, by {key}")
+        elif size > (quantities.parse(most) or size):
+            review.refuse(_SIZE, f"must be at most {most}, by {key}")
 
 
 KINDS = {

@@ -19,8 +19,7 @@ from kube_rehearse.server.builtin.checks import (
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Review
 from kube_rehearse.server.builtin.services import allocation, availability
-from kube_rehearse.server.builtin.services.allocation import HEADLESS
-from kube_rehearse.server.builtin.services.network import FAMILIES
+from kube_rehearse.server.builtin.services.network import FAMILIES, HEADLESS
 from kube_rehearse.server.builtin.updates import changed, differs
 
 _AFFINITY_SECONDS = 10800

@@ -3,10 +3,8 @@
 from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.values import Json, Unknown, dig_map, dig_maps, without
 from kube_rehearse.server.builtin.addresses import family_of
-from kube_rehearse.server.builtin.services.network import FAMILIES, families_of_cluster
+from kube_rehearse.server.builtin.services.network import FAMILIES, HEADLESS, families_of_cluster
 from kube_rehearse.server.context import Context
-
-HEADLESS = "None"
 
 
 class Allocated(Unknown):
@@ -133,9 +131,8 @@ def _allocate_addresses(spec: Json, stored: Json, context: Context) -> None:
     addresses, families = spec.get("clusterIPs", []), spec.get("ipFamilies", [])
     families = families + [family for ip in addresses[len(families) :] if (family := family_of(ip))]
     if len(families) < (1 if is_single else 2):
-        available = families_of_cluster(context.state)
-        families = families or [available[0] if available else Unknown(FAMILIES[0])]
-        if not is_single and (is_name_only(spec) or len(available) == 2):
+        families = families or [next(families_of_cluster(context.state), Unknown(FAMILIES[0]))]
+        if not is_single and (is_name_only(spec) or len(set(families_of_cluster(context.state))) == 2):
             families = [*families, next(family for family in FAMILIES if family != families[0])]
     spec["ipFamilies"] = families
     if addresses[:1] != [HEADLESS] and ("clusterIP" in spec or not addresses):

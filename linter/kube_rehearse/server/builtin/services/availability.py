@@ -21,10 +21,11 @@ def families_are_configured(spec: Json, path: FieldPath, review: Review) -> None
     wants_both = spec.get("ipFamilyPolicy") == "RequireDualStack"
     if spec.get("ipFamilies") == had and (len(had) == 2 or not wants_both):
         return
-    available = {*network.families_of_cluster(review.context.state)}
-    if not available:
+    families = network.families_of_cluster(review.context.state)
+    default = next(families, None)
+    if default is None or (spec.get("ipFamilies") == [default] and not wants_both):
         return
-    available.update(had)
+    available = {default, *families, *had}
     if wants_both and len(available) < 2:
         review.refuse((*path, "ipFamilyPolicy"), "asks for two IP families, and the cluster has one")
     for index, family in enumerate(spec.get("ipFamilies", ())):

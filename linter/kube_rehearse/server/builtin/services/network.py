@@ -1,16 +1,18 @@
 """What the state shows of the server's flags for Services, which no API reports."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 from kube_rehearse.model.objects import SERVICE
 from kube_rehearse.model.state import Basis, ClusterState, Scope
-from kube_rehearse.model.values import dig_list
+from kube_rehearse.model.values import dig, dig_list
 from kube_rehearse.server.builtin.addresses import family_of
 
+HEADLESS = "None"
 FAMILIES = ("IPv4", "IPv6")
 USUAL_NODE_PORTS = range(30000, 32768)
 SERVICE_CIDR = ("networking.k8s.io", "ServiceCIDR")
-_MOST_SERVICES_READ = 20
+_MOST_SERVICES_READ = 100
 
 
 def has_usual_flags(state: ClusterState) -> bool:
@@ -29,15 +31,17 @@ def service_ranges(state: ClusterState) -> list[str]:
     ]
 
 
-def families_of_cluster(state: ClusterState) -> list[str]:
-    """The default one first. Empty if they are not known."""
-    addresses = service_ranges(state)
-    if not addresses and not has_usual_flags(state):
-        return []
-    addresses = addresses or [
-        address
-        for service in islice(state.of_kind(SERVICE).values(), _MOST_SERVICES_READ)
-        for address in dig_list(service, "spec", "clusterIPs")
-        if isinstance(address, str)
-    ]
-    return list(dict.fromkeys(filter(None, map(family_of, addresses)))) or [FAMILIES[0]]
+def families_of_cluster(state: ClusterState) -> Iterator[str]:
+    """The default one first, and with repeats. None at all if they are not known."""
+    if ranges := service_ranges(state):
+        yield from filter(None, map(family_of, ranges))
+    elif has_usual_flags(state):
+        in_use = (
+            family
+            for service in islice(state.of_kind(SERVICE).values(), _MOST_SERVICES_READ)
+            if dig(service, "spec", "clusterIP") != HEADLESS
+            for family in dig_list(service, "spec", "ipFamilies")
+            if family in FAMILIES
+        )
+        yield next(in_use, FAMILIES[0])
+        yield from in_use
