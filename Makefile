@@ -1,3 +1,6 @@
+# Without cached bytecode, each run of the command compiles it afresh.
+unexport PYTHONDONTWRITEBYTECODE
+
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
@@ -19,6 +22,10 @@ lint: $(READY)
 conformance: $(READY)
 	$(BIN)/python -m tests.conformance
 	$(BIN)/python -m tests.conformance --kubernetes 1.25
+
+bench: $(READY)
+	$(BIN)/python -m compileall -q linter rules schemas
+	$(BIN)/python -m benchmarks.speed
 
 docs: $(READY)
 	$(BIN)/python -m scripts.generate_docs

@@ -5,16 +5,22 @@ from dataclasses import replace
 
 from kube_rehearse.engine.replaying import replay
 from kube_rehearse.engine.stacking import settled
-from kube_rehearse.engine.stand_ins import for_part_of_the_input
 from kube_rehearse.model.helm import history_of, release_of
 from kube_rehearse.model.objects import CONFIG_MAP, SECRET, ObjectId, id_of
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.sources import Input, Manifest
 from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json, dig_map, dig_text, with_value, without
 from kube_rehearse.model.workloads import ROLLING_KINDS
 from kube_rehearse.server.merge import last_applied
 from kube_rehearse.server.merge.errors import MergeError
+
+# These write an object as the controller does, and neither prune nor stop at the first refusal.
+_STAND_INS = {
+    "argocd": ApplyOptions("kubectl"),
+    "flux": ApplyOptions("server-side", field_manager="kustomize-controller", force_conflicts=True),
+}
 
 
 def refused_in_rollback(rehearsal: Rehearsal, base: Input | None = None) -> list[Step]:
@@ -36,7 +42,9 @@ def refused_in_rollback(rehearsal: Rehearsal, base: Input | None = None) -> list
         replace(record, objects=tuple(_definitions(record.objects, changed).values()), hooks=())
         for record in state.releases
     ]
-    options = replace(for_part_of_the_input(rehearsal.options), force=False)
+    options = _STAND_INS.get(rehearsal.options.applier) or replace(
+        rehearsal.options, selector=None, prune=False, prune_all=False, force=False
+    )
     return [step for step in replay(Input(manifests), options, state).steps if step.refusals]
 
 
