@@ -11,9 +11,9 @@ from kube_rehearse.model.display import count, some
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.targets import Target
+from kube_rehearse.progress import progress_line, show_progress
 
 _SHAPE_THE_READ = ("applier", "server_side", "release", "prune", "prune_allowlist")
-_CLEAR_LINE = "\r\x1b[K"
 
 
 @takes(*INPUT_FLAGS, *(flag for flag in APPLY_FLAGS if flag.field in _SHAPE_THE_READ), *CONNECTION_FLAGS)
@@ -36,18 +36,18 @@ def snapshot(
     """Save the cluster without its Secret values: all of it, some namespaces, or what -f needs."""
     from kube_rehearse.cluster.snapshots import write_state
 
-    try:
+    with progress_line():
         state = _read(
             given.over(), [name for listed in namespaces or () for name in listed.split(",") if name]
         )
-    finally:
-        _show("")
-    if not any(state.kinds.values()) and _refusals(state):
-        raise CannotRunError(f"nothing could be read from {state.label}: {some(_refusals(state), 3)}")
-    write_state(state, file, keep_checksums=keep_checksums)
+        refusals = _refusals(state)
+        if refusals and not any(state.kinds.values()):
+            raise CannotRunError(f"nothing could be read from {state.label}: {some(refusals, 3)}")
+        show_progress(f"Writing {file}")
+        write_state(state, file, keep_checksums=keep_checksums)
     objects = sum(map(len, state.kinds.values()))
     print(f"Wrote {count(objects, 'object')} from {state.label} to {file}.", file=sys.stderr)
-    if refusals := _refusals(state):
+    if refusals:
         print(f"warning: some objects stay unknown: {some(refusals, 3)}", file=sys.stderr)
 
 
@@ -58,8 +58,8 @@ def _read(target: Target, namespaces: list[str]) -> ClusterState:
 
     if not has_kubeconfig(target.state.connection):
         raise CannotRunError("there is no kubeconfig, and so no cluster to take a snapshot of")
-    live = connect(target.state.connection, _show_progress)
-    if not (target.input.files or target.input.kustomize or target.input.chart):
+    live = connect(target.state.connection)
+    if not target.input.is_given:
         return live.read_all(namespaces)
     if len(namespaces) > 1:
         raise CannotRunError("with manifests, -n is their default namespace: give only one")
@@ -80,13 +80,3 @@ def _refusals(state: ClusterState) -> list[str]:
 
     failed = (f"{scope.kind}: {refusal.message}" for scope, refusal in state.failures.items())
     return list(dict.fromkeys([*failed, *(why for why in state.gaps.values() if why not in BY_DESIGN)]))
-
-
-def _show_progress(requests: int, objects: int) -> None:
-    _show(f"Reading: {count(objects, 'object')} in {count(requests, 'request')}")
-
-
-def _show(text: str) -> None:
-    if sys.stderr.isatty():
-        sys.stderr.write(f"{_CLEAR_LINE}{text}")
-        sys.stderr.flush()

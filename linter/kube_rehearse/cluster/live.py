@@ -8,7 +8,7 @@ from kube_rehearse.cluster.client import Client
 from kube_rehearse.cluster.discovery import Discovery, discover
 from kube_rehearse.cluster.kubectl import Connection, Kubectl, find_kubectl, has_kubeconfig
 from kube_rehearse.cluster.needs import read_needs
-from kube_rehearse.cluster.reader import Progress, Reader
+from kube_rehearse.cluster.reader import Reader
 from kube_rehearse.cluster.removals import tiller_records
 from kube_rehearse.cluster.survey import read_everything
 from kube_rehearse.cluster.transport import open_transport
@@ -21,15 +21,15 @@ from kube_rehearse.model.values import Json
 __all__ = ["Live", "connect", "has_kubeconfig"]
 
 
-def connect(connection: Connection, progress: Progress = lambda requests, objects: None) -> "Live":
-    return Live(find_kubectl(connection), progress)
+def connect(connection: Connection) -> "Live":
+    return Live(find_kubectl(connection))
 
 
 class Live:
     """`discover` leaves kubectl running for the read that follows, so that a user logs in once."""
 
-    def __init__(self, kubectl: Kubectl, progress: Progress) -> None:
-        self._kubectl, self._progress = kubectl, progress
+    def __init__(self, kubectl: Kubectl) -> None:
+        self._kubectl = kubectl
         self._context = kubectl.context()
         self._client: Client | None = None
         self._discovery: Discovery | None = None
@@ -70,7 +70,7 @@ class Live:
                 self._client = Client(transport, self._kubectl.timeout)
                 self._running.callback(self._client.stop)
             self._discovery = self._discovery or discover(self._client)
-            yield Reader(self._client, self._discovery, self._outline(self._discovery), self._progress)
+            yield Reader(self._client, self._discovery, self._outline(self._discovery))
         except BaseException as error:
             self._close()
             if isinstance(error, CannotRunError):

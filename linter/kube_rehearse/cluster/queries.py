@@ -56,8 +56,9 @@ class Query(NamedTuple):
         """The right that it takes, in RBAC's words."""
         group = self.resource.group
         what = f"{self.resource.plural}.{group}" if group else self.resource.plural
-        where = f"in namespace {self.namespace}" if self.namespace else "in the whole cluster"
-        return f"`{'get' if self.name else 'list'}` on {what} {where}"
+        everywhere = " in the whole cluster" if self.resource.namespaced else ""
+        where = f" in namespace {self.namespace}" if self.namespace else everywhere
+        return f"`{'get' if self.name else 'list'}` on {what}{where}"
 
 
 def combined(queries: Iterable[Query]) -> list[Query]:

@@ -1,6 +1,6 @@
 """Fills a cluster state from the server, and records exactly what was read and what was not."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from kube_rehearse.cluster.client import TIMED_OUT, Client, ReadError
 from kube_rehearse.cluster.discovery import Discovery
@@ -10,21 +10,19 @@ from kube_rehearse.model.objects import CRD, GroupKind, ObjectId, Resource, grou
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import ClusterState, Scope
 from kube_rehearse.model.values import Json, dig, dig_text
+from kube_rehearse.progress import show_progress
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
 API_SERVICE = ("apiregistration.k8s.io", "APIService")
 _BUILTIN = frozenset((group_of(api_version), kind) for api_version, kind in BUILTIN_KINDS)
 _NO_ANSWER = (TIMED_OUT, 429, 504)
 
-Progress = Callable[[int, int], None]
-"""Told how many requests and objects are done."""
-
 
 class Reader:
-    def __init__(self, client: Client, discovery: Discovery, state: ClusterState, progress: Progress) -> None:
+    def __init__(self, client: Client, discovery: Discovery, state: ClusterState) -> None:
         self.discovery, self.state = discovery, state
-        self._client, self._progress = client, progress
-        self._requests = self._objects = 0
+        self._client = client
+        self._objects = 0
         self._asked: set[tuple[Resource, Scope, str]] = set()
 
     def query(
@@ -95,9 +93,8 @@ class Reader:
             if error.code in (403, 404, 405) or query.resource.group_kind not in _BUILTIN:
                 return error
             raise
-        self._requests += 1
         self._objects += len(bodies)
-        self._progress(self._requests, self._objects)
+        show_progress(f"Reading {self.state.label}: {self._objects} objects")
         return bodies
 
     def _store(self, query: Query, bodies: list[Json]) -> None:

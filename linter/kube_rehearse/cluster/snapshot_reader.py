@@ -137,8 +137,9 @@ def _version(text: str | None) -> KubeVersion | None:
 
 def _time(text: str) -> datetime:
     try:
-        return datetime.fromisoformat(text.removesuffix("Z")).replace(tzinfo=UTC)
-    except ValueError:
+        time = datetime.fromisoformat(text)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
         raise _ShapeError('`takenAt` must be like "2026-01-31T12:00:00Z"') from None
 
 
