@@ -16,6 +16,7 @@ _NEVER_OWNED = sets.of(
     ("f:metadata",),
     *(("f:metadata", f"f:{name}") for name in (*_IDENTITY, "managedFields")),
 )
+_SIGNING_REQUEST = ("certificates.k8s.io", "CertificateSigningRequest")
 # The one built-in field that has another name in another served version.
 _AUTOSCALER_TARGET = sets.of(("f:spec", "f:metrics"), ("f:spec", "f:targetCPUUtilizationPercentage"))
 
@@ -59,12 +60,14 @@ def write(body: Json, entries: list[Entry]) -> Json:
 
 
 def ownable(fields: FieldSet, resource: Resource) -> FieldSet:
-    """Less the object's identity, and the status where only a subresource can write that."""
+    """Less the object's identity, and what an update cannot change, such as a status with a subresource."""
     if (
         resource.crd is None
         or dig(_crd_version(resource, resource.version), "subresources", "status") is not None
     ):
         fields = without(fields, "f:status")
+    if resource.group_kind == _SIGNING_REQUEST:
+        fields = without(fields, "f:spec")
     return sets.difference(fields, _NEVER_OWNED)
 
 

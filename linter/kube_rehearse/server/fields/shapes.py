@@ -76,7 +76,7 @@ def item_keys(items: list[Any], schema: Json) -> list[str]:
 def _key_defaults(schema: Json, names: list[str]) -> Json:
     defaults = {name: dig(schema, "properties", name, "default") for name in names}
     if "x-type" in schema:
-        zeros = (name for name in _always_present(schema) if name in names)
+        zeros = (name for name in names if name in schema.get("required", ()))
         defaults |= {name: _ZEROS.get(schema["properties"][name].get("type")) for name in zeros}
         defaults |= _KEY_DEFAULTS.get(schema["x-type"], {})
     return {name: value for name, value in defaults.items() if value is not None}
