@@ -1,79 +1,135 @@
 """How to replace an object that cannot be changed, and what that costs."""
 
-import json
 import shlex
+from collections.abc import Callable
 from typing import NamedTuple
 
-from kube_rehearse.model.objects import ObjectId
-from kube_rehearse.model.selectors import format_selector, selects
+from kube_rehearse.model.objects import CRD, GroupKind, ObjectId
+from kube_rehearse.model.refusals import Reason
+from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.steps import Step
-from kube_rehearse.model.values import dig_map
-from kube_rehearse.model.workloads import DEPLOYMENT, pod_labels_of
+from kube_rehearse.model.values import dig_text
+from kube_rehearse.model.workloads import JOB, REPLICA_SET, ROLLING_KINDS
+from kube_rehearse.server.catalog import BUILTIN_GROUPS
+from kube_rehearse_rules.common.adoption import replace_workload
+from kube_rehearse_rules.common.commands import kubectl
+from kube_rehearse_rules.common.replacement import Replacement
+from kube_rehearse_rules.common.stateful_sets import (
+    CLAIM,
+    SIZE,
+    allow_growth,
+    class_that_forbids_growth,
+    grows,
+)
 
+_VOLUME = ("", "PersistentVolume")
+_RETAIN = ("--type=merge", '--patch={"spec":{"persistentVolumeReclaimPolicy":"Retain"}}')
+_BINDING_COST = "its subjects lack the role in between, so use credentials that do not depend on it"
+_CONFIGURATION_COST = "pods cannot start in between, and running ones keep the old data until they restart"
 _COSTS = {
-    "Job": "it runs again, and the old pods and their logs go",
-    "RoleBinding": "its subjects lack the role in between",
-    "ClusterRoleBinding": "its subjects lack the role in between",
-    "Service": "it gets new addresses, and takes no traffic in between",
-    "PersistentVolumeClaim": "the volume's data is lost unless its reclaim policy is Retain",
-    "PersistentVolume": "the deletion waits until no claim is bound to it",
+    "RoleBinding": _BINDING_COST,
+    "ClusterRoleBinding": _BINDING_COST,
+    "ConfigMap": _CONFIGURATION_COST,
+    "Secret": _CONFIGURATION_COST,
+    "Service": "it takes no traffic in between, and gets new addresses and a new load balancer",
     "Pod": "it stops, and loses what is not on a persistent volume",
-    "ConfigMap": "running pods keep the old data until they restart",
-    "Secret": "running pods keep the old data until they restart",
     "StorageClass": "existing volumes stay as they are",
-    "CustomResourceDefinition": "every object of its kind is deleted with it",
+    "PriorityClass": "pods that name it cannot be created in between, and running ones keep their priority",
+    "RuntimeClass": "pods that name it cannot be created in between",
+    "Node": "its pods are deleted with it",
 }
 
 
-class Replacement(NamedTuple):
-    advice: str
-    commands: tuple[str, ...]
+class Dialect(NamedTuple):
+    again: str
+    replaces_jobs: str
+    """How the applier itself can run a changed Job again."""
+    caution: str = ""
 
 
-def kubectl(namespace: str | None, *words: str) -> str:
-    return shlex.join(["kubectl", *([f"--namespace={namespace}"] if namespace else []), *words])
+_KUBECTL = Dialect("apply again", "a new name for each run avoids this")
+_HELM = Dialect("run helm upgrade again", "as a hook, Helm replaces it in each release")
+_DIALECTS = {
+    "helm3": _HELM,
+    "helm4": _HELM,
+    "argocd": Dialect(
+        "sync the Application",
+        "as a hook, Argo CD replaces it in each sync",
+        "merge the change first, or self-heal puts the old one back",
+    ),
+    "flux": Dialect(
+        "let Flux reconcile",
+        "with the annotation kustomize.toolkit.fluxcd.io/force: enabled, Flux replaces it itself",
+        "merge the change first, or Flux puts the old one back",
+    ),
+}
 
 
-def reference_to(object_id: ObjectId) -> str:
-    return f"{'.'.join(filter(None, (object_id.kind.lower(), object_id.group)))}/{object_id.name}"
+def remedy_for(step: Step, rehearsal: Rehearsal, keeping: str) -> tuple[str, tuple[str, ...]]:
+    """The remedy and its commands. `keeping` is the way out that replaces nothing."""
+    dialect = _DIALECTS.get(rehearsal.options.applier, _KUBECTL)
+    plan = _REPLACERS.get(step.id.group_kind, _delete)(step, rehearsal)
+    remarks = [plan.cost, dialect.replaces_jobs if step.id.group_kind == JOB else "", dialect.caution]
+    afterwards = (f"# now {dialect.again}, and then:", *plan.after) if plan.after else ()
+    remedy = f"{keeping}. Or {plan.action} and {dialect.again}: {'; '.join(filter(None, remarks))}"
+    return remedy, (*plan.before, *afterwards)
 
 
-def replacement_of(step: Step) -> Replacement:
-    if step.id.group == "apps":
-        return _replace_workload(step)
-    cost = _COSTS.get(step.id.kind, "it is absent in between, and what it owns is deleted with it")
+def _delete(step: Step, _: Rehearsal) -> Replacement:
+    if step.id.group in BUILTIN_GROUPS:
+        cost = _COSTS.get(step.id.kind, "it is absent in between, and what it owns is deleted with it")
+    else:
+        cost = "what it owns is deleted with it, and its operator may destroy what it manages, data included"
+    return Replacement("delete it", cost, (kubectl("delete", step.id),))
+
+
+def _replace_job(step: Step, _: Rehearsal) -> Replacement:
+    # Without the wait for its pods, two runs could overlap. A finished Job may have deleted itself.
+    command = kubectl("delete", step.id, "--cascade=foreground", "--ignore-not-found")
     return Replacement(
-        f"delete it and apply again; {cost}", (kubectl(step.id.namespace, "delete", reference_to(step.id)),)
+        "delete it", "a run in progress stops, its pods and logs go, and it runs again", (command,)
     )
 
 
-def _replace_workload(step: Step) -> Replacement:
-    namespace, name = step.id.namespace, reference_to(step.id)
-    orphan = kubectl(namespace, "delete", name, "--cascade=orphan")
-    selector, live_labels = dig_map(step.after, "spec", "selector"), pod_labels_of(step.before)
-    old_selector = dig_map(step.before, "spec", "selector")
-    if selects(selector, live_labels):
-        advice = f"delete only the {step.id.kind} and apply again; the new one adopts the running pods, with no downtime"
-        return Replacement(advice, (orphan,))
-    missing = {
-        key: value for key, value in pod_labels_of(step.after).items() if live_labels.get(key) != value
-    }
-    if step.id.group_kind != DEPLOYMENT:
-        pairs = [f"{key}={value}" for key, value in missing.items()]
-        relabel = kubectl(
-            namespace, "label", "pods", f"--selector={format_selector(old_selector)}", "--overwrite", *pairs
+def _replace_claim(step: Step, rehearsal: Rehearsal) -> Replacement:
+    paths = {refusal.path for refusal in step.refusals if refusal.reason is Reason.IMMUTABLE}
+    forbidding = class_that_forbids_growth(step.before, rehearsal.before)
+    if forbidding and paths == {SIZE} and grows(step.before, step.after):
+        cost = (
+            "every claim of that class can then be grown, which works only if its driver can expand volumes"
         )
-        advice = f"delete only the {step.id.kind}, relabel its pods and apply again; it adopts them and rolls them once"
-        return Replacement(advice, (orphan, relabel))
-    if selects(old_selector, {**live_labels, **missing}):
-        patch = json.dumps({"spec": {"template": {"metadata": {"labels": missing}}}})
-        commands = (
-            kubectl(namespace, "patch", name, f"--patch={patch}"),
-            kubectl(namespace, "rollout", "status", name),
-            orphan,
-        )
-        advice = "give the pods the new labels, delete only the Deployment and apply again; that costs a rolling restart"
-        return Replacement(advice, commands)
-    clean_up = kubectl(namespace, "delete", "replicasets", f"--selector={format_selector(old_selector)}")
-    advice = f"delete only the Deployment and apply again; old and new pods run side by side until you run: {clean_up}"
-    return Replacement(advice, (orphan,))
+        return Replacement(f"let {forbidding} expand", cost, (allow_growth(forbidding),))
+    delete, cost = (
+        kubectl("delete", step.id),
+        "the deletion waits until no pod uses it, and the new claim starts empty",
+    )
+    if volume := dig_text(step.before, "spec", "volumeName"):
+        retain = kubectl("patch", ObjectId(*_VOLUME, None, volume), *_RETAIN)
+        cost += f"; copy the data from PersistentVolume {volume}"
+        return Replacement("keep its volume, delete it", cost, (retain, delete))
+    return Replacement(
+        "delete it", f"{cost}; the data is lost unless the volume's reclaim policy is Retain", (delete,)
+    )
+
+
+def _replace_volume(step: Step, _: Rehearsal) -> Replacement:
+    commands = (kubectl("patch", step.id, *_RETAIN), kubectl("delete", step.id))
+    return Replacement(
+        "keep its storage, delete it", "the deletion waits until no claim is bound to it", commands
+    )
+
+
+def _replace_definition(step: Step, _: Rehearsal) -> Replacement:
+    save = shlex.join(["kubectl", "get", "--all-namespaces", "--output=yaml", "--", step.id.name])
+    commands = (f"{save} > {shlex.quote(f'saved-{step.id.name}.yaml')}", kubectl("delete", step.id))
+    cost = "every object of its kind is deleted with it, and their operator may destroy what they manage"
+    return Replacement("save its objects, delete it", cost, commands)
+
+
+_REPLACERS: dict[GroupKind, Callable[[Step, Rehearsal], Replacement]] = {
+    **dict.fromkeys((*ROLLING_KINDS, REPLICA_SET), replace_workload),
+    JOB: _replace_job,
+    CLAIM: _replace_claim,
+    _VOLUME: _replace_volume,
+    CRD: _replace_definition,
+}

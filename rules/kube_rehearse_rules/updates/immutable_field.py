@@ -7,9 +7,7 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Step
-from kube_rehearse.model.values import (
-    dig,
-)
+from kube_rehearse.model.values import dig
 from kube_rehearse_rules.common.explaining import (
     MOST_SPOTS,
     by_step,
@@ -17,7 +15,7 @@ from kube_rehearse_rules.common.explaining import (
     change_details,
     field_clause,
 )
-from kube_rehearse_rules.common.replacing import replacement_of
+from kube_rehearse_rules.common.replacing import remedy_for
 from kube_rehearse_rules.common.selector_fields import is_about_selector
 
 EXPLANATION = """
@@ -41,16 +39,22 @@ def immutable_field(rehearsal: Rehearsal) -> Iterator[Problem]:
             Spot(step, found[0].path if len(found) == 1 else r.path)
             for r, found in zip(refusals, differences, strict=True)
         ]
-        advice, commands = replacement_of(step)
+        remedy, commands = _remedy(step, refusals, rehearsal)
         others = f" (and {count(len(refusals) - 1, 'more field')})" if len(refusals) > 1 else ""
         yield Problem(
             field_clause(step, worst) + others,
-            f"keep the live value, which costs nothing. Or {advice}",
+            remedy,
             tuple(spots[:MOST_SPOTS]),
             severity_of(worst),
             (*change_details(step, (change for found in differences for change in found)), *caveat_of(worst)),
             commands,
         )
+
+
+def _remedy(step: Step, refusals: list[Refusal], rehearsal: Rehearsal) -> tuple[str, tuple[str, ...]]:
+    if all(refusal.path[:1] == ("metadata",) and len(refusal.path) == 2 for refusal in refusals):
+        return "leave it out, which costs nothing: the server sets it", ()
+    return remedy_for(step, rehearsal, "keep the live value, which costs nothing")
 
 
 def _differences(step: Step, refusal: Refusal) -> list[Change]:

@@ -7,14 +7,9 @@ from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
 from kube_rehearse.model.selectors import format_selector
-from kube_rehearse.model.values import (
-    dig_map,
-)
-from kube_rehearse_rules.common.explaining import (
-    by_step,
-    refusal_problem,
-)
-from kube_rehearse_rules.common.replacing import replacement_of
+from kube_rehearse.model.values import dig_map
+from kube_rehearse_rules.common.explaining import by_step, refusal_problem
+from kube_rehearse_rules.common.replacing import remedy_for
 from kube_rehearse_rules.common.selector_fields import SELECTOR, is_about_selector
 
 EXPLANATION = """
@@ -27,6 +22,7 @@ manifest with one label can yield a selector with three, and dropping a label ca
 Keep the live selector, and add new labels to the pod template only. If the selector must change, the
 workload must be replaced; the finding gives the commands that keep its pods running.
 """
+_KEEPING = "keep the live selector and give the pod template its labels, which needs no replacement"
 
 
 @rule("immutable-selector", Severity.ERROR, "A workload's selector changes.", EXPLANATION)
@@ -37,12 +33,12 @@ def immutable_selector(rehearsal: Rehearsal) -> Iterator[Problem]:
         written = dig_map(step.manifest.body if step.manifest else None, *SELECTOR, "matchLabels")
         kept = [name for name in dig_map(merged, "matchLabels") if name not in written]
         why = f"   (the merge keeps {some(kept)}, which this applier did not set)" if kept else ""
-        advice, commands = replacement_of(step)
+        remedy, commands = remedy_for(step, rehearsal, _KEEPING)
         yield refusal_problem(
             step,
             replace(refusal, path=SELECTOR),
             f"{step.id} cannot change its selector",
-            f"keep the live selector and give the pod template its labels, which needs no replacement. Or {advice}",
+            remedy,
             (("live", format_selector(live)), ("would be", format_selector(merged) + why)),
             commands,
         )

@@ -1,0 +1,1 @@
+"""Divides a racing apply into stages that do not race."""

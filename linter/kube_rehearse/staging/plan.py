@@ -1,0 +1,70 @@
+"""Finds the stages: arrange, rehearse them, learn from what is refused, and arrange again."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kube_rehearse.appliers.common.replay import Replay
+from kube_rehearse.engine.registry import applier_named
+from kube_rehearse.model.refusals import Force, Refusal
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.sources import Input, Manifest
+from kube_rehearse.model.steps import Step
+from kube_rehearse.server.api import ApiServer
+from kube_rehearse.staging.dependencies import Dependencies
+from kube_rehearse.staging.graph import Node, Until, arrange
+from kube_rehearse.staging.survey import Survey
+
+
+class Stage(NamedTuple):
+    file: str
+    objects: dict[Node, list[Manifest]]
+    waits: dict[Node, Until]
+    """What to wait for before it."""
+
+    @property
+    def manifests(self) -> list[Manifest]:
+        return [manifest for manifests in self.objects.values() for manifest in manifests]
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    stages: list[Stage]
+    rehearsal: Rehearsal
+    """Of the stages, one after another."""
+
+    @property
+    def refusals(self) -> list[tuple[Step, Refusal]]:
+        """Those that no order cures."""
+        steps = self.rehearsal.steps
+        return [(step, r) for step in steps for r in step.refusals if r.force is not Force.TOLERATED]
+
+
+def plan_stages(rehearsal: Rehearsal) -> Plan:
+    """Raises TrueCycleError where no order will do."""
+    survey = Survey(rehearsal)
+    dependencies = Dependencies(survey)
+    while True:
+        manifests = dependencies.manifests
+        stages = [
+            Stage(f"stage-{number:02}.yaml", {node: manifests[node] for node in nodes}, waits)
+            for number, (nodes, waits) in enumerate(arrange(list(manifests), dependencies.edges), 1)
+        ]
+        staged = _rehearse(stages, survey)
+        if not dependencies.learn_from(staged):
+            return Plan(stages, staged)
+
+
+def _rehearse(stages: list[Stage], survey: Survey) -> Rehearsal:
+    whole = Input([manifest for stage in stages for manifest in stage.manifests])
+    before, options = survey.rehearsal.before, survey.options
+    server = ApiServer(before, [manifest.body for manifest in whole.manifests])
+    steps: list[Step] = []
+    for stage in stages:
+        if {Until.ROLLED_OUT, Until.ANSWERING} & set(stage.waits.values()):
+            server.wait_until_ready()
+        else:
+            server.wait_for_crds()
+        run = Replay(server, Input(stage.manifests), options)
+        applier_named(options.applier).replay(run)
+        steps += run.steps
+    return Rehearsal(whole, options, before, server.state, steps)

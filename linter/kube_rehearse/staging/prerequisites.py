@@ -1,0 +1,62 @@
+"""What an object needs in place, though the server does not check it: pods do not start without it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from kube_rehearse.model.objects import SECRET, ObjectId
+from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text
+from kube_rehearse.model.workloads import JOB, ROLLING_KINDS, template_of
+from kube_rehearse_rules.common.configuration import reads_of
+
+_RBAC = "rbac.authorization.k8s.io"
+_CERTIFICATE = ("cert-manager.io", "Certificate")
+_ACCOUNT = ("", "ServiceAccount")
+
+
+def prerequisites(objects: dict[ObjectId, Json]) -> Iterator[tuple[ObjectId, ObjectId]]:
+    """Pairs of these objects: one that is needed, and one that needs it."""
+    providers: dict[ObjectId, list[ObjectId]] = defaultdict(list)
+    for key, body in objects.items():
+        for provided in (key, *_provided_by(key, body)):
+            providers[provided].append(key)
+    for key, body in objects.items():
+        for needed in dict.fromkeys(_needed_by(key, body)):
+            yield from ((provider, key) for provider in providers.get(needed, ()))
+
+
+def _provided_by(key: ObjectId, body: Json) -> Iterator[ObjectId]:
+    """A Certificate stands for its Secret, and a binding for part of each account that it names."""
+    if key.group_kind == _CERTIFICATE:
+        yield ObjectId(*SECRET, key.namespace, dig_text(body, "spec", "secretName"))
+    elif key.group == _RBAC:
+        for subject in dig_maps(body, "subjects"):
+            if subject.get("kind") == "ServiceAccount":
+                namespace = dig_text(subject, "namespace") or key.namespace
+                yield ObjectId(*_ACCOUNT, namespace, dig_text(subject, "name"))
+
+
+def _needed_by(key: ObjectId, body: Json) -> Iterator[ObjectId]:
+    if key.group_kind in (*ROLLING_KINDS, JOB):
+        yield from (read.source for read in reads_of(key, body))
+        yield from _needed_by_pods(key.namespace, dig_map(template_of(body), "spec"))
+    elif key.group_kind == _CERTIFICATE:
+        yield _referred_to(key, dig_map(body, "spec", "issuerRef"), "Issuer")
+    elif key.group == _RBAC and dig(body, "roleRef"):
+        yield _referred_to(key, dig_map(body, "roleRef"), "Role")
+
+
+def _needed_by_pods(namespace: str | None, pod: Json) -> Iterator[ObjectId]:
+    yield ObjectId(*_ACCOUNT, namespace, dig_text(pod, "serviceAccountName") or "default")
+    yield ObjectId("scheduling.k8s.io", "PriorityClass", None, dig_text(pod, "priorityClassName"))
+    yield ObjectId("node.k8s.io", "RuntimeClass", None, dig_text(pod, "runtimeClassName"))
+    for secret in dig_maps(pod, "imagePullSecrets"):
+        yield ObjectId(*SECRET, namespace, dig_text(secret, "name"))
+    for volume in dig_maps(pod, "volumes"):
+        claim = dig_text(volume, "persistentVolumeClaim", "claimName")
+        yield ObjectId("", "PersistentVolumeClaim", namespace, claim)
+
+
+def _referred_to(key: ObjectId, reference: Json, namespaced_kind: str) -> ObjectId:
+    kind = dig_text(reference, "kind") or namespaced_kind
+    namespace = key.namespace if kind == namespaced_kind else None
+    return ObjectId(key.group, kind, namespace, dig_text(reference, "name"))

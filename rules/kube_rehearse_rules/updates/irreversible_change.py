@@ -1,0 +1,57 @@
+from collections.abc import Iterator
+
+from kube_rehearse.model.display import some
+from kube_rehearse.model.findings import Severity
+from kube_rehearse.model.paths import format_path
+from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.rules import Problem, Spot, rule
+from kube_rehearse.model.steps import Step
+from kube_rehearse.model.values import dig_maps, dig_text
+from kube_rehearse.server.admission.conversion import stored_versions
+from kube_rehearse_rules.common.explaining import caveat_of
+
+EXPLANATION = """
+The apply goes through, but putting the previous revision back would not. That revision is the base, the
+Helm release or each object's last-applied manifest, and it is replayed on what this apply leaves.
+
+A CRD cannot drop a version that has been its storage version. A claim cannot shrink. A ConfigMap or Secret
+that has become immutable stays so, and a CRD's transition rule may allow a change in one direction only.
+
+Ship such a change on its own, so that everything else can still be rolled back.
+"""
+_REMEDIES = {
+    Reason.STORED_VERSION_REMOVED: "to go back, keep the new version listed with storage: false",
+    Reason.IMMUTABLE: "to go back, keep the new value in the old manifest, or replace the object",
+    Reason.INVALID_AFTER_MERGE: "to go back, first remove the field that the merge would keep",
+}
+
+
+@rule("irreversible-change", Severity.NOTE, "A rollback of this apply would be refused.", EXPLANATION)
+def irreversible_change(rehearsal: Rehearsal) -> Iterator[Problem]:
+    for back in rehearsal.rollback:
+        refusal = next((refusal for refusal in back.refusals if refusal.reason in _REMEDIES), None)
+        if refusal is None or back.id not in rehearsal.steps_by_object:
+            continue
+        is_version = refusal.reason is Reason.STORED_VERSION_REMOVED
+        yield Problem(
+            f"{back.id} cannot be rolled back: {_lost_versions(back) if is_version else _clause(refusal)}",
+            f"ship this change on its own, which costs one more release; {_REMEDIES[refusal.reason]}",
+            (
+                Spot(
+                    rehearsal.steps_by_object[back.id][-1],
+                    ("spec", "versions") if is_version else refusal.path,
+                ),
+            ),
+            details=caveat_of(refusal),
+        )
+
+
+def _clause(refusal: Refusal) -> str:
+    return f"{format_path(refusal.path) or 'it'} {refusal.message}"
+
+
+def _lost_versions(back: Step) -> str:
+    listed = {dig_text(version, "name") for version in dig_maps(back.after, "spec", "versions")}
+    lost = some(version for version in stored_versions(back.before) if version not in listed)
+    return f"{lost} becomes a stored version, and the previous revision lacks it"
