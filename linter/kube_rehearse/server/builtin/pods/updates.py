@@ -52,6 +52,8 @@ def _check_narrowing(spec: Json, stored: Json, review: Review) -> None:
     for key, value in dig_map(stored, "nodeSelector").items():
         if differs(value, dig(spec, "nodeSelector", key)):
             review.refuse_change(("spec", "nodeSelector", key))
+    if stored.get("affinity") == {} and "affinity" not in spec:
+        review.refuse_change(("spec", "affinity"), "cannot be changed in a Pod")
     terms, old_terms = dig_list(spec, *_NODE_TERMS), dig_list(stored, *_NODE_TERMS)
     path: FieldPath = ("spec", *_NODE_TERMS)
     if old_terms and len(terms) != len(old_terms):
