@@ -52,7 +52,8 @@ def differences(old: Any, new: Any, path: FieldPath = ()) -> Iterator[Change]:
 
 def _may_be_equal(old: Any, new: Any, path: FieldPath) -> bool:
     if isinstance(old, Unknown) or isinstance(new, Unknown):
-        return not Change(path, old, new).certain
+        # An unknown value may be an empty one, which the server drops.
+        return old is None or new is None or not Change(path, old, new).certain
     if path and (path[-1] in _QUANTITY_FIELDS or (len(path) > 1 and path[-2] in _QUANTITY_MAPS)):
         amount = quantities.parse(old)
         return amount is not None and amount == quantities.parse(new)
