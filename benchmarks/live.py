@@ -2,29 +2,17 @@
 
 import argparse
 import json
-import os
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
+from benchmarks.timing import REHEARSE, cost_of, median
+from kube_rehearse.model.objects import LAST_APPLIED
 from tests.support.contents import api_path
 from tests.support.control_plane import control_plane
 from tests.support.live import as_list, config_map, deployment, named
 from tests.support.programs import kubernetes_program
 
-REHEARSE = Path(sys.executable).with_name("kubectl-rehearse")
-LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 APPS_IN_A_NAMESPACE = 100
-
-
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: float
 
 
 def fleet(apps, *, upgraded=False):
@@ -57,16 +45,7 @@ def install(plane, objects):
 
 def measure(command, env, runs):
     """Medians over whole processes. CPU time includes their children's, and not the server's."""
-    costs = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        assert process.returncode == 0, command
-        megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-        costs.append(Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes))
-    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+    return median([cost_of(command, env=env) for _ in range(runs)])
 
 
 def show(what, cost, remark=""):
@@ -84,7 +63,7 @@ def compare_with_kubectl(plane, manifests, apps, runs):
     assert sum(step["action"] == "unchanged" for step in plan) == len(objects) - len(range(0, apps, 10))
     ours = measure([REHEARSE, "-f", manifests], plane.env, runs)
     show(f"kubectl rehearse, {len(objects):,} objects", ours)
-    for flags in (["--dry-run=server"], ["--server-side", "--dry-run=server"]):
+    for flags in (["--server-side", "--dry-run=server"], ["--dry-run=server"]):
         theirs = measure([kubernetes_program("kubectl"), "apply", *flags, "-f", manifests], plane.env, 1)
         show(f"kubectl apply {' '.join(flags)}", theirs, f"{theirs.wall / ours.wall:.1f} times ours")
 

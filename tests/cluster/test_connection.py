@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import subprocess
 import sys
 import time
@@ -117,7 +118,7 @@ def test_a_credential_plugin_runs_once_and_can_talk_to_the_user(plane, tmp_path,
     script = f"echo run >> '{tmp_path}/runs'; echo 'Open this page' >&2; echo '{credential}'"
     plugin = {"apiVersion": version, "command": "sh", "args": ["-c", script], "interactiveMode": "Never"}
     use(plane, monkeypatch, credentials={"exec": plugin})
-    result = check(tmp_path, MAPS[:1], "-o", "text")
+    result = check(tmp_path, MAPS[:1], output="text")
     assert result.out.splitlines()[0].endswith(f"context test (Kubernetes {plane.version})")
     assert "Open this page" in result.err
     assert (tmp_path / "runs").read_text() == "run\n"
@@ -159,12 +160,14 @@ def test_kubectl_does_not_outlive_us(gateway, tmp_path, tmp_path_factory, signal
     program += "from kube_rehearse.cli.main import main; main()"
     env = {**os.environ, "KUBECTL_PATH": str(wrapper), "TMPDIR": str(sockets)}
     command = [sys.executable, "-c", program, "-f", "input.json"]
-    with subprocess.Popen(command, cwd=tmp_path, env=env) as process, (tmp_path / "alive").open() as alive:
+    alive = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
+    with subprocess.Popen(command, cwd=tmp_path, env=env) as process:
         while not gateway.paths:
             assert process.poll() is None
             time.sleep(0.02)
         process.send_signal(signal_number)
-        assert alive.read() == ""
+        assert select.select([alive], [], [], 60)[0] and os.read(alive, 1) == b""
+    os.close(alive)
     assert process.returncode == {2: 130, 9: -9}[signal_number]
 
 

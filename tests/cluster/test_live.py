@@ -72,7 +72,7 @@ def test_only_reads_are_sent_and_no_secret_value_gets_out(tmp_path, monkeypatch)
         results = [
             check(tmp_path, [secret]),
             check(tmp_path, [changed], *helm, "--save-state=after.json"),
-            check(tmp_path, [changed], *helm, "-o", "text"),
+            check(tmp_path, [changed], *helm, output="text"),
             rehearse("snapshot", "all.json", cwd=tmp_path),
         ]
     assert [actions(result) for result in results[:2]] == [{"by-kubectl": "unchanged"}, {"by-helm": "update"}]

@@ -27,9 +27,9 @@ def apply(plane, *objects):
     assert done.returncode == 0, done.stderr
 
 
-def check(folder, objects, *flags):
+def check(folder, objects, *flags, output="json"):
     (folder / "input.json").write_text(as_list(objects))
-    return rehearse("-f", "input.json", "-o", "json", *flags, cwd=folder)
+    return rehearse("-f", "input.json", "-o", output, *flags, cwd=folder)
 
 
 def actions(result):
