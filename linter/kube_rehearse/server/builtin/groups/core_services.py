@@ -2,7 +2,7 @@
 
 from kube_rehearse.model.objects import KubeVersion, annotations_of
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, Unknown, dig
+from kube_rehearse.model.values import Json, Unknown, dig, dig_list
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.addresses import REACHABLE_IP, check_cidr, check_ip, family_of, network_of
 from kube_rehearse.server.builtin.checks import (
@@ -95,7 +95,7 @@ def _ports_fit_type(spec: Json, path: FieldPath, review: Review) -> None:
 
 
 def _addresses_agree(spec: Json, path: FieldPath, review: Review) -> None:
-    addresses, families = spec.get("clusterIPs", []), spec.get("ipFamilies", [])
+    addresses, families = dig_list(spec, "clusterIPs"), dig_list(spec, "ipFamilies")
     if not addresses or not allocation.has_cluster_ip(spec):
         return
     if differs(spec.get("clusterIP"), addresses[0]):
@@ -110,7 +110,7 @@ def _addresses_agree(spec: Json, path: FieldPath, review: Review) -> None:
 
 
 def _families_fit_policy(spec: Json, path: FieldPath, review: Review) -> None:
-    if spec.get("ipFamilyPolicy") == "SingleStack" and len(spec.get("ipFamilies", ())) > 1:
+    if spec.get("ipFamilyPolicy") == "SingleStack" and len(dig_list(spec, "ipFamilies")) > 1:
         review.refuse((*path, "ipFamilyPolicy"), "cannot be SingleStack with two IP families")
 
 
@@ -146,12 +146,12 @@ def _keeps_addresses(new: Json, old: Json, review: Review) -> None:
         return
     is_headless = HEADLESS in (spec.get("clusterIP"), stored.get("clusterIP"))
     for key in ("clusterIPs",) if is_headless else ("clusterIPs", "ipFamilies"):
-        before, after = stored.get(key, []), spec.get(key, [])
+        before, after = dig_list(stored, key), dig_list(spec, key)
         if any(map(differs, before, after)):
             is_primary = key == "clusterIPs" and changed(("spec", "clusterIP"), review)
             review.refuse_change(("spec", "clusterIP" if is_primary else key))
             return
-        if len(after) < len(before) and spec.get("ipFamilyPolicy") != "SingleStack":
+        if 0 < len(after) < len(before) and spec.get("ipFamilyPolicy") != "SingleStack":
             review.refuse(("spec", "ipFamilyPolicy"), "must be SingleStack to give up the second IP family")
 
 

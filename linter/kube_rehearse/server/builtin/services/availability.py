@@ -28,14 +28,14 @@ def families_are_configured(spec: Json, path: FieldPath, review: Review) -> None
     available = {default, *families, *had}
     if wants_both and len(available) < 2:
         review.refuse((*path, "ipFamilyPolicy"), "asks for two IP families, and the cluster has one")
-    for index, family in enumerate(spec.get("ipFamilies", ())):
+    for index, family in enumerate(dig_list(spec, "ipFamilies")):
         if family in network.FAMILIES and family not in available:
             review.refuse((*path, "ipFamilies", index), "is not an IP family of this cluster")
 
 
 def addresses_are_free(spec: Json, path: FieldPath, review: Review) -> None:
     kept = dig_list(review.old, "spec", "clusterIPs")
-    for index, text in enumerate(spec.get("clusterIPs", ())):
+    for index, text in enumerate(dig_list(spec, "clusterIPs")):
         if isinstance(text, Unknown) or text in kept or (address := address_of(text)) is None:
             continue
         place = (*path, "clusterIPs", index) if index else (*path, "clusterIP")
