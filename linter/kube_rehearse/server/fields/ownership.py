@@ -91,8 +91,10 @@ def record_update(old: Json | None, new: Json, manager: str, schema: Json | None
     owners = _entries_of(new, schema, resource) or _entries_of(old, schema, resource)
     if old is not None and not owners:
         return new
+    # Go leaves an empty map of a built-in kind out, such as a Secret's `data: {}`.
+    sent = without(new, "data") if new.get("data") == {} and resource.crd is None else new
     try:
-        changed = compare(entries.write(old or blank(schema), []), entries.write(new, []), schema)
+        changed = compare(entries.write(old or blank(schema), []), entries.write(sent, []), schema)
     except MergeError:
         return entries.write(new, [])
     updater = Entry(manager, UPDATE, resource.api_version, entries.ownable(changed.written, resource))
