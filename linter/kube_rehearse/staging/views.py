@@ -10,7 +10,7 @@ from kube_rehearse.staging.folder import holds_secrets
 from kube_rehearse.staging.graph import Edge
 from kube_rehearse.staging.plan import Plan, Stage
 from kube_rehearse_rules.common.commands import kubectl
-from kube_rehearse_rules.common.explaining import field_clause
+from kube_rehearse_rules.common.explaining import by_step, field_clause
 
 _MOST_NAMED = 6
 _NOT_PLAIN_IN_MERMAID = re.compile(r"[^A-Za-z0-9 ./,()-]")
@@ -45,12 +45,15 @@ def waves(plan: Plan) -> Iterator[str]:
 
 
 def leftovers(plan: Plan) -> Iterator[str]:
-    for step, refusal in plan.refusals:
-        cause = f" ({refusal.culprit})" if refusal.culprit else ""
-        if refusal.force is Force.CERTAIN:
-            yield f"  refused: {field_clause(step, refusal)}{cause}"
-        else:
-            yield f"  may be refused: {field_clause(step, refusal)}{cause}; {refusal.caveat}"
+    for step, refusals in by_step(plan.refusals):
+        worst = min(refusals, key=lambda refusal: refusal.force.value)
+        clause = (
+            f"{step.id}: {worst.message}" if worst.party and not worst.path else field_clause(step, worst)
+        )
+        clause += f" ({worst.culprit})" if worst.culprit else ""
+        yield (
+            f"  refused: {clause}" if worst.force is Force.CERTAIN else f"  at risk: {clause}; {worst.caveat}"
+        )
 
 
 def cycle(edges: list[Edge], cluster_flags: Sequence[str]) -> Iterator[str]:
@@ -58,15 +61,15 @@ def cycle(edges: list[Edge], cluster_flags: Sequence[str]) -> Iterator[str]:
     for edge in edges:
         awaited = f"until {edge.first} {edge.wait}" if edge.wait else f"for {edge.first}"
         yield f"  {edge.then} waits {awaited}: {edge.why}"
-    edge = next((edge for edge in edges if edge.webhook), None)
-    if edge is None or edge.webhook is None:
-        yield f"Break it by applying {edges[0].then} on its own first."
-    elif edge.webhook.group_kind == CRD:
-        yield f"Break it at {edge.webhook}: write {edge.then} in the storage version."
+    held, webhook = next(((edge.then, edge.webhook) for edge in edges if edge.webhook), (edges[0].then, None))
+    if webhook is None:
+        yield f"Break it by applying {held} on its own first."
+    elif webhook.group_kind == CRD:
+        yield f"Break it at {webhook}: write {held} in the storage version, which needs no conversion."
     else:
-        yield f"Break it at {edge.webhook}: leave its backend out with a namespaceSelector or objectSelector."
+        yield f"Break it at {webhook}: leave its backend out with a namespaceSelector or objectSelector."
         yield "Or delete it and run `order` again; until it is back, what it checks goes unchecked:"
-        yield f"  {kubectl('delete', edge.webhook, *cluster_flags)}"
+        yield f"  {kubectl('delete', webhook, *cluster_flags)}"
 
 
 def _waits(stage: Stage) -> list[str]:

@@ -65,7 +65,7 @@ def _created_afresh(step: Step, rehearsal: Rehearsal) -> Json:
     state, kind = rehearsal.before, step.id.kind
     resource = Resource("apps", "v1", kind, f"{kind.lower()}s", namespaced=True)
     context = Context(resource, step.id, nearest_version(state.version), state, lambda _what, _object: None)
-    return decode(step.manifest.body, context)[0]
+    return {**decode(step.manifest.body, context)[0], "status": dig_map(step.before, "status")}
 
 
 def _hand_over(step: Step, old: Json, new: Json, rehearsal: Rehearsal) -> Replacement:
