@@ -93,6 +93,8 @@ class RealServer:
         """The answers that a trial brings: storing its first manifest is a create, and may be refused."""
         if trial.method == CREATE:
             self.clear()
+            if self._would_stall(trial.after):
+                return []
             return [self._try(trial, None)]
         answers = []
         if self._stored_for != (trial.seed, trial.method, trial.first):
@@ -120,6 +122,10 @@ class RealServer:
             request("PUT", f"{path}/finalize", {**left, "spec": {}})
         if live["kind"] in ("Namespace", "CustomResourceDefinition"):
             self._wait_for(path, lambda code, _: code == 404)
+
+    def _would_stall(self, body):
+        """Given a name that no IPAddress can refer to, the allocator tries every address of its range."""
+        return self.version >= (1, 33) and body["kind"] == "Service" and "%" in body["metadata"]["name"]
 
     def _try(self, trial, live):
         dry_run = trial.seed["kind"] not in WRITTEN_FOR_REAL
