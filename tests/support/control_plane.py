@@ -33,7 +33,7 @@ class ControlPlane:
     def __init__(self, folder, port, version, store):
         self.folder, self.port, self.version, self.store = folder, port, version, store
         self.kubeconfig = self.kubeconfig_for("admin")
-        self._connection = None
+        self._connection, self._last_request = None, 0.0
 
     def kubeconfig_for(self, user):
         cluster = {"server": f"https://127.0.0.1:{self.port}", "insecure-skip-tls-verify": True}
@@ -65,7 +65,8 @@ class ControlPlane:
     def request(self, method, path, body=None, content_type="application/json"):
         """The status code and the decoded reply."""
         headers = {"Authorization": "Bearer admin", "Content-Type": content_type}
-        if self._connection is None:
+        idle, self._last_request = time.monotonic() - self._last_request, time.monotonic()
+        if self._connection is None or idle > 30:  # the server closes a connection that is left idle
             context = ssl._create_unverified_context()
             self._connection = http.client.HTTPSConnection(
                 "127.0.0.1", self.port, timeout=60, context=context

@@ -34,12 +34,12 @@ def _finding(rule: Rule, problem: Problem, cluster_flags: tuple[str, ...]) -> Fi
         subject.step.api_version if subject and about_subject else None,
         (format_path(subject.path) or None) if subject else None,
         problem.details,
-        tuple(_aimed(command, cluster_flags) for command in problem.commands),
+        tuple(aimed(command, cluster_flags) for command in problem.commands),
         tuple(dict.fromkeys(filter(None, map(_locate, problem.spots)))),
     )
 
 
-def _aimed(command: str, cluster_flags: tuple[str, ...]) -> str:
+def aimed(command: str, cluster_flags: tuple[str, ...]) -> str:
     """A printed command goes to the cluster that was read, whatever the current context."""
     program, _, rest = command.partition(" ")
     return f"{shlex.join([program, *cluster_flags])} {rest}" if program == "kubectl" else command

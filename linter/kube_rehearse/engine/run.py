@@ -1,6 +1,7 @@
 """Rehearses targets and collects the report."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 from kube_rehearse.engine.findings import find
 from kube_rehearse.engine.inputs import load_application, load_input
@@ -9,14 +10,16 @@ from kube_rehearse.engine.replaying import replay
 from kube_rehearse.engine.rollback import refused_in_rollback
 from kube_rehearse.engine.silencing import Silencer, inline_ignores
 from kube_rehearse.engine.stacking import on_top_of
-from kube_rehearse.engine.states import open_state
+from kube_rehearse.engine.states import StateSource, open_state
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.policy import IdleIgnore, Policy
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.report import Report, TargetResult
 from kube_rehearse.model.rules import Rule
-from kube_rehearse.model.state import Basis
-from kube_rehearse.model.targets import Target
+from kube_rehearse.model.sources import Input
+from kube_rehearse.model.state import Basis, ClusterState
+from kube_rehearse.model.targets import ApplyOptions, InputOptions, Target
+from kube_rehearse.model.values import Json
 from kube_rehearse.progress import show_progress
 
 # It reads what the other rules' findings left unused, and so runs after them.
@@ -25,16 +28,30 @@ _LAST_RULE = "unused-ignore"
 _CLUSTER_FLAGS = ("kubeconfig", "context", "cluster", "server")
 
 
+class Readers(NamedTuple):
+    """Where a rehearsal gets its state and its manifests. `fix` gives it edited text."""
+
+    open_state: Callable[[Target, Json | None], StateSource] = open_state
+    load_input: Callable[[InputOptions, ApplyOptions, Json | None, ClusterState], Input] = load_input
+
+
+_FROM_THE_SOURCE = Readers()
+
+
 def rehearse_target(
-    target: Target, earlier: dict[str, Rehearsal] | None = None, *, track_fields: bool = False
+    target: Target,
+    earlier: dict[str, Rehearsal] | None = None,
+    *,
+    track_fields: bool = False,
+    readers: Readers = _FROM_THE_SOURCE,
 ) -> Rehearsal:
     """`earlier` holds the targets that are applied before this one, in order."""
     applier_named(target.apply.applier)
     application = load_application(target.input, target.apply)
     show_progress("Reading the cluster state")
-    source = open_state(target, application)
+    source = readers.open_state(target, application)
     show_progress("Reading the manifests")
-    loaded = load_input(target.input, target.apply, application, source.outline)
+    loaded = readers.load_input(target.input, target.apply, application, source.outline)
     if not loaded.manifests and not loaded.first_error:
         raise CannotRunError("the input holds no Kubernetes objects")
     state = source.outline
@@ -63,6 +80,7 @@ def run(
     *,
     unreported: Collection[str] = (),
     track_fields: bool = False,
+    readers: Readers = _FROM_THE_SOURCE,
 ) -> Report:
     """Each target must follow those that it comes after. The `unreported` ones only prepare the ground."""
     policy = policy or Policy()
@@ -70,7 +88,9 @@ def run(
     done: dict[str | None, Rehearsal] = {}
     for target in targets:
         try:
-            done[target.name] = rehearse_target(target, _earlier(target, done), track_fields=track_fields)
+            done[target.name] = rehearse_target(
+                target, _earlier(target, done), track_fields=track_fields, readers=readers
+            )
         except CannotRunError as error:
             if target.name is None:
                 raise

@@ -35,7 +35,7 @@ class TextOrigin:
     def locate(self, path: FieldPath) -> Location:
         place = self.document.find(self.path + path)
         line = self.document.line_text(place.line)
-        shown = _is_plainly_public(self.document) or self._is_public(path, line)
+        shown = is_plainly_public(self.document) or self._is_public(path, line)
         return _location(self.file, self.document, place, line if shown else None, self.template)
 
     def _is_public(self, path: FieldPath, line: str) -> bool:
@@ -59,7 +59,7 @@ def _is_public_field(path: FieldPath) -> bool:
 
 def locate_in_text(file: str, document: Document, place: Place, template: str | None = None) -> Location:
     """A place that is known by its line alone. Only a document that says what it is gets an excerpt."""
-    shown = _is_plainly_public(document)
+    shown = is_plainly_public(document)
     return _location(file, document, place, document.line_text(place.line) if shown else None, template)
 
 
@@ -67,7 +67,7 @@ def may_hold_secret(text: str) -> bool:
     return _SIGN_OF_SECRET.search(text) is not None
 
 
-def _is_plainly_public(document: Document) -> bool:
+def is_plainly_public(document: Document) -> bool:
     """It says what kind it is, and nothing in it suggests a Secret."""
     if document not in _PUBLIC:
         kind = dig_text(document.parsed.value, "kind")

@@ -1,14 +1,14 @@
 """Why a write does not go through. The model decides these; rules only explain them."""
 
 from dataclasses import dataclass, replace
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import Any
 
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.paths import FieldPath
 
 
-class Reason(Enum):
+class Reason(IntEnum):
     UNKNOWN_FIELD = auto()
     WRONG_TYPE = auto()
     REQUIRED = auto()
@@ -36,7 +36,7 @@ class Reason(Enum):
     """Another Application or Kustomization tracks the object."""
 
 
-class Force(Enum):
+class Force(IntEnum):
     CERTAIN = auto()
     POSSIBLE = auto()
     """It hangs on something that we cannot see, or on a race."""

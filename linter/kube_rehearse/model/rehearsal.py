@@ -37,7 +37,7 @@ class Rehearsal:
     def fails(self) -> bool:
         """Whether the applier is certain to end with an error."""
         return (
-            any(step.action is Action.REJECT for step in self._refused_steps)
+            any(step.action is Action.REJECT for step in self.steps)
             or any(refusal.force is Force.CERTAIN for refusal in self.refusals)
             or self.input.first_error is not None
         )
@@ -57,14 +57,16 @@ class Rehearsal:
         return dict(grouped)
 
     @cached_property
-    def _refused_steps(self) -> list[Step]:
-        return [step for step in self.steps if step.refusals]
+    def _refused_by_reason(self) -> dict[Reason, list[tuple[Step, Refusal]]]:
+        grouped = defaultdict(list)
+        for step in self.steps:
+            for refusal in step.refusals:
+                grouped[refusal.reason].append((step, refusal))
+        return dict(grouped)
 
     def steps_of(self, *kinds: GroupKind) -> list[Step]:
         return [step for kind in kinds for step in self._steps_by_kind.get(kind, ())]
 
     def refused(self, *reasons: Reason) -> Iterator[tuple[Step, Refusal]]:
-        for step in self._refused_steps:
-            for refusal in step.refusals:
-                if refusal.reason in reasons:
-                    yield step, refusal
+        for reason in reasons:
+            yield from self._refused_by_reason.get(reason, ())

@@ -24,6 +24,13 @@ def selects(selector: Json, labels: Json) -> bool:
     return True
 
 
+def keys_of(selector: Json) -> set[str]:
+    return {
+        *dig_map(selector, "matchLabels"),
+        *(dig_text(term, "key") for term in dig_maps(selector, "matchExpressions")),
+    }
+
+
 def format_selector(selector: Json) -> str:
     """As `kubectl get -l` takes it."""
     terms = [f"{key}={value}" for key, value in sorted(dig_map(selector, "matchLabels").items())]

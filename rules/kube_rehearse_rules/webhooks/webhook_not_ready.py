@@ -40,7 +40,7 @@ Apply the intercepted objects after the backend is ready. Remove a webhook that 
 def webhook_not_ready(rehearsal: Rehearsal) -> Iterator[Problem]:
     races: dict[ObjectId | None, list[tuple[Step, Refusal]]] = defaultdict(list)
     for step, refusals in by_step(rehearsal.refused(Reason.WEBHOOK_NOT_READY)):
-        refusal = min(refusals, key=lambda refusal: refusal.force.value)
+        refusal = min(refusals, key=lambda refusal: refusal.force)
         if refusal.force is Force.CERTAIN:
             yield _refused(step, refusal, rehearsal)
         else:

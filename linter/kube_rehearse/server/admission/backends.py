@@ -1,5 +1,6 @@
 """Whether the Service behind a webhook can answer at a given moment of the apply."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cached_property
@@ -57,32 +58,38 @@ class Backends:
         self._initial, self._state, self._upcoming = initial, state, upcoming
         self._pending: dict[ObjectId, Outcome] = {}
         self._awaited: set[ObjectId] = set()
-        self._health: dict[ObjectId, Health] = {}
+        self._health: dict[str | None, dict[ObjectId, Health]] = defaultdict(dict)
+        self.revision = 0
+        """Goes up whenever an answer that `health` has given may have changed."""
 
     def observe(self, object_id: ObjectId, outcome: Outcome) -> None:
         """Take note of a written Service or workload."""
         self._pending[object_id] = outcome
-        for service_id in [known for known in self._health if known.namespace == object_id.namespace]:
-            service = self._state.get(service_id)
-            if (
-                service_id == object_id
-                or is_behind(service, outcome.after)
-                or is_behind(service, outcome.before)
-            ):
-                del self._health[service_id]
+        if not (known := self._health.get(object_id.namespace)):
+            return
+        if object_id.group_kind == SERVICE:
+            stale = [object_id] if object_id in known else []
+        else:
+            workloads = [body for body in (outcome.before, outcome.after) if body]
+            stale = [key for key in known if any(is_behind(self._state.get(key), body) for body in workloads)]
+        for service_id in stale:
+            del known[service_id]
+        self.revision += bool(stale)
 
     def settle(self) -> None:
         """A wait for health ends only when the workloads written so far are ready."""
         self._awaited.update(self._pending)
         self._pending.clear()
         self._health.clear()
+        self.revision += 1
 
     def health(self, service_id: ObjectId | None) -> Health:
         if service_id is None:
             return Health(Status.UP)
-        if service_id not in self._health:
-            self._health[service_id] = self._examine(service_id)
-        return self._health[service_id]
+        known = self._health[service_id.namespace]
+        if service_id not in known:
+            known[service_id] = self._examine(service_id)
+        return known[service_id]
 
     def _examine(self, service_id: ObjectId) -> Health:
         service = self._state.get(service_id)
@@ -98,7 +105,7 @@ class Backends:
         if ready is False:
             return Health(Status.DOWN, f"{service_id} has no ready endpoint")
         arriving = [key for key in running if key in self._pending and self._pending[key].before is None]
-        if arriving or (not workloads and any(is_behind(service, body) for body in self._upcoming)):
+        if arriving or (not workloads and any(is_behind(service, body) for body in self._upcoming_workloads)):
             return Health(Status.STARTING, f"the pods behind {service_id} arrive in the same apply")
         return Health(Status.UP if self._state.basis is Basis.BASE else Status.UNKNOWN)
 
@@ -136,6 +143,10 @@ class Backends:
         if (listed := self._endpoints.get(service_id)) is not None:
             return listed
         return False if initial.covers(Scope(*ENDPOINT_SLICE, service_id.namespace)) else None
+
+    @cached_property
+    def _upcoming_workloads(self) -> list[Json]:
+        return [body for body in self._upcoming if id_of(body).group_kind in ROLLING_KINDS]
 
     @cached_property
     def _upcoming_services(self) -> set[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kube_rehearse.model.objects import NAMESPACE, KubeVersion, ObjectId, Resource, labels_of
-from kube_rehearse.model.selectors import selects
+from kube_rehearse.model.selectors import keys_of, selects
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, dig_list, dig_map, dig_maps, dig_text
 from kube_rehearse.server.admission.backends import service_of
@@ -24,6 +24,8 @@ class Webhook:
     fails_closed: bool
     service: ObjectId | None
     """None for one reached by URL."""
+    selected_labels: set[str]
+    """The labels that its selectors look at."""
 
     @property
     def mutates(self) -> bool:
@@ -40,6 +42,7 @@ def webhooks_in(state: ClusterState) -> list[Webhook]:
             dig_text(spec, "name"),
             spec.get("failurePolicy") != "Ignore",
             service_of(dig_map(spec, "clientConfig")),
+            keys_of(dig_map(spec, "objectSelector")) | keys_of(dig_map(spec, "namespaceSelector")),
         )
         for kind in (MUTATING, VALIDATING)
         for configuration, body in sorted(state.of_kind(kind).items(), key=lambda item: item[0].name)
@@ -50,8 +53,6 @@ def webhooks_in(state: ClusterState) -> list[Webhook]:
 def rules_match(
     rules: list[Json], policy: object, resource: Resource, operation: str, version: KubeVersion
 ) -> bool:
-    if resource.group == ADMISSION_GROUP:  # exempt, so that a broken webhook can always be removed
-        return False
     versions = {resource.version} if policy == "Exact" else _served_versions(resource, version)
     scopes = (None, "*", "Namespaced" if resource.namespaced else "Cluster")
     return any(
@@ -84,11 +85,7 @@ def selects_namespace(webhook: Webhook, namespace: str, state: ClusterState) -> 
     selector = dig_map(webhook.spec, "namespaceSelector")
     body = state.get(ObjectId(*NAMESPACE, None, namespace))
     selected = selects(selector, {**labels_of(body), NAME_LABEL: namespace})
-    keys = {
-        *dig_map(selector, "matchLabels"),
-        *(dig_text(t, "key") for t in dig_maps(selector, "matchExpressions")),
-    }
-    return None if selected and body is None and keys - {NAME_LABEL} else selected
+    return None if selected and body is None and keys_of(selector) - {NAME_LABEL} else selected
 
 
 def selects_object(webhook: Webhook, object_id: ObjectId, new: Json | None, old: Json | None) -> bool:
