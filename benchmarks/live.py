@@ -13,6 +13,8 @@ from tests.support.live import as_list, config_map, deployment, named
 from tests.support.programs import kubernetes_program
 
 APPS_IN_A_NAMESPACE = 100
+# Under its default manager, kubectl would send a second request for each object, to take over last-applied.
+WITHOUT_MIGRATION = ("--field-manager=benchmark", "--force-conflicts")
 
 
 def fleet(apps, *, upgraded=False):
@@ -36,7 +38,10 @@ def fleet(apps, *, upgraded=False):
 def install(plane, objects):
     """As `kubectl apply` would create them, in a fraction of its time."""
     for body in objects:
-        metadata = {**body["metadata"], "annotations": {LAST_APPLIED: json.dumps(body)}}
+        # To the byte, or kubectl would patch objects that have not changed.
+        applied = {**body, "metadata": {**body["metadata"], "annotations": {}}}
+        text = json.dumps(applied, sort_keys=True, separators=(",", ":")) + "\n"
+        metadata = {**body["metadata"], "annotations": {LAST_APPLIED: text}}
         path = api_path(body["apiVersion"], f"{body['kind'].lower()}s", metadata.get("namespace"))
         path += "?fieldManager=kubectl-client-side-apply"
         status, reply = plane.request("POST", path, {**body, "metadata": metadata})
@@ -64,7 +69,10 @@ def compare_with_kubectl(plane, manifests, apps, runs):
     ours = measure([REHEARSE, "-f", manifests], plane.env, runs)
     show(f"kubectl rehearse, {len(objects):,} objects", ours)
     for flags in (["--server-side", "--dry-run=server"], ["--dry-run=server"]):
-        theirs = measure([kubernetes_program("kubectl"), "apply", *flags, "-f", manifests], plane.env, 1)
+        extra = WITHOUT_MIGRATION if "--server-side" in flags else ()
+        theirs = measure(
+            [kubernetes_program("kubectl"), "apply", *flags, *extra, "-f", manifests], plane.env, 1
+        )
         show(f"kubectl apply {' '.join(flags)}", theirs, f"{theirs.wall / ours.wall:.1f} times ours")
 
 

@@ -8,7 +8,7 @@ from kube_rehearse.cluster.removals import RemovalCandidates
 from kube_rehearse.model.objects import CRD, NAMESPACE, SERVICE, GroupKind, ObjectId, id_of
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
-from kube_rehearse.model.workloads import ROLLING_KINDS
+from kube_rehearse.model.workloads import ROLLING_KINDS, STATEFUL_SET
 
 _CLAIM = ("", "PersistentVolumeClaim")
 _STORAGE_CLASS = ("storage.k8s.io", "StorageClass")
@@ -29,7 +29,7 @@ _RBAC_KINDS = tuple(
 )
 _IN_EACH_NAMESPACE = (*ROLLING_KINDS, ("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject"))
 _BEHIND_A_SERVICE = (*ROLLING_KINDS, ("discovery.k8s.io", "EndpointSlice"))
-# The kinds that the server's own admission consults for a write of each kind.
+# The other kinds that the verdict on a write of each kind, or its remedy, depends on.
 _CONSULTED: dict[GroupKind, tuple[GroupKind, ...]] = {
     _CLAIM: (_STORAGE_CLASS, ("", "LimitRange")),
     ("", "Pod"): (
@@ -39,6 +39,7 @@ _CONSULTED: dict[GroupKind, tuple[GroupKind, ...]] = {
         ("", "LimitRange"),
         ("", "ResourceQuota"),
     ),
+    STATEFUL_SET: (_STORAGE_CLASS,),
     SERVICE: (("networking.k8s.io", "ServiceCIDR"),),
     ("networking.k8s.io", "Ingress"): (("networking.k8s.io", "IngressClass"),),
     ("scheduling.k8s.io", "PriorityClass"): (("scheduling.k8s.io", "PriorityClass"),),
