@@ -14,7 +14,16 @@ from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.version import __version__
 
 PROGRAM = "kubectl rehearse"
-COMMANDS: tuple[str, ...] = ("check", "snapshot", "targets", "rules", "explain", "order", "helm2-convert")
+COMMANDS: tuple[str, ...] = (
+    "check",
+    "snapshot",
+    "targets",
+    "rules",
+    "explain",
+    "order",
+    "fix",
+    "helm2-convert",
+)
 _ABOUT = """Say what a Kubernetes apply will refuse, restart and race, before it runs.
 
 With no command, `check` runs: kubectl rehearse -f manifests/ --snapshot cluster.yaml

@@ -1,0 +1,1 @@
+"""Edits source manifests, and keeps only the edits that a rehearsal bears out."""

@@ -1,0 +1,133 @@
+"""The edits that a stage's findings call for, as splices of files that may be written."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from kube_rehearse.engine.silencing import Silencer, inline_ignores
+from kube_rehearse.fixing.copies import Drafts
+from kube_rehearse.fixing.edits import DeclinedError, Put, Remove
+from kube_rehearse.fixing.fixes.table import FIXES
+from kube_rehearse.fixing.proposals import Case, NewKustomization, Proposal
+from kube_rehearse.fixing.splicing import Splicer, Splices, rendered_from
+from kube_rehearse.fixing.stages import Rehearser, Stage
+from kube_rehearse.manifests.files import kustomization_in
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.report import TargetResult
+from kube_rehearse.model.sources import Manifest
+from kube_rehearse.model.targets import Target
+
+
+class Wish(NamedTuple):
+    """One target's proposal, with what its edits come to."""
+
+    target: Target
+    proposal: Proposal
+    edits: dict[Manifest, list[Put | Remove]]
+
+
+@dataclass(eq=False)
+class Candidate:
+    """One change of text. Targets that share a file may each wish for it."""
+
+    splices: Splices
+    wishes: list[Wish] = field(default_factory=list)
+
+    @property
+    def new_files(self) -> Drafts:
+        added = filter(None, (wish.proposal.kustomization for wish in self.wishes))
+        return {Path(one.folder, name): text.encode() for one in added for name, text in one.files.items()}
+
+
+class Passed(NamedTuple):
+    """A proposal that is not carried out."""
+
+    proposal: Proposal
+    reason: str
+
+
+class Candidates:
+    def __init__(
+        self,
+        rehearser: Rehearser,
+        stage: Stage,
+        originals: Drafts,
+        bystanders: Collection[Target],
+        unsafe: bool,
+    ) -> None:
+        self.splicer = Splicer(stage.drafts, originals)
+        self.passed: list[Passed] = []
+        self._rehearser, self._stage, self._bystanders = rehearser, stage, bystanders
+        found: dict[Splices, Candidate] = {}
+        targets = {target.name: target for target in rehearser.job.targets}
+        for result in stage.report.results:
+            for proposal in self._proposals(targets[result.name], result):
+                try:
+                    splices, wish = self._spliced(targets[result.name], proposal)
+                except DeclinedError as error:
+                    self.passed.append(Passed(proposal, str(error)))
+                    continue
+                if proposal.caution and not unsafe:
+                    self.passed.append(Passed(proposal, f"it needs --unsafe: {proposal.caution}"))
+                else:
+                    found.setdefault(splices, Candidate(splices)).wishes.append(wish)
+        # A new patch is made against the text as it is, so it waits for the other edits.
+        self.found = sorted(found.values(), key=lambda candidate: bool(candidate.new_files))
+
+    def _proposals(self, target: Target, result: TargetResult) -> Iterator[Proposal]:
+        read_trees = partial(self._rehearser.kustomizations, target, self._stage.drafts)
+        proposals = [
+            proposal
+            for finding in result.findings
+            if finding.rule in FIXES
+            for proposal in FIXES[finding.rule](
+                Case(finding, result.rehearsal, target.input, result.findings, read_trees)
+            )
+        ]
+        # A finding about many objects is split by its fix, and one of those may be ignored.
+        reported = set(result.findings)
+        split = [proposal.finding for proposal in proposals if proposal.finding not in reported]
+        silencer = Silencer(self._rehearser.policy, self._rehearser.rules)
+        kept, _ = silencer.sift(split, result.name, inline_ignores(result.rehearsal) if split else [])
+        objects = {(finding.rule, finding.object) for finding in kept}
+        return (
+            p for p in proposals if p.finding in reported or (p.finding.rule, p.finding.object) in objects
+        )
+
+    def _spliced(self, target: Target, proposal: Proposal) -> tuple[Splices, Wish]:
+        for manifest in proposal.edits:
+            if manifest.origin.template or target.input.chart:
+                raise DeclinedError(rendered_from(manifest.origin.template or manifest.origin.file))
+        if proposal.obstacle:
+            raise DeclinedError(proposal.obstacle)
+        splices, edits = self.splicer.splices_for(proposal.edits, partial(self._permit, target))
+        if proposal.kustomization:
+            self._permit_new(target, proposal.kustomization)
+        return splices, Wish(target, proposal, edits)
+
+    def _permit(self, target: Target, file: str) -> None:
+        holdings = self._rehearser.holdings(target.input, target.apply)
+        if holdings.is_streamed:
+            raise DeclinedError("the input comes through a pipe; change what it is made from")
+        if not holdings.owns(file):
+            raise DeclinedError(f"{file} is a link, or lies outside the input's own files")
+        if not os.access(file, os.W_OK):
+            raise DeclinedError(f"{file} is read-only")
+        for other in self._bystanders:
+            with suppress(CannotRunError):
+                if Path(file).resolve() in self._rehearser.holdings(other.input, other.apply).real_paths:
+                    raise DeclinedError(
+                        f"the target {other.name} reads {file} too; add --target {other.name}"
+                    )
+
+    def _permit_new(self, target: Target, added: NewKustomization) -> None:
+        if not self._rehearser.holdings(target.input, target.apply).may_add_to(Path(added.folder)):
+            raise DeclinedError("the files have no folder in common to put a kustomization in")
+        paths = (Path(added.folder, name) for name in added.files)
+        taken = [path for path in paths if os.path.lexists(path) or path in self._stage.drafts]
+        if existing := kustomization_in(added.folder) or next(iter(taken), None):
+            raise DeclinedError(f"{os.path.relpath(existing)} exists already")

@@ -1,0 +1,60 @@
+"""A unified diff that shows no line which might hold a Secret's value, and nothing that a terminal acts on."""
+
+import os
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from kube_rehearse.fixing.saving import Change
+from kube_rehearse.manifests.origins import is_plainly_public
+from kube_rehearse.manifests.syntax.documents import decode, documents_of
+from kube_rehearse.reports.common.escaping import printable
+
+_HIDDEN = "(hidden)"
+_SAYS_NOTHING = re.compile(r"(?:---)?\s*")
+# A kustomization's patch may pick a Secret by its name alone.
+_PATCHES_DATA = re.compile(r"/data\b|\bdata[\"']?:")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+
+
+def diff_of(change: Change) -> Iterator[str]:
+    old, new = (decode(data or b"").removeprefix("\ufeff") for data in (change.old, change.new))
+    name = os.path.relpath(change.path)
+    yield printable("--- /dev/null" if change.old is None else f"--- a/{name}")
+    yield printable(f"+++ b/{name}")
+    old_lines, new_lines = _LINE.findall(old), _LINE.findall(new)
+    old_shown, new_shown = _public_lines(old), _public_lines(new)
+    if change.old is None:
+        new_shown = set() if change.private else set(range(len(new_lines)))
+    for hunk in SequenceMatcher(None, old_lines, new_lines).get_grouped_opcodes():
+        yield f"@@ -{_range(hunk[0][1], hunk[-1][2])} +{_range(hunk[0][3], hunk[-1][4])} @@"
+        for what, old_start, old_end, new_start, new_end in hunk:
+            for number in range(old_start, old_end):
+                yield from _line(" " if what == "equal" else "-", old_lines[number], number in old_shown)
+            for number in range(new_start, new_end) if what != "equal" else ():
+                yield from _line("+", new_lines[number], number in new_shown)
+
+
+def _public_lines(text: str) -> set[int]:
+    """Those of documents that say what they are. Two JSON documents may share a line."""
+    public: set[int] = set()
+    private: set[int] = set()
+    for document in documents_of(text, lenient=True):
+        lines = range(document.line, document.line + document.text.removesuffix("\n").count("\n") + 1)
+        may_patch_secret = "kustomize.config" in document.text and _PATCHES_DATA.search(document.text)
+        is_public = not document.error and not may_patch_secret and is_plainly_public(document)
+        (public if is_public else private).update(lines)
+    return public - private
+
+
+def _range(start: int, end: int) -> str:
+    return f"{start + 1 if end > start else start},{end - start}"
+
+
+def _line(sign: str, line: str, is_public: bool) -> Iterator[str]:
+    text = line.removesuffix("\n").removesuffix("\r")
+    shown = text if is_public or _SAYS_NOTHING.fullmatch(text) else _HIDDEN
+    # GitHub's runner takes a line that starts with `::` for a command, whatever its indentation.
+    yield sign + re.sub(r"^(\s*)::", r"\1\\::", "\t".join(map(printable, shown.split("\t"))))
+    if not line.endswith("\n"):
+        yield "\\ No newline at end of file"

@@ -1,0 +1,99 @@
+"""Moves a revision stamp from the pod template to the workload's own metadata."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kube_rehearse.fixing.edits import Edit, Put, Remove, applied
+from kube_rehearse.fixing.proposals import Case, Proposal, as_written, place_of
+from kube_rehearse.model.display import some
+from kube_rehearse.model.objects import SERVICE
+from kube_rehearse.model.paths import FieldPath, format_path
+from kube_rehearse.model.sources import Manifest
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.steps import Step
+from kube_rehearse.model.values import Json, dig, dig_map, dig_maps
+from kube_rehearse.model.workloads import ROLLING_KINDS, TEMPLATE, template_of
+from kube_rehearse_rules.common.stamps import Stamp, template_stamps
+
+_CAUTION = (
+    "whatever reads it from the pods, such as a log shipper or the program itself, no longer finds it, "
+    "and the pods restart one last time"
+)
+_SELECTORS_OF_PODS = {
+    ("policy", "PodDisruptionBudget"): "selector",
+    ("networking.k8s.io", "NetworkPolicy"): "podSelector",
+    **dict.fromkeys(ROLLING_KINDS, "selector"),
+}
+
+
+def move_stamps(case: Case) -> Iterator[Proposal]:
+    """With no state, one finding covers every workload that has the stamp. Each gets a proposal."""
+    finding = case.finding
+    written = case.steps
+    if written and written[0][0].before is None and len(finding.locations) > 1:
+        written = [(step, step.manifest) for step in case.rehearsal.steps_of(*ROLLING_KINDS) if step.manifest]
+    for step, manifest in written:
+        places = {stamp: place_of(step, manifest, stamp.path) for stamp in _possible_stamps(step)}
+        if stamps := [stamp for stamp, place in places.items() if place in finding.locations]:
+            own = replace(
+                finding,
+                object=step.id,
+                field=finding.field if step.id == finding.object else format_path(stamps[0].path),
+                locations=tuple(places[stamp] for stamp in stamps),
+            )
+            obstacles = (_obstacle(stamp, step, manifest.body, case.rehearsal.after) for stamp in stamps)
+            summary = f"move {some(stamps)} to the workload's own metadata"
+            edits = {manifest: _edits(stamps, step, manifest)}
+            yield Proposal(own, summary, edits, _CAUTION, next(filter(None, obstacles), ""))
+
+
+def _possible_stamps(step: Step) -> Iterator[Stamp]:
+    """Any annotation may be one, if its value changes as a random one does."""
+    stamps = {stamp.path: stamp for stamp in template_stamps(step.after)}
+    holder = (*TEMPLATE, "metadata", "annotations")
+    for name in dig_map(step.after, *holder) if step.before else ():
+        stamps.setdefault((*holder, name), Stamp((*holder, name), "annotation", name, ""))
+    # Removing an item moves those after it, so the last goes first.
+    return reversed(stamps.values())
+
+
+def _new_home(stamp: Stamp) -> FieldPath:
+    return "metadata", "labels" if stamp.place == "label" else "annotations", stamp.name
+
+
+def _edits(stamps: list[Stamp], step: Step, manifest: Manifest) -> list[Edit]:
+    body = manifest.body
+    edits: list[Edit] = [Put(_new_home(stamp), dig(step.after, *stamp.path)) for stamp in reversed(stamps)]
+    for stamp in stamps:
+        stored = stamp.path[:-1] if stamp.place == "env" else stamp.path
+        path = as_written(step, manifest, stored)
+        if len(path) == len(stored):
+            # To drop a whole mapping would also clear what others have put in the live one.
+            is_last = len(dig(body, *path[:-1])) == 1 and (
+                len(dig(step.after, *stored[:-1])) == len(dig(manifest.body, *path[:-1]))
+            )
+            removal = Remove(path[:-1] if is_last else path)
+            edits.append(removal)
+            body = applied(body, removal)
+    return edits
+
+
+def _obstacle(stamp: Stamp, step: Step, body: Json, state: ClusterState) -> str:
+    if dig(body, *_new_home(stamp)) not in (None, dig(step.after, *stamp.path)):
+        return f"the workload's own metadata has {stamp.name} with another value"
+    if f"metadata.{stamp.place}s['{stamp.name}']" in str(template_of(step.after)):
+        return f"the pods read {stamp} through the downward API"
+    if stamp.place == "label" and (users := list(_selecting_by(stamp.name, step, state))):
+        return f"{some(users)} selects pods by {stamp}"
+    return ""
+
+
+def _selecting_by(label: str, step: Step, state: ClusterState) -> Iterator[object]:
+    for kind, field in {SERVICE: "selector", **_SELECTORS_OF_PODS}.items():
+        for object_id, body in state.of_kind(kind).items():
+            selector = dig_map(body, "spec", field)
+            terms = [term.get("key") for term in dig_maps(selector, "matchExpressions")]
+            names = selector if kind == SERVICE else [*dig_map(selector, "matchLabels"), *terms]
+            is_ours = kind not in ROLLING_KINDS or object_id == step.id
+            if is_ours and object_id.namespace == step.id.namespace and label in names:
+                yield object_id

@@ -1,0 +1,72 @@
+"""What a fix is given, and what it yields."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from kube_rehearse.fixing.edits import Edit
+from kube_rehearse.manifests.kustomize.tree import Layer
+from kube_rehearse.model.findings import Finding, Location
+from kube_rehearse.model.paths import FieldPath, format_path, translate
+from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.sources import Manifest
+from kube_rehearse.model.steps import Step
+from kube_rehearse.model.targets import InputOptions
+from kube_rehearse.model.values import Json
+
+
+class Case(NamedTuple):
+    """A finding that is not silenced, with the apply that it is about."""
+
+    finding: Finding
+    rehearsal: Rehearsal
+    input: InputOptions
+    reported: list[Finding]
+    """All the findings of this apply."""
+    kustomizations: Callable[[], list[Layer]]
+    """Reads those that the input names, with the edits made so far."""
+
+    @property
+    def steps(self) -> list[tuple[Step, Manifest]]:
+        steps = self.rehearsal.steps_by_object.get(self.finding.object, ()) if self.finding.object else ()
+        return [(step, step.manifest) for step in steps if step.manifest]
+
+    def refused(self, reason: Reason) -> Iterator[tuple[Step, Manifest, Refusal]]:
+        """The refusals that the finding explains."""
+        for step, manifest in self.steps:
+            for refusal in step.refusals:
+                if refusal.reason is reason and format_path(refusal.path) == self.finding.field:
+                    yield step, manifest, refusal
+
+
+def as_written(step: Step, manifest: Manifest, path: FieldPath) -> FieldPath:
+    """A path into the stored object, as a path into the manifest."""
+    return translate(path, step.after or manifest.body, manifest.body)
+
+
+def place_of(step: Step, manifest: Manifest, path: FieldPath) -> Location:
+    return manifest.origin.locate(as_written(step, manifest, path))
+
+
+class NewKustomization(NamedTuple):
+    folder: str
+    files: dict[str, str]
+    """The text of each new file, by its name in the folder."""
+    builds: dict[Manifest, Json]
+    """What its patches must make of these objects."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Proposal:
+    finding: Finding
+    summary: str
+    """What it does, as an order: "keep the live selector"."""
+    edits: dict[Manifest, list[Edit]] = field(default_factory=dict)
+    caution: str = ""
+    """How it changes behaviour. It then needs --unsafe."""
+    obstacle: str = ""
+    """Why it cannot be made."""
+    commands: tuple[str, ...] = ()
+    """Quoted shell lines for the user to run."""
+    kustomization: NewKustomization | None = None

@@ -1,0 +1,126 @@
+"""Tries edits until none is left that a rehearsal bears out."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from kube_rehearse.engine.job import Job
+from kube_rehearse.fixing import verdicts
+from kube_rehearse.fixing.candidates import Candidate, Candidates, Passed, Wish
+from kube_rehearse.fixing.copies import Drafts
+from kube_rehearse.fixing.edits import DeclinedError
+from kube_rehearse.fixing.proposals import Proposal
+from kube_rehearse.fixing.saving import Change
+from kube_rehearse.fixing.stages import Rehearser, Stage, mark_of
+from kube_rehearse.manifests.origins import may_hold_secret
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.policy import Policy
+from kube_rehearse.model.report import Report
+from kube_rehearse.model.rules import Rule
+from kube_rehearse.model.targets import Target
+
+_LONGEST_CHAIN = 50
+
+
+class Result(NamedTuple):
+    changes: list[Change]
+    made: list[Proposal]
+    passed: list[Passed]
+    before: Report
+    after: Report
+
+
+def find_edits(
+    job: Job, rules: dict[str, Rule], policy: Policy, *, unsafe: bool, bystanders: Collection[Target] = ()
+) -> Result:
+    """Writes none of the user's files. Those that a bystander reads are left alone."""
+    with TemporaryDirectory(prefix="rehearse-fix-") as scratch:
+        search = _Search(Rehearser(job, rules, policy, Path(scratch).resolve()), bystanders, unsafe, {})
+        first = stage = search.rehearser.rehearse({})
+        made: list[Wish] = []
+        while True:
+            stage, kept, passed = search.one_round(stage)
+            if not kept:
+                break
+            made += kept
+    # A patch for a Secret holds its values, and does not say so itself.
+    private = any(_patches_a_secret(wish.proposal) for wish in made)
+    changes = [
+        Change(path, search.originals.get(path), data, private and path not in search.originals)
+        for path, data in sorted(stage.drafts.items())
+    ]
+    return Result(changes, [wish.proposal for wish in made], passed, first.report, stage.report)
+
+
+def _patches_a_secret(proposal: Proposal) -> bool:
+    patched = proposal.kustomization.builds.values() if proposal.kustomization else ()
+    return any(may_hold_secret(str(body)) for body in patched)
+
+
+@dataclass
+class _Search:
+    rehearser: Rehearser
+    bystanders: Collection[Target]
+    unsafe: bool
+    originals: Drafts
+
+    def one_round(self, start: Stage) -> tuple[Stage, list[Wish], list[Passed]]:
+        """Most edits hold, so all are tried at once, and halved only where that fails."""
+        candidates = self._candidates(start)
+        stage, passed = start, candidates.passed
+        kept: list[Candidate] = []
+        made: list[Wish] = []
+        waiting = [candidates.found] if candidates.found else []
+        while waiting:
+            group = waiting.pop()
+            try:
+                stage, made = self._attempt(start, candidates, kept + group)
+                kept += group
+            except DeclinedError as error:
+                if half := len(group) // 2:
+                    waiting += [group[half:], group[:half]]
+                else:
+                    passed += [Passed(wish.proposal, str(error)) for wish in group[0].wishes]
+        return stage, made, passed
+
+    def _candidates(self, stage: Stage) -> Candidates:
+        return Candidates(self.rehearser, stage, self.originals, self.bystanders, self.unsafe)
+
+    def _attempt(self, start: Stage, source: Candidates, group: list[Candidate]) -> tuple[Stage, list[Wish]]:
+        """One fault can hide the next, so an error that appears may be mended in its turn."""
+        stage, made = self._step(start, source, group)
+        for _ in range(_LONGEST_CHAIN):
+            if not (errors := stage.errors_beyond(start)):
+                break
+            source = self._candidates(stage)
+            group = [
+                one
+                for one in source.found
+                if any(mark_of(wish.target.name, wish.proposal.finding) in errors for wish in one.wishes)
+            ]
+            if not group:
+                break
+            stage, more = self._step(stage, source, group)
+            made += more
+        verdicts.require_no_new_error(start, stage)
+        return stage, made
+
+    def _step(self, before: Stage, source: Candidates, group: list[Candidate]) -> tuple[Stage, list[Wish]]:
+        drafts = source.splicer.drafts_with(frozenset().union(*(one.splices for one in group)))
+        drafts |= {path: data for one in group for path, data in one.new_files.items()}
+        wishes = [wish for one in group for wish in one.wishes]
+        try:
+            after = self.rehearser.rehearse(drafts)
+            verdicts.require_intended(before, after, wishes)
+            for wish in wishes:
+                if added := wish.proposal.kustomization:
+                    options = wish.target.input
+                    instead = {options: replace(options, files=(), recursive=False, kustomize=added.folder)}
+                    verdicts.require_same_build(
+                        after, self.rehearser.rehearse(drafts, instead), wish, added.builds
+                    )
+        except CannotRunError as error:
+            raise DeclinedError(f"the result cannot be rehearsed: {error}") from None
+        return after, wishes

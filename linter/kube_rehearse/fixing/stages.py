@@ -1,0 +1,134 @@
+"""Rehearses a job again and again as its files are edited, against states that are read once."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from re import sub
+from typing import NamedTuple
+
+from kube_rehearse.engine.findings import find
+from kube_rehearse.engine.inputs import load_input
+from kube_rehearse.engine.job import Job
+from kube_rehearse.engine.registry import applier_named
+from kube_rehearse.engine.run import Readers, run
+from kube_rehearse.engine.states import StateSource, open_state
+from kube_rehearse.fixing.copies import Copy, Drafts
+from kube_rehearse.fixing.holdings import Holdings
+from kube_rehearse.manifests.kustomize.tree import Layer
+from kube_rehearse.model.findings import Finding, Severity
+from kube_rehearse.model.objects import ObjectId, id_of
+from kube_rehearse.model.policy import Policy
+from kube_rehearse.model.report import Report
+from kube_rehearse.model.rules import Rule
+from kube_rehearse.model.sources import Input
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.targets import ApplyOptions, InputOptions, Target
+from kube_rehearse.model.values import Json
+
+
+class Mark(NamedTuple):
+    """What identifies a finding wherever its lines move."""
+
+    target: str | None
+    rule: str
+    subject: ObjectId | str
+    field: str | None
+
+
+def mark_of(target: str | None, finding: Finding) -> Mark:
+    return Mark(target, finding.rule, finding.object or sub(r":\d+", "", finding.message), finding.field)
+
+
+@dataclass(eq=False)
+class Stage:
+    """The job with some edits made."""
+
+    drafts: Drafts
+    report: Report
+
+    @cached_property
+    def _findings(self) -> list[tuple[Mark, Finding]]:
+        """Silenced ones too: an error that is ignored still fails the apply."""
+        found = []
+        for result in self.report.results:
+            unsilenced, _ = find(result.rehearsal, self.report.rules.values())
+            known = set(unsilenced)
+            regraded = [one for one in result.findings if one.severity is Severity.ERROR and one not in known]
+            found += [(mark_of(result.name, finding), finding) for finding in (*unsilenced, *regraded)]
+        return found
+
+    @cached_property
+    def marks(self) -> Counter[Mark]:
+        return Counter(mark for mark, _ in self._findings)
+
+    def errors_beyond(self, earlier: "Stage") -> dict[Mark, Finding]:
+        known = {mark for mark, finding in earlier._findings if finding.severity is Severity.ERROR}
+        return {m: one for m, one in self._findings if one.severity is Severity.ERROR and m not in known}
+
+
+class Rehearser:
+    def __init__(self, job: Job, rules: dict[str, Rule], policy: Policy, scratch: Path) -> None:
+        self.job, self.rules, self.policy = job, rules, policy
+        self._copy = Copy(scratch)
+        self._states: dict[Target, StateSource] = {}
+        self._inputs: dict[tuple[InputOptions, ApplyOptions], Input] = {}
+        self._holdings: dict[tuple[InputOptions, str], Holdings] = {}
+
+    def rehearse(self, drafts: Drafts, instead: dict[InputOptions, InputOptions] | None = None) -> Stage:
+        """`instead` has the same files read in another way."""
+        readers = Readers(self._open_state, partial(self._load, drafts, instead or {}))
+        job = self.job
+        return Stage(
+            drafts, run(job.targets, self.rules, self.policy, unreported=job.unreported, readers=readers)
+        )
+
+    def holdings(self, options: InputOptions, apply: ApplyOptions) -> Holdings:
+        key = options, applier_named(apply.applier).dialect
+        if key not in self._holdings:
+            self._holdings[key] = Holdings(*key)
+        return self._holdings[key]
+
+    def kustomizations(self, target: Target, drafts: Drafts) -> list[Layer]:
+        return self._copy.kustomizations(self.holdings(target.input, target.apply), drafts)
+
+    def _open_state(self, target: Target, application: Json | None) -> StateSource:
+        if target not in self._states:
+            source = open_state(target, application)
+            self._states[target] = replace(
+                source, complete_for=source.complete_for and _once(source.complete_for)
+            )
+        return self._states[target]
+
+    def _load(
+        self,
+        drafts: Drafts,
+        instead: dict[InputOptions, InputOptions],
+        options: InputOptions,
+        apply: ApplyOptions,
+        application: Json | None,
+        cluster: ClusterState,
+    ) -> Input:
+        load = partial(load_input, apply=apply, application=application, cluster=cluster)
+        if drafts and not (holdings := self.holdings(options, apply)).real_paths.isdisjoint(drafts):
+            return self._copy.read(instead.get(options, options), holdings, drafts, load)
+        if (options, apply) not in self._inputs:
+            self._inputs[options, apply] = load(options)
+        return self._inputs[options, apply]
+
+
+def _once(read: Callable[[list[Json]], ClusterState]) -> Callable[[list[Json]], ClusterState]:
+    """The cluster is read again only for an object that is new, as one with a renamed API is."""
+    asked: set[tuple[str, ObjectId]] = set()
+    states: list[ClusterState] = []
+
+    def read_if_needed(bodies: list[Json]) -> ClusterState:
+        wanted = {(body["apiVersion"], id_of(body)) for body in bodies}
+        if not states or not wanted <= asked:
+            states[:] = [read(bodies)]
+            asked.clear()
+            asked.update(wanted)
+        return states[0]
+
+    return read_if_needed
