@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kube_rehearse.model.display import count
-from kube_rehearse.model.objects import GroupKind, ObjectId, Resource
+from kube_rehearse.model.objects import ObjectId, Resource
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.selectors import selects
 from kube_rehearse.model.steps import Step
@@ -12,7 +12,6 @@ from kube_rehearse.model.workloads import (
     DAEMON_SET,
     DEPLOYMENT,
     REPLICA_SET,
-    ROLLING_KINDS,
     STATEFUL_SET,
     pod_count,
     pod_labels_of,
@@ -23,10 +22,13 @@ from kube_rehearse.server.builtin.kinds import decode
 from kube_rehearse.server.builtin.updates import differs
 from kube_rehearse.server.context import Context
 from kube_rehearse_rules.common.commands import kubectl
+from kube_rehearse_rules.common.neighbours import neighbours_before
 from kube_rehearse_rules.common.replacement import Replacement, kubectl_in
 from kube_rehearse_rules.common.stateful_sets import with_its_claims
 from kube_rehearse_schemas.openapi import nearest_version
 
+# A new DaemonSet is of generation 1, and takes a pod that says the same for up to date.
+_GENERATION = "pod-template-generation"
 # What each kind adopts, by labels.
 _DEPENDENTS = {
     "Deployment": "replicasets,pods",
@@ -73,7 +75,8 @@ def _hand_over(step: Step, old: Json, new: Json, rehearsal: Rehearsal) -> Replac
     orphan, fate = kubectl("delete", step.id, "--cascade=orphan"), _fate_of_pods(step, old, new)
     if rival := _rival(step, pod_labels_of(old), rehearsal):
         return _outright(step, f"{rival} selects them too and would adopt them")
-    if selects(dig_map(new, "spec", "selector"), pod_labels_of(old)):
+    misleads = step.id.group_kind == DAEMON_SET and differs(template_of(old), template_of(new))
+    if not misleads and selects(dig_map(new, "spec", "selector"), pod_labels_of(old)):
         return Replacement(
             f"delete only the {kind}", f"the new one adopts the running pods, {fate}", (orphan,)
         )
@@ -88,6 +91,7 @@ def _hand_over(step: Step, old: Json, new: Json, rehearsal: Rehearsal) -> Replac
             (orphan,),
             (kubectl("rollout status", step.id), kubectl_in(namespace, "delete", "replicasets", selector)),
         )
+    changes += [f"{_GENERATION}-"] if misleads else []
     # After `--`, as a label in a manifest may start with a dash.
     relabel = kubectl_in(namespace, "label", _DEPENDENTS[kind], selector, "--overwrite", "--", *changes)
     cost = f"the new one adopts them, {fate}"
@@ -117,17 +121,8 @@ def _outright(step: Step, why: str) -> Replacement:
 def _rival(step: Step, labels: Json, rehearsal: Rehearsal) -> ObjectId | None:
     """Orphans go to whichever workload selects them first. A Deployment adopts no pods, only ReplicaSets."""
     kinds = (DEPLOYMENT,) if step.id.group_kind == DEPLOYMENT else (DAEMON_SET, REPLICA_SET)
-    others = _neighbours(step, kinds, rehearsal).items()
-    return next((key for key, body in others if selects(dig_map(body, "spec", "selector"), labels)), None)
-
-
-def _neighbours(step: Step, kinds: tuple[GroupKind, ...], rehearsal: Rehearsal) -> dict[ObjectId, Json]:
-    return {
-        key: body
-        for kind in kinds
-        for key, body in rehearsal.before.of_kind(kind).items()
-        if key.namespace == step.id.namespace and key != step.id
-    }
+    selecting = neighbours_before(rehearsal).that_select(labels, step.id)
+    return next((key for key in selecting if key.group_kind in kinds), None)
 
 
 def _relabelling(step: Step, old: Json, new: Json, rehearsal: Rehearsal) -> Relabelling:
@@ -142,7 +137,7 @@ def _relabelling(step: Step, old: Json, new: Json, rehearsal: Rehearsal) -> Rela
     changes = [f"{key}={value}" for key, value in result.items() if live.get(key) != value]
     changes += [f"{key}-" for key in live if key not in result]
     keeps_owner = selects(dig_map(old, "spec", "selector"), result)
-    others = [pod_labels_of(body) for body in _neighbours(step, ROLLING_KINDS, rehearsal).values()]
+    others = neighbours_before(rehearsal).labels_that_include(live, step.id)
     return Relabelling(
         _selecting_only(live, others if keeps_owner else [*others, wanted]), changes, keeps_owner
     )

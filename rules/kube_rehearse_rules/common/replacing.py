@@ -17,8 +17,8 @@ from kube_rehearse_rules.common.replacement import Replacement
 from kube_rehearse_rules.common.stateful_sets import (
     CLAIM,
     SIZE,
-    allow_growth,
     class_that_forbids_growth,
+    growing,
     grows,
 )
 
@@ -98,7 +98,8 @@ def _replace_claim(step: Step, rehearsal: Rehearsal) -> Replacement:
         cost = (
             "every claim of that class can then be grown, which works only if its driver can expand volumes"
         )
-        return Replacement(f"let {forbidding} expand", cost, (allow_growth(forbidding),))
+        commands = growing([step.id], step.before, step.after, rehearsal.before)
+        return Replacement(f"let {forbidding} expand, grow the claim", cost, commands)
     delete, cost = (
         kubectl("delete", step.id),
         "the deletion waits until no pod uses it, and the new claim starts empty",

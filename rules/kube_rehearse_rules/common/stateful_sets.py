@@ -8,12 +8,15 @@ from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text, with_value
 from kube_rehearse.model.workloads import pod_count, template_of
 from kube_rehearse.server.builtin import quantities
+from kube_rehearse.server.builtin.plugins import default_class
 from kube_rehearse.server.builtin.updates import differs
 from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.replacement import Replacement
 
 CLAIM = ("", "PersistentVolumeClaim")
 SIZE = ("spec", "resources", "requests", "storage")
+_CLASS = ("storage.k8s.io", "StorageClass")
+_IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"
 _MOST_PODS = 100
 
 
@@ -24,7 +27,13 @@ def with_its_claims(
     pods = _pods(set_id, old)
     for name in sorted(before.keys() & after.keys()):
         if grows(before[name], after[name]):
-            plan = _grow(plan, _claims(name, set_id, pods, state), before[name], after[name], state)
+            commands = growing(_claims(name, set_id, pods, state), before[name], after[name], state)
+            plan = plan._replace(
+                action=f"grow each {name} claim, {plan.action}", before=(*commands, *plan.before)
+            )
+            plan = plan.costing(
+                "a claim cannot shrink again, and grows only if its StorageClass and driver allow it"
+            )
         if differs(_apart_from_growth(before[name], after[name]), after[name]):
             plan = plan.costing(f"the existing {name} claims stay as they are, and only new replicas' differ")
     if after.keys() - before.keys():
@@ -46,29 +55,23 @@ def grows(old: Json | None, new: Json | None) -> bool:
 
 
 def class_that_forbids_growth(claim: Json | None, state: ClusterState) -> ObjectId | None:
-    key = ObjectId("storage.k8s.io", "StorageClass", None, dig_text(claim, "spec", "storageClassName"))
+    name = dig_text(claim, "spec", "storageClassName") or default_class(state, _CLASS, _IS_DEFAULT)
+    key = ObjectId(*_CLASS, None, name or "")
     found = state.get(key)
     return key if found is not None and not found.get("allowVolumeExpansion") else None
 
 
-def allow_growth(class_id: ObjectId) -> str:
-    return kubectl("patch", class_id, "--type=merge", '--patch={"allowVolumeExpansion":true}')
-
-
-def _grow(
-    plan: Replacement, claims: list[ObjectId], old: Json, new: Json, state: ClusterState
-) -> Replacement:
-    patch = json.dumps(with_value({}, SIZE, dig(new, *SIZE)), separators=(",", ":"))
-    classes = dict.fromkeys(
-        filter(None, (class_that_forbids_growth(state.get(key) or old, state) for key in claims))
+def growing(
+    claims: list[ObjectId], old: Json | None, new: Json | None, state: ClusterState
+) -> tuple[str, ...]:
+    """The commands that give claims like `old` the size of `new`."""
+    classes = dict.fromkeys(class_that_forbids_growth(state.get(key) or old, state) for key in claims)
+    patches = [(key, {"allowVolumeExpansion": True}) for key in classes if key]
+    size = with_value({}, SIZE, dig(new, *SIZE))
+    return tuple(
+        kubectl("patch", key, "--type=merge", f"--patch={json.dumps(patch, separators=(',', ':'))}")
+        for key, patch in (*patches, *((key, size) for key in claims))
     )
-    commands = (
-        *map(allow_growth, classes),
-        *(kubectl("patch", key, "--type=merge", f"--patch={patch}") for key in claims),
-    )
-    plan = plan._replace(action=f"grow each {dig(new, 'metadata', 'name')} claim, {plan.action}")
-    plan = plan._replace(before=(*commands, *plan.before))
-    return plan.costing("a claim cannot shrink again, and grows only if its StorageClass and driver allow it")
 
 
 def _apart_from_growth(old: Json, new: Json) -> Json:

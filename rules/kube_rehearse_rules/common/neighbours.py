@@ -1,0 +1,55 @@
+"""The workloads of a cluster, indexed by their pods' labels and by their selectors."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from kube_rehearse.model.objects import ObjectId
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.selectors import selects
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.values import Json, dig_map
+from kube_rehearse.model.workloads import REPLICA_SET, ROLLING_KINDS, pod_labels_of
+
+_Label = tuple[str | None, str, str]
+"""A namespace, a key and a value."""
+
+
+class Neighbours:
+    def __init__(self, state: ClusterState) -> None:
+        self._carrying: dict[_Label, list[tuple[ObjectId, Json]]] = defaultdict(list)
+        self._selecting: dict[_Label, list[tuple[ObjectId, Json]]] = defaultdict(list)
+        for key, body in (pair for kind in ROLLING_KINDS for pair in state.of_kind(kind).items()):
+            for label in _labels(key, pod_labels_of(body)):
+                self._carrying[label].append((key, pod_labels_of(body)))
+        for key, body in (
+            pair for kind in (*ROLLING_KINDS, REPLICA_SET) for pair in state.of_kind(kind).items()
+        ):
+            selector = dig_map(body, "spec", "selector")
+            required = _labels(key, dig_map(selector, "matchLabels"))
+            rarest = min(required, key=lambda label: len(self._carrying[label]), default=_no_label(key))
+            self._selecting[rarest].append((key, selector))
+
+    def labels_that_include(self, labels: Json, workload: ObjectId) -> list[Json]:
+        """The pod labels of each other workload in its namespace that has all of these."""
+        fewest = min((self._carrying[label] for label in _labels(workload, labels)), key=len, default=[])
+        return [theirs for key, theirs in fewest if key != workload and labels.items() <= theirs.items()]
+
+    def that_select(self, labels: Json, workload: ObjectId) -> Iterator[ObjectId]:
+        for label in (*_labels(workload, labels), _no_label(workload)):
+            for key, selector in self._selecting[label]:
+                if key != workload and selects(selector, labels):
+                    yield key
+
+
+@lru_cache(maxsize=1)
+def neighbours_before(rehearsal: Rehearsal) -> Neighbours:
+    return Neighbours(rehearsal.before)
+
+
+def _labels(workload: ObjectId, labels: Json) -> list[_Label]:
+    return [(workload.namespace, key, str(value)) for key, value in labels.items()]
+
+
+def _no_label(workload: ObjectId) -> _Label:
+    return workload.namespace, "", ""
