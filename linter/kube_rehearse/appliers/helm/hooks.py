@@ -41,7 +41,7 @@ def skip_idle_hooks(run: Run, hooks: list[Manifest]) -> None:
     """List the hooks of other events, unless the run writes an object of the same name."""
     if not hooks:
         return
-    seen = {step.id for step in run.replay.steps}
+    seen = {step.id for step in run.replay.steps if step.manifest}
     ran = {step.manifest for step in run.replay.steps}
     for hook in hooks:
         if hook in ran:
