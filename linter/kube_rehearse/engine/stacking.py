@@ -11,7 +11,10 @@ from kube_rehearse.model.workloads import DAEMON_SET, ROLLING_KINDS, pod_count
 
 def settled(rehearsal: Rehearsal) -> ClusterState:
     """The state after an apply, once the workloads that it wrote are ready."""
-    return on_top_of(rehearsal.after, [rehearsal])
+    state = on_top_of(rehearsal.after, [rehearsal])
+    for object_id in list(state.postponed):
+        state.finish(object_id)
+    return state
 
 
 def on_top_of(state: ClusterState, earlier: Iterable[Rehearsal]) -> ClusterState:
@@ -21,6 +24,8 @@ def on_top_of(state: ClusterState, earlier: Iterable[Rehearsal]) -> ClusterState
         for step in rehearsal.steps:
             if (body := rehearsal.after.get(step.id)) is not None:
                 state.put(step.id, _ready(step, body))
+                if step.id in rehearsal.after.postponed:
+                    state.postponed[step.id] = rehearsal.after.postponed[step.id]
             elif step.action is Action.DELETE:
                 state.remove(step.id)
     return state

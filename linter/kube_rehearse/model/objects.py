@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kube_rehearse.model.values import Json, dig_map, dig_text, without
+from kube_rehearse.model.values import Json, without
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -43,10 +43,12 @@ class Resource:
     plural: str
     namespaced: bool
     crd: Json | None = field(default=None, compare=False, repr=False)
+    api_version: str = field(init=False, compare=False, repr=False)
 
-    @property
-    def api_version(self) -> str:
-        return f"{self.group}/{self.version}" if self.group else self.version
+    def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "api_version", f"{self.group}/{self.version}" if self.group else self.version
+        )
 
     @property
     def group_kind(self) -> GroupKind:
@@ -59,22 +61,34 @@ def group_of(api_version: str) -> str:
 
 def id_of(body: Json) -> ObjectId:
     """The identity that an object states; a manifest's namespace may still be filled in or dropped."""
-    metadata = dig_map(body, "metadata")
-    group = group_of(dig_text(body, "apiVersion"))
-    namespace = dig_text(metadata, "namespace") or None
-    return ObjectId(group, dig_text(body, "kind"), namespace, dig_text(metadata, "name"))
+    metadata = metadata_of(body)
+    api_version, kind = body.get("apiVersion"), body.get("kind")
+    namespace, name = metadata.get("namespace"), metadata.get("name")
+    return ObjectId(
+        group_of(api_version) if isinstance(api_version, str) else "",
+        kind if isinstance(kind, str) else "",
+        (namespace or None) if isinstance(namespace, str) else None,
+        name if isinstance(name, str) else "",
+    )
+
+
+def metadata_of(body: Json | None) -> Json:
+    metadata = body.get("metadata") if isinstance(body, dict) else None
+    return metadata if isinstance(metadata, dict) else {}
 
 
 def labels_of(body: Json | None) -> Json:
-    return dig_map(body, "metadata", "labels")
+    labels = metadata_of(body).get("labels")
+    return labels if isinstance(labels, dict) else {}
 
 
 def annotations_of(body: Json | None) -> Json:
-    return dig_map(body, "metadata", "annotations")
+    annotations = metadata_of(body).get("annotations")
+    return annotations if isinstance(annotations, dict) else {}
 
 
 def content_of(body: Json) -> Json:
     """An object without its status and the bookkeeping that any write may change."""
-    metadata = without(dig_map(body, "metadata"), "managedFields", "resourceVersion", "generation")
+    metadata = without(metadata_of(body), "managedFields", "resourceVersion", "generation")
     metadata["annotations"] = without(annotations_of(body), LAST_APPLIED)
     return {**without(body, "apiVersion", "status"), "metadata": metadata}

@@ -1,5 +1,6 @@
 """What is known of a cluster. An object is present, absent or unknown."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
@@ -33,6 +34,13 @@ class Scope(NamedTuple):
         return self, Scope(self.group, self.kind, self.namespace), Scope(self.group, self.kind)
 
 
+class Postponed(NamedTuple):
+    """An object of a base that is still as written. Most are applied again unchanged, and never decoded."""
+
+    manifest: Json
+    write: Callable[[], Json | None]
+
+
 @dataclass(slots=True)
 class ClusterState:
     basis: Basis
@@ -55,6 +63,7 @@ class ClusterState:
     """Whether a release that has no record here has none."""
     default_namespace: str = "default"
     taken_at: datetime | None = None
+    postponed: dict[ObjectId, Postponed] = field(default_factory=dict)
 
     def get(self, object_id: ObjectId) -> Json | None:
         objects = self.kinds.get(object_id[:2])
@@ -65,10 +74,18 @@ class ClusterState:
 
     def put(self, object_id: ObjectId, body: Json) -> None:
         self.kinds.setdefault(object_id[:2], {})[object_id] = body
+        if self.postponed:
+            self.postponed.pop(object_id, None)
 
     def remove(self, object_id: ObjectId) -> None:
         self.of_kind(object_id.group_kind).pop(object_id, None)
+        self.postponed.pop(object_id, None)
         self.covered.add(Scope(*object_id))
+
+    def finish(self, object_id: ObjectId) -> None:
+        """Replace a postponed object with what the server would have stored."""
+        if (written := self.postponed.pop(object_id).write()) is not None:
+            self.put(object_id, written)
 
     def covers(self, scope: Scope) -> bool:
         """Whether everything that exists in the scope is here."""
@@ -93,4 +110,5 @@ class ClusterState:
     def copy(self) -> "ClusterState":
         """A state to write to. The objects themselves are shared."""
         kinds = {kind: dict(objects) for kind, objects in self.kinds.items()}
-        return replace(self, kinds=kinds, covered=set(self.covered), releases=list(self.releases))
+        postponed, releases = dict(self.postponed), list(self.releases)
+        return replace(self, kinds=kinds, covered=set(self.covered), releases=releases, postponed=postponed)

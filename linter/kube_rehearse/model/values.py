@@ -42,6 +42,10 @@ def holds_unknown(value: object) -> bool:
 
 def dig(value: Any, *path: str | int) -> Any:
     """The value at a path, or None where the path is missing or runs into another shape."""
+    return _at(value, path)
+
+
+def _at(value: Any, path: tuple[str | int, ...]) -> Any:
     for part in path:
         if isinstance(value, dict):
             value = value.get(part)
@@ -54,24 +58,25 @@ def dig(value: Any, *path: str | int) -> Any:
 
 def dig_map(value: Any, *path: str | int) -> Json:
     """The mapping at a path; empty if there is none."""
-    found = dig(value, *path)
+    found = _at(value, path)
     return found if isinstance(found, dict) else {}
 
 
 def dig_list(value: Any, *path: str | int) -> list[Any]:
     """The list at a path; empty if there is none."""
-    found = dig(value, *path)
+    found = _at(value, path)
     return found if isinstance(found, list) else []
 
 
 def dig_maps(value: Any, *path: str | int) -> list[Json]:
     """The mappings in the list at a path."""
-    return [item for item in dig_list(value, *path) if isinstance(item, dict)]
+    found = _at(value, path)
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
 
 def dig_text(value: Any, *path: str | int) -> str:
     """The string at a path; empty if there is none."""
-    found = dig(value, *path)
+    found = _at(value, path)
     return found if isinstance(found, str) else ""
 
 

@@ -1,12 +1,12 @@
 """The server's verbs. Every write takes the same path: merge, decode, prepare, validate, admit, store."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from kube_rehearse.model.objects import CRD, ObjectId, Resource, id_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
-from kube_rehearse.model.state import Basis, ClusterState, Scope
+from kube_rehearse.model.state import Basis, ClusterState, Postponed, Scope
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json, dig
 from kube_rehearse.server import verdicts
@@ -14,10 +14,10 @@ from kube_rehearse.server.admission.chain import Admission
 from kube_rehearse.server.builtin import kinds as builtin_kinds
 from kube_rehearse.server.catalog import Catalog, kind_defined_by, served_with
 from kube_rehearse.server.context import Context, KindModel, Outcome, Request
-from kube_rehearse.server.custom import definitions, resources, versions
 from kube_rehearse.server.fields import ownership
 from kube_rehearse.server.merge import json_merge, strategic
 from kube_rehearse.server.merge.errors import MergeError
+from kube_rehearse.server.merge.go_json import same
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 from kube_rehearse_schemas.openapi import nearest_version, schema_of
 
@@ -62,10 +62,14 @@ class ApiServer:
     def schema(self, resource: Resource) -> Json | None:
         if is_builtin(resource):
             return schema_of(self.version, resource.api_version, resource.kind)
+        from kube_rehearse.server.custom import resources
+
         return resources.schema_of(self._current(resource))
 
     def get(self, resource: Resource, object_id: ObjectId) -> Json | Outcome | None:
         """The object in the resource's version; None if it is not in the state; an Outcome if unreadable."""
+        if object_id in self.state.postponed:
+            self.state.finish(object_id)
         stored = self.state.get(object_id)
         if self.state.failures and (failure := self._read_failure(resource, object_id)):
             return verdicts.refused(stored, None, [failure])
@@ -74,6 +78,8 @@ class ApiServer:
         context = self._context(resource, object_id)
         if resource.crd and not self.trusting and (refusal := self._admission.refuse_read(stored, context)):
             return verdicts.refused(stored, None, [refusal])
+        from kube_rehearse.server.custom import versions
+
         converted = versions.read_as(stored, context)
         if converted is None:
             why = f"the state has it as {stored.get('apiVersion')}, and only the cluster can convert that"
@@ -83,7 +89,19 @@ class ApiServer:
     def create(self, request: Request, body: Json) -> Outcome:
         if (stored := self.state.get(request.id)) is not None:
             return verdicts.refused(stored, None, [Refusal(Reason.ALREADY_EXISTS, (), "already exists")])
+        if self._may_postpone(request):
+            return self._postpone(request, body, lambda later: self._write(later, body, None))
         return self._write(request, body, None)
+
+    def repeats(self, request: Request, *, is_sent: bool) -> Outcome | None:
+        """The outcome, if a base holds this very manifest. One that `is_sent` must also meet no webhook."""
+        postponed = self.state.postponed.get(request.id)
+        if postponed is None or not same(postponed.manifest, request.manifest):
+            return None
+        if is_sent and self._admission.may_intercept("UPDATE", self._context(request.resource, request.id)):
+            return None
+        live = self.state.get(request.id)
+        return Outcome(Action.UNCHANGED, live, live)
 
     def replace(self, request: Request, live: Json, body: Json) -> Outcome:
         """PUT. Here and below, `live` is what `get` returned."""
@@ -102,6 +120,8 @@ class ApiServer:
 
     def apply(self, request: Request, live: Json | None, *, force: bool = False) -> Outcome:
         """Server-side apply of the request's manifest."""
+        if live is None and self._may_postpone(request):
+            return self._postpone(request, request.manifest, lambda later: self.apply(later, None))
         context = self._context(request.resource, request.id)
         schema = self.schema(request.resource)
         merged, refusals = ownership.apply(
@@ -132,6 +152,18 @@ class ApiServer:
             if self.state.served is not None and object_id.group_kind == CRD:
                 self._serve(outcome.after)
 
+    def _may_postpone(self, request: Request) -> bool:
+        """What the server adds to a cluster-scoped or custom object may matter to others."""
+        is_plain = request.resource.namespaced and is_builtin(request.resource)
+        return self.trusting and is_plain and not request.dry_run
+
+    def _postpone(self, request: Request, body: Json, write: Callable[[Request], Outcome]) -> Outcome:
+        self.state.put(request.id, body)
+        self.state.postponed[request.id] = Postponed(
+            request.manifest, lambda: write(replace(request, dry_run=True)).after
+        )
+        return Outcome(Action.CREATE, None, body)
+
     def _serve(self, crd: Json) -> None:
         every_object = Scope(*kind_defined_by(crd))
         if self.state.covers(every_object):
@@ -154,20 +186,26 @@ class ApiServer:
         context = self._context(request.resource, request.id)
         model = _model_of(request.resource)
         decoded, found = model.decode(body, context)
-        refusals = verdicts.weigh_unknown_fields([*(applied or ()), *found], request.validate, context)
+        refusals = [*applied, *found] if applied else found
+        if refusals:
+            refusals = verdicts.weigh_unknown_fields(refusals, request.validate, context)
         if applied is None and (self._track_fields or (old is not None and ownership.is_tracked(old))):
             decoded = ownership.record_update(
                 old, decoded, request.manager, self.schema(request.resource), context
             )
         new = model.prepare(decoded, old, context)
         doubt = ""
-        if not self.trusting and not any(refusal.reason is Reason.WRONG_TYPE for refusal in refusals):
+        if not self.trusting and not (
+            refusals and any(refusal.reason is Reason.WRONG_TYPE for refusal in refusals)
+        ):
             admitted = self._admission.admit(request, new, old, context, model)
             new, doubt = admitted.object, admitted.doubt
             refusals += verdicts.validate(model, request, new, old, context) + admitted.refusals
-        if not self.trusting and verdicts.any_certain(refusals):
+        if refusals and not self.trusting and verdicts.any_certain(refusals):
             return verdicts.refused(old, new, refusals)
         if request.resource.crd:
+            from kube_rehearse.server.custom import versions
+
             new = versions.as_stored(new, context)
         outcome = self._accepted(request.id, old, new, refusals, doubt)
         if not request.dry_run:
@@ -203,6 +241,8 @@ def is_builtin(resource: Resource) -> bool:
 
 
 def _model_of(resource: Resource) -> KindModel:
-    if resource.group_kind == CRD:
-        return definitions
-    return builtin_kinds if is_builtin(resource) else resources
+    if resource.kind != CRD[1] and is_builtin(resource):
+        return builtin_kinds
+    from kube_rehearse.server.custom import definitions, resources
+
+    return definitions if resource.group_kind == CRD else resources

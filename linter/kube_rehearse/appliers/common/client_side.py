@@ -16,6 +16,8 @@ EDITED_SINCE = "was changed in the cluster after the last apply"
 
 
 def apply_client_side(server: ApiServer, request: Request, *, overwrite: bool = True) -> Outcome:
+    if repeat := server.repeats(request, is_sent=False):
+        return repeat
     live = server.get(request.resource, request.id)
     if isinstance(live, Outcome):
         return live

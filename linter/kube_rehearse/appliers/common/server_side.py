@@ -22,6 +22,8 @@ def apply_server_side(
     absorb_applies: bool = False,
 ) -> Outcome:
     """`absorb` names the managers whose updates, and perhaps applies, the applier first makes its own."""
+    if repeat := server.repeats(request, is_sent=True):
+        return repeat
     live = server.get(request.resource, request.id)
     if isinstance(live, Outcome):
         return live

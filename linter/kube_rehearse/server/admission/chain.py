@@ -28,8 +28,8 @@ _BACKEND_KINDS = frozenset({SERVICE, *ROLLING_KINDS})
 _NO_WEBHOOK = Answer()
 _POLICY_KINDS = ("ValidatingAdmissionPolicy", "MutatingAdmissionPolicy")
 
-Route = tuple[str, str, str, str]
-"""Group, version, kind and operation."""
+Route = tuple[str, str, str]
+"""API version, kind and operation."""
 
 
 class Admitted(NamedTuple):
@@ -66,6 +66,9 @@ class Admission:
     def refuse_read(self, stored: Json, context: Context) -> Refusal | None:
         return conversion.refuse_read(stored, context, self._backends)
 
+    def may_intercept(self, operation: str, context: Context) -> bool:
+        return any(self._match((context.resource.api_version, context.resource.kind, operation), context))
+
     def refuse_delete(self, live: Json, context: Context) -> list[Refusal]:
         return list(self._ask("DELETE", None, live, context).refusals)
 
@@ -91,8 +94,8 @@ class Admission:
 
     def _ask(self, operation: str, new: Json | None, old: Json | None, context: Context) -> Answer:
         resource, object_id = context.resource, context.id
-        route = (resource.group, resource.version, resource.kind, operation)
-        webhooks, has_policy = self._matches.get(route) or self._match(route, context)
+        route = (resource.api_version, resource.kind, operation)
+        webhooks, has_policy = self._match(route, context)
         if self._out_of_sight:
             context.unchecked(
                 f"whether an admission webhook is in the way, as {self._out_of_sight}", object_id
@@ -111,6 +114,8 @@ class Admission:
 
     def _match(self, route: Route, context: Context) -> tuple[list[Webhook], bool]:
         """The webhooks whose rules match, and whether a policy's do."""
+        if route in self._matches:
+            return self._matches[route]
 
         def matches(spec: Json, key: str) -> bool:
             return rules_match(

@@ -33,6 +33,8 @@ class Differ:
         patch: Json = {}
         for name, value in new.items():
             before = old.get(name)
+            if type(value) is str and value == before:
+                continue
             try:
                 if isinstance(value, dict) and isinstance(before, dict):
                     self._mapping_field(patch, name, before, value, field_schema(schema, name))

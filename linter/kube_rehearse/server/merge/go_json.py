@@ -9,7 +9,8 @@ import orjson
 
 _ESCAPES = {character: f"\\u{ord(character):04x}" for character in "<>&\u2028\u2029"}
 # Whole floats and exponents are the numbers that orjson writes in another way.
-_ODD_NUMBER = re.compile(r"\.0[,}\]]|e[-+]?\d+[,}\]]")
+_WHOLE_FLOAT = re.compile(r"\.0[,}\]]")
+_EXPONENT = re.compile(r"[0-9]e[-+]?[0-9]+[,}\]]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -18,7 +19,7 @@ def encode(value: Any) -> str:
         text = orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
     except orjson.JSONEncodeError:
         text = ""
-    if not text or _ODD_NUMBER.search(text):
+    if not text or _WHOLE_FLOAT.search(text) or _EXPONENT.search(text):
         text = _encode_slowly(value)
     for character, escape in _ESCAPES.items():
         if character in text:
