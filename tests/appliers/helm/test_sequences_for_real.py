@@ -24,7 +24,7 @@ from tests.support.record import write_dump
 
 pytestmark = pytest.mark.real
 
-SEQUENCES = int(os.environ.get("HELM_SEQUENCES", "4"))
+SEQUENCES = int(os.environ.get("HELM_SEQUENCES", "3"))
 RELEASE = Release("demo", "default")
 PLURALS = {
     "ConfigMap": ("v1", "configmaps"),

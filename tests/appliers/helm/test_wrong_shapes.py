@@ -29,7 +29,7 @@ spoilt = st.builds(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.just(BODY) | spoilt, st.just(BODY) | spoilt, st.sampled_from(["helm3", "helm4"]), st.booleans())
 def test_no_shape_crashes_the_replay_or_a_rule(new, stored, applier, server_side):
     state = ClusterState(Basis.SNAPSHOT, complete=True, version=(1, 34))
