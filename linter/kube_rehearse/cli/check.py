@@ -1,6 +1,7 @@
 """`kubectl rehearse check`"""
 
 import sys
+from collections import deque
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,9 @@ from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.report import Report
 from kube_rehearse.progress import progress_line
+
+# Holding on to the report spares freeing it object by object; see `main`.
+_LEFT_FOR_EXIT: deque[Report] = deque(maxlen=1)
 
 
 @takes(*JOB_FLAGS, *REPORT_FLAGS)
@@ -50,6 +54,7 @@ def check_job(given: Given, config: Config, job: Job, save_state: str | None = N
     report.show_diff = given.values.get("diff", False)
     report.fail_on = given.values.get("fail_on") or config.fail_on or Severity.ERROR
     write_outputs(report, outputs)
+    _LEFT_FOR_EXIT.append(report)
     return report.exit_status
 
 

@@ -1,5 +1,6 @@
 """The entry point: picks the command, and turns every failure into a message and an exit status."""
 
+import atexit
 import gc
 import io
 import os
@@ -22,6 +23,7 @@ COMMANDS: tuple[str, ...] = (
     "explain",
     "order",
     "fix",
+    "init",
     "helm2-convert",
 )
 _ABOUT = """Say what a Kubernetes apply will refuse, restart and race, before it runs.
@@ -37,7 +39,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(run_command(sys.argv[1:]))
+    status = run_command(sys.argv[1:])
+    # Taking that tree apart again would add a tenth to the run.
+    atexit._run_exitfuncs()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 def run_command(arguments: list[str]) -> int:

@@ -98,7 +98,7 @@ class ApiServer:
         postponed = self.state.postponed.get(request.id)
         if postponed is None or not same(postponed.manifest, request.manifest):
             return None
-        if is_sent and self._admission.may_intercept("UPDATE", self._context(request.resource, request.id)):
+        if is_sent and self._may_intercept_update(request):
             return None
         live = self.state.get(request.id)
         return Outcome(Action.UNCHANGED, live, live)
@@ -116,6 +116,8 @@ class ApiServer:
                 merged = json_merge.apply_patch(live, patch)
         except MergeError as error:
             return verdicts.refused(live, None, [error.refusal])
+        if is_builtin(request.resource) and same(merged, live) and not self._may_intercept_update(request):
+            return Outcome(Action.UNCHANGED, live, live)
         return self._write(request, merged, live)
 
     def apply(self, request: Request, live: Json | None, *, force: bool = False) -> Outcome:
@@ -151,6 +153,9 @@ class ApiServer:
             self._admission.observe(object_id, outcome)
             if self.state.served is not None and object_id.group_kind == CRD:
                 self._serve(outcome.after)
+
+    def _may_intercept_update(self, request: Request) -> bool:
+        return self._admission.may_intercept("UPDATE", self._context(request.resource, request.id))
 
     def _may_postpone(self, request: Request) -> bool:
         """What the server adds to a cluster-scoped or custom object may matter to others."""

@@ -49,7 +49,7 @@ class Catalog:
 
     def __init__(self, state: ClusterState, upcoming: Iterable[Json]) -> None:
         self._state = state
-        self._upcoming = {kind_defined_by(body): body for body in upcoming if id_of(body).group_kind == CRD}
+        self._upcoming = {kind_defined_by(body): body for body in upcoming if body["kind"] == CRD[1]}
         self.refresh()
 
     def refresh(self) -> None:

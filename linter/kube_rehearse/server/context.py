@@ -38,7 +38,8 @@ class Outcome(NamedTuple):
     why: str = ""
 
 
-class Context(NamedTuple):
+@dataclass(slots=True)
+class Context:
     """What the model of a kind may know of one write."""
 
     resource: Resource

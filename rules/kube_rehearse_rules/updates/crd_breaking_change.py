@@ -14,9 +14,6 @@ from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Json, dig, dig_maps, dig_text
 from kube_rehearse.server.catalog import kind_defined_by
 from kube_rehearse.server.context import Context
-from kube_rehearse.server.custom.correlation import Place
-from kube_rehearse.server.custom.pruning import shape
-from kube_rehearse.server.custom.resources import check_content
 from kube_rehearse.server.custom.schemas import (
     converts_by_webhook,
     prunes,
@@ -96,6 +93,10 @@ def _changed_schemas(old: Json, new: Json, version: str) -> list[tuple[Json, Jso
 
 
 def _faults(body: Json, schema: Json, context: Context) -> set[tuple[FieldPath, str]]:
+    from kube_rehearse.server.custom.correlation import Place
+    from kube_rehearse.server.custom.pruning import shape
+    from kube_rehearse.server.custom.resources import check_content
+
     shaped, pruned = shape(body, schema)
     faults = {
         (refusal.path, refusal.message) for refusal in check_content(Place((), schema, shaped), context)

@@ -1,7 +1,7 @@
 """Runs a request past Namespaces, webhooks and conversion, in the cluster as it is at that moment."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from kube_rehearse.model.objects import NAMESPACE, SERVICE, ObjectId
 from kube_rehearse.model.refusals import Refusal
@@ -32,7 +32,8 @@ Route = tuple[str, str, str]
 """API version, kind and operation."""
 
 
-class Admitted(NamedTuple):
+@dataclass(slots=True)
+class Admitted:
     object: Json
     refusals: list[Refusal]
     doubt: str = ""
@@ -58,6 +59,7 @@ class Admission:
             self._gates.clear()
         elif kind == NAMESPACE:
             self._gates.pop(object_id.name, None)
+            self._namespaces.forget(object_id.name)
 
     def settle(self) -> None:
         self._backends.settle()
@@ -67,7 +69,8 @@ class Admission:
         return conversion.refuse_read(stored, context, self._backends)
 
     def may_intercept(self, operation: str, context: Context) -> bool:
-        return any(self._match((context.resource.api_version, context.resource.kind, operation), context))
+        route = (context.resource.api_version, context.resource.kind, operation)
+        return bool(self._out_of_sight) or any(self._match(route, context))
 
     def refuse_delete(self, live: Json, context: Context) -> list[Refusal]:
         return list(self._ask("DELETE", None, live, context).refusals)

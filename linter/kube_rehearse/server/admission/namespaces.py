@@ -19,11 +19,15 @@ _PATH = ("metadata", "namespace")
 class Namespaces:
     def __init__(self, initial: ClusterState, upcoming: Sequence[Json]) -> None:
         self._initial = initial
+        self._active: set[str] = set()
         self._upcoming = {id_of(body).name for body in upcoming if body["kind"] == "Namespace"}
+
+    def forget(self, name: str) -> None:
+        self._active.discard(name)
 
     def refuse_create(self, context: Context) -> Refusal | None:
         name, state = context.id.namespace, context.state
-        if name is None or isinstance(name, Unknown):
+        if name is None or isinstance(name, Unknown) or name in self._active:
             return None
         namespace_id = ObjectId(*NAMESPACE, None, name)
         if (namespace := state.get(namespace_id)) is not None:
@@ -33,6 +37,7 @@ class Namespaces:
             ):
                 refusal = Refusal(Reason.NAMESPACE_MISSING, _PATH, TERMINATING, culprit=namespace_id)
                 return refusal if state.lacks(context.id) else refusal.only_if("the object may exist already")
+            self._active.add(name)
             return None
         if name in STOCK_NAMESPACES or name in self._occupied:
             return None

@@ -6,13 +6,14 @@ Readers are built once per type, and a field's only when the field is first met.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
-from kube_rehearse.model.objects import KubeVersion
+from kube_rehearse.model.objects import KubeVersion, metadata_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, Unknown, dig, holds_unknown
+from kube_rehearse.model.values import Json, Unknown, holds_unknown
 from kube_rehearse.server.builtin import registry, scalars
 from kube_rehearse.server.builtin.review import SHAPE_ERRORS
 from kube_rehearse_schemas import go_fields
@@ -23,7 +24,8 @@ _TYPE_WORDS = {str: "a string", bool: "a boolean", list: "a list", dict: "a mapp
 _MOST_HINTS = 100
 
 
-class Decoding(NamedTuple):
+@dataclass(slots=True)
+class Decoding:
     faults: list[Refusal]
     stored: Json | None = None
     """The object that the cluster has. If it uses a gated field, the cluster has that gate on."""
@@ -45,7 +47,7 @@ class _Field(NamedTuple):
 def decode_as(
     schema: Schema, body: Json, version: KubeVersion, stored: Json | None = None, path: FieldPath = ()
 ) -> tuple[Json, list[Refusal]]:
-    decoding = Decoding([], stored, stored is not None or bool(dig(body, "metadata", "managedFields")))
+    decoding = Decoding([], stored, stored is not None or bool(metadata_of(body).get("managedFields")))
     return _struct(version, schema["x-type"]).read(body, path, decoding) or {}, decoding.faults
 
 

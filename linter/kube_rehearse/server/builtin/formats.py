@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from kube_rehearse.model.paths import FieldPath
@@ -18,8 +18,9 @@ _ENDS = "starting and ending with a letter or digit"
 
 def matcher(pattern: str, longest: int = 1 << 20) -> Callable[[str], bool]:
     """A test of the whole text. The pattern is compiled on first use, and answers are remembered."""
+    compiled = cache(lambda: re.compile(pattern))
     return lru_cache(maxsize=1024)(
-        lambda text: len(text) <= longest and re.fullmatch(pattern, text) is not None
+        lambda text: len(text) <= longest and compiled().fullmatch(text) is not None
     )
 
 

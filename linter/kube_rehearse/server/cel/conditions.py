@@ -3,8 +3,6 @@
 import re
 
 from kube_rehearse.model.values import Json, dig_map, dig_text, holds_unknown, without
-from kube_rehearse.server.cel.cost import size_of
-from kube_rehearse.server.cel.programs import evaluate
 from kube_rehearse.server.context import Context
 
 _SET_BY_SERVER = ("uid", "creationTimestamp", "resourceVersion", "generation", "managedFields")
@@ -14,6 +12,9 @@ def conditions_hold(
     match_conditions: list[Json], *, new: Json | None, old: Json | None, operation: str, context: Context
 ) -> bool | None:
     """One false condition decides. None if we cannot know, as when one asks who the user is."""
+    from kube_rehearse.server.cel.cost import size_of
+    from kube_rehearse.server.cel.programs import evaluate
+
     hidden = {*_hidden_fields(new), *_hidden_fields(old)}
     variables = {"object": _visible(new, hidden), "oldObject": _visible(old, hidden)}
     variables["request"] = _request(operation, context)

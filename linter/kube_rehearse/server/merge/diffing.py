@@ -85,7 +85,8 @@ class Differ:
         positions = first_positions(new_keys)
         items: list[Json] = []
         deletions: list[Json] = []
-        for before, after in _pairs(old, new, name):
+        in_step = old_keys == new_keys and len(positions) == len(new)
+        for before, after in zip(old, new, strict=True) if in_step else _pairs(old, new, name):
             if after is None:
                 deletions += [{name: before[name], PATCH: "delete"}] if self.deletions else []
             elif before is None:
@@ -96,6 +97,8 @@ class Differ:
                 except MergeError as error:
                     raise error.inside(positions[after[name]]) from None
                 items += [{**inner, name: after[name]}] if inner else []
+        if in_step and not items:
+            return {}
         items.sort(key=lambda item: positions[item[name]])
         items += sorted(deletions, key=lambda item: str(item[name]))
         reordered = items or (self.changes and old_keys != new_keys)
