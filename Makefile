@@ -5,7 +5,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint conformance bench docs
+.PHONY: demo test lint conformance bench archive docs
 
 demo: $(READY)
 	@$(BIN)/python -m scripts.demo
@@ -26,6 +26,10 @@ conformance: $(READY)
 bench: $(READY)
 	$(BIN)/python -m compileall -q linter rules schemas
 	$(BIN)/python -m benchmarks.speed
+
+archive: $(READY)
+	$(BIN)/python packaging/build_archive.py dist
+	$(BIN)/pytest -q tests/packaging/with_krew.py
 
 docs: $(READY)
 	$(BIN)/python -m scripts.generate_docs

@@ -24,6 +24,7 @@ COMMANDS: tuple[str, ...] = (
     "order",
     "fix",
     "init",
+    "pre-commit",
     "helm2-convert",
 )
 _ABOUT = """Say what a Kubernetes apply will refuse, restart and race, before it runs.

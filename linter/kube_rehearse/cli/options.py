@@ -32,7 +32,13 @@ INPUT_FLAGS = (
     Flag("set_values", "--set", list[str], "A value for --chart.", "KEY=VALUE"),
     Flag("allow_remote", "--allow-remote", bool, "Let kustomize fetch remote bases."),
     Flag("crds", "--crds", list[str], "CRDs that are installed some other way.", "PATH"),
-    Flag("application", "--application", str, "The Argo CD Application or Flux Kustomization.", "FILE"),
+    Flag(
+        "application",
+        "--application",
+        str,
+        "The Argo CD Application or Flux Kustomization, or a kustomization that builds it.",
+        "PATH",
+    ),
 )
 APPLY_FLAGS = (
     Flag(

@@ -10,11 +10,6 @@ from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.targets import ApplyOptions, InputOptions
 from kube_rehearse.model.values import Json
 
-_APPLICATION_KINDS = {
-    "argocd": ("argoproj.io", "Application"),
-    "flux": ("kustomize.toolkit.fluxcd.io", "Kustomization"),
-}
-
 
 def load_input(
     options: InputOptions, apply: ApplyOptions, application: Json | None, cluster: ClusterState
@@ -34,10 +29,12 @@ def load_input(
 def load_application(options: InputOptions, apply: ApplyOptions) -> Json | None:
     if options.application is None:
         return None
-    kind = _APPLICATION_KINDS.get(apply.applier)
+    from kube_rehearse.manifests.applications import APPLICATION_KINDS, applications_at
+
+    kind = APPLICATION_KINDS.get(apply.applier)
     if kind is None:
         raise CannotRunError("--application needs --applier argocd or flux")
-    found = [body for body in _bodies(options.application) if id_of(body).group_kind == kind]
+    found = [one.body for one in applications_at(options.application, apply.applier)]
     if apply.release and len(found) > 1:
         found = [body for body in found if id_of(body).name == apply.release]
     if len(found) != 1:
@@ -47,10 +44,10 @@ def load_application(options: InputOptions, apply: ApplyOptions) -> Json | None:
 
 
 def load_crds(options: InputOptions) -> list[Json]:
-    return [body for body in _bodies(*options.crds) if id_of(body).group_kind == CRD] if options.crds else []
+    return [body for body in _bodies(options.crds) if id_of(body).group_kind == CRD] if options.crds else []
 
 
-def _bodies(*paths: str) -> list[Json]:
+def _bodies(paths: tuple[str, ...]) -> list[Json]:
     loaded = load(InputOptions(files=paths, recursive=True), "kubectl")
     for problem in loaded.problems:
         if problem.rule == "parse-error" and problem.severity is Severity.ERROR:

@@ -62,5 +62,7 @@ def policy_of(config: Config, job: Job, rule_ids: Collection[str], baseline: str
 
 def _with_default_base(target: Target, base: str | None) -> Target:
     state = target.state
-    chosen = state.snapshot or state.base or state.offline or state.connection
+    chosen = (
+        state.snapshot or state.base or state.offline or dict(state.connection).keys() - {"request-timeout"}
+    )
     return target if chosen or base is None else replace(target, state=replace(state, base=base))

@@ -20,6 +20,8 @@ class InputOptions:
     """CRDs that are installed some other way."""
     application: str | None = None
     """The Argo CD Application or Flux Kustomization whose settings hold."""
+    untracked: frozenset[str] = frozenset()
+    """Files to pass over, spelt as `-f` finds them: the hook rehearses only what git holds."""
 
     @property
     def is_given(self) -> bool:

@@ -10,7 +10,8 @@ from kube_rehearse.model.values import (
     dig_maps,
     dig_text,
 )
-from kube_rehearse.server.admission.conversion import storage_version, stored_versions
+from kube_rehearse.server.admission.conversion import stored_versions
+from kube_rehearse.server.custom.schemas import storage_version
 from kube_rehearse_rules.common.explaining import (
     by_step,
     refusal_problem,

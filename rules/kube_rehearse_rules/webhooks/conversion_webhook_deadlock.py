@@ -16,8 +16,9 @@ from kube_rehearse.model.workloads import (
     TEMPLATE,
 )
 from kube_rehearse.server.admission.backends import workloads_behind
-from kube_rehearse.server.admission.conversion import conversion_service, storage_version
+from kube_rehearse.server.admission.conversion import conversion_service
 from kube_rehearse.server.catalog import kind_defined_by
+from kube_rehearse.server.custom.schemas import storage_version
 from kube_rehearse_rules.common.rights import binding_that_lets_write
 
 EXPLANATION = """

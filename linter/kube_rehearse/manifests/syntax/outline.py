@@ -1,10 +1,14 @@
 """Where each field is, told from indentation alone, in a document that the quick parser has read."""
 
+import re
+
 from kube_rehearse.manifests.syntax.inline import UnusualError
 from kube_rehearse.manifests.syntax.lines import END, NESTED, NO_CONTENT, SHAPES, key_length
 from kube_rehearse.manifests.syntax.parsed import Place
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.model.paths import FieldPath
+
+_FLAT_MAPPING = re.compile(r"""\{[^][{}"'#]*\}""")
 
 _Collection = tuple[int, int, bool]
 """Its first line, its column, and whether it is a list."""
@@ -19,12 +23,13 @@ class Outline:
         self._entries: dict[_Collection, dict[str | int | None, int]] = {}
 
     def find(self, path: FieldPath) -> Place | None:
-        """None where the exact parser must tell: inside brackets, and for an item not on its dash's line."""
+        """None where the exact parser must tell: inside most brackets, and for an item not on its dash's line."""
         at = self._content_from(0)
         collection: _Collection | None = (at, 0, False)
-        for part in path:
+        for depth, part in enumerate(path):
             if collection is None:
-                return None if isinstance(self._shapes[at][3], dict | list) else self._place(at)
+                is_bracketed = isinstance(self._shapes[at][3], dict | list)
+                return self._in_braces(at, path[depth:]) if is_bracketed else self._place(at)
             if (line := self._entries_of(collection).get(part)) is None:
                 break
             at = line
@@ -37,6 +42,19 @@ class Outline:
     def _place(self, at: int) -> Place:
         indent, after_dash, *_ = self._shapes[at]
         return Place(at, after_dash or indent, key_length(self._lines[at]))
+
+    def _in_braces(self, at: int, path: FieldPath) -> Place | None:
+        """Only for a flat mapping with no quotes, in which every comma starts a key."""
+        line, written = self._lines[at], self._shapes[at][5]
+        if not _FLAT_MAPPING.fullmatch(written):
+            return None
+        column = len(line) - len(written) + 1
+        for entry in written[1:-1].split(","):
+            key = entry.partition(": ")[0].lstrip(" ")
+            if key == path[0] and key in self._shapes[at][3]:
+                return Place(at, column + entry.index(key), len(key))
+            column += len(entry) + 1
+        return None
 
     def _content_from(self, at: int) -> int:
         while self._shapes[at][0] == NO_CONTENT:

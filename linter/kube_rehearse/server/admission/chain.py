@@ -46,7 +46,10 @@ class Admission:
         self._backends = Backends(initial, state, upcoming)
         self._out_of_sight = state.gaps.get(Scope(*VALIDATING)) or state.gaps.get(Scope(*MUTATING))
         self._matches: dict[Route, tuple[list[Webhook], bool]] = {}
+        self._webhooks: list[Webhook] | None = None
+        self._calls: dict[str | None, dict[Webhook, Call]] = {}
         self._gates: dict[str | None, dict[Route, Gate]] = {}
+        self._shared_gates: dict[tuple[Route, tuple[Call, ...]], Gate] = {}
         self._note_installed()
 
     def observe(self, object_id: ObjectId, outcome: Outcome) -> None:
@@ -55,9 +58,9 @@ class Admission:
         if kind in _BACKEND_KINDS:
             self._backends.observe(object_id, outcome)
         elif object_id.group == ADMISSION_GROUP:
-            self._matches.clear()
-            self._gates.clear()
+            self._forget_webhooks()
         elif kind == NAMESPACE:
+            self._calls.pop(object_id.name, None)
             self._gates.pop(object_id.name, None)
             self._namespaces.forget(object_id.name)
 
@@ -93,7 +96,17 @@ class Admission:
 
     def _note_installed(self) -> None:
         self._installed = {(webhook.configuration, webhook.name) for webhook in webhooks_in(self._state)}
-        self._gates.clear()
+        self._forget_webhooks()
+
+    def _forget_webhooks(self) -> None:
+        self._webhooks = None
+        for remembered in (self._matches, self._calls, self._gates, self._shared_gates):
+            remembered.clear()
+
+    def _all_webhooks(self) -> list[Webhook]:
+        if self._webhooks is None:
+            self._webhooks = webhooks_in(self._state)
+        return self._webhooks
 
     def _ask(self, operation: str, new: Json | None, old: Json | None, context: Context) -> Answer:
         resource, object_id = context.resource, context.id
@@ -109,7 +122,11 @@ class Admission:
             return _NO_WEBHOOK
         gates = self._gates.setdefault(object_id.namespace, {})
         if route not in gates:
-            gates[route] = Gate(operation, list(self._calls(webhooks, object_id.namespace)), self._backends)
+            selected = self._calls_in(object_id.namespace)
+            calls = tuple(selected[webhook] for webhook in webhooks if webhook in selected)
+            if (route, calls) not in self._shared_gates:
+                self._shared_gates[route, calls] = Gate(operation, calls, self._backends)
+            gates[route] = self._shared_gates[route, calls]
         answer = gates[route].answer(new, old, context)
         if answer.reaches_a_backend:
             context.unchecked("what an admission webhook will say", object_id)
@@ -127,20 +144,21 @@ class Admission:
 
         exempt = context.resource.group == ADMISSION_GROUP  # so that a broken webhook can always be removed
         self._matches[route] = (
-            []
-            if exempt
-            else [webhook for webhook in webhooks_in(self._state) if matches(webhook.spec, "rules")],
+            [] if exempt else [webhook for webhook in self._all_webhooks() if matches(webhook.spec, "rules")],
             not exempt and any(matches(spec, "resourceRules") for spec in self._bound_policies()),
         )
         return self._matches[route]
 
-    def _calls(self, webhooks: list[Webhook], namespace: str | None) -> Iterator[Call]:
-        for webhook in webhooks:
-            selected = namespace is None or selects_namespace(webhook, namespace, self._state)
-            if selected is not False:
-                yield Call(
-                    webhook, (webhook.configuration, webhook.name) in self._installed, selected is True
-                )
+    def _calls_in(self, namespace: str | None) -> dict[Webhook, Call]:
+        """The webhooks that select a namespace."""
+        if namespace not in self._calls:
+            calls = self._calls[namespace] = {}
+            for webhook in self._all_webhooks():
+                selected = namespace is None or selects_namespace(webhook, namespace, self._state)
+                if selected is not False:
+                    installed = (webhook.configuration, webhook.name) in self._installed
+                    calls[webhook] = Call(webhook, installed, selected is True)
+        return self._calls[namespace]
 
     def _bound_policies(self) -> Iterator[Json]:
         for kind in _POLICY_KINDS:

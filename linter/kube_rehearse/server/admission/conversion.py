@@ -2,19 +2,16 @@
 
 from kube_rehearse.model.objects import ObjectId, id_of
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
+from kube_rehearse.model.values import Json, dig_list, dig_map
 from kube_rehearse.server.admission.backends import Backends, Status, service_of
 from kube_rehearse.server.context import Context
+from kube_rehearse.server.custom.schemas import converts_by_webhook, storage_version
 
 
 def conversion_service(crd: Json | None) -> ObjectId | None:
-    if dig(crd, "spec", "conversion", "strategy") != "Webhook":
+    if not converts_by_webhook(crd):
         return None
     return service_of(dig_map(crd, "spec", "conversion", "webhook", "clientConfig"))
-
-
-def storage_version(crd: Json | None) -> str:
-    return next((dig_text(v, "name") for v in dig_maps(crd, "spec", "versions") if v.get("storage")), "")
 
 
 def stored_versions(crd: Json | None) -> list[str]:

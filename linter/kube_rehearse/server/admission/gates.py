@@ -1,4 +1,4 @@
-"""What the webhooks make of one operation on one resource in one namespace.
+"""What the webhooks make of one operation on one resource, in the namespaces that they select alike.
 
 Objects whose selected labels agree get the same answer, so many webhooks cost little more than one.
 """
@@ -33,7 +33,7 @@ class Answer(NamedTuple):
 
 
 class Gate:
-    def __init__(self, operation: str, calls: list[Call], backends: Backends) -> None:
+    def __init__(self, operation: str, calls: tuple[Call, ...], backends: Backends) -> None:
         self._operation, self._calls, self._backends = operation, calls, backends
         self._selected_labels = {key for call in calls for key in call.webhook.selected_labels}
         self._answers: dict[tuple[object, ...], tuple[list[Call], Answer]] = {}
