@@ -37,8 +37,7 @@ def fix(
     outputs = parse_outputs(asked_for)
     rules = all_rules(given.values.get("rule_paths", ()))
     policy = policy_of(config, job, rules, given.values.get("baseline", config.baseline))
-    judged = {target.name for target in job.targets} - job.unreported
-    others = [] if None in judged else [one for name, one in config.targets.items() if name not in judged]
+    others = list(config.targets.values()) if job.targets[0].name else []
     with progress_line():
         result = find_edits(job, rules, policy, unsafe=unsafe, bystanders=others)
     if write:

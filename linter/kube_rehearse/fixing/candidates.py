@@ -1,7 +1,8 @@
 """The edits that a stage's findings call for, as splices of files that may be written."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +15,8 @@ from kube_rehearse.fixing.edits import DeclinedError, Put, Remove
 from kube_rehearse.fixing.fixes.table import FIXES
 from kube_rehearse.fixing.proposals import Case, NewKustomization, Proposal
 from kube_rehearse.fixing.splicing import Splicer, Splices, rendered_from
-from kube_rehearse.fixing.stages import Rehearser, Stage
+from kube_rehearse.fixing.stages import Mark, Rehearser, Stage, mark_of
+from kube_rehearse.fixing.text.editor import Splice
 from kube_rehearse.manifests.files import kustomization_in
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.report import TargetResult
@@ -28,6 +30,12 @@ class Wish(NamedTuple):
     target: Target
     proposal: Proposal
     edits: dict[Manifest, list[Put | Remove]]
+    files: set[Path]
+    """Those that it edits or adds."""
+
+    @property
+    def mark(self) -> Mark:
+        return mark_of(self.target.name, self.proposal.finding)
 
 
 @dataclass(eq=False)
@@ -40,7 +48,21 @@ class Candidate:
     @property
     def new_files(self) -> Drafts:
         added = filter(None, (wish.proposal.kustomization for wish in self.wishes))
-        return {Path(one.folder, name): text.encode() for one in added for name, text in one.files.items()}
+        return {path: data for one in added for path, data in one.files.items()}
+
+
+def apart(candidates: Iterable[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
+    """Those that can be made together, and those that touch the same text as one of them."""
+    together, others = [], []
+    taken: dict[Path, list[Splice]] = defaultdict(list)
+    for candidate in candidates:
+        if any(splice.overlaps(other) for file, splice in candidate.splices for other in taken[file]):
+            others.append(candidate)
+            continue
+        together.append(candidate)
+        for file, splice in candidate.splices:
+            taken[file].append(splice)
+    return together, others
 
 
 class Passed(NamedTuple):
@@ -61,7 +83,9 @@ class Candidates:
     ) -> None:
         self.splicer = Splicer(stage.drafts, originals)
         self.passed: list[Passed] = []
-        self._rehearser, self._stage, self._bystanders = rehearser, stage, bystanders
+        self._rehearser, self._stage = rehearser, stage
+        judged = {result.name for result in stage.report.results}
+        self._bystanders = [one for one in (*rehearser.job.targets, *bystanders) if one.name not in judged]
         found: dict[Splices, Candidate] = {}
         targets = {target.name: target for target in rehearser.job.targets}
         for result in stage.report.results:
@@ -105,9 +129,11 @@ class Candidates:
         if proposal.obstacle:
             raise DeclinedError(proposal.obstacle)
         splices, edits = self.splicer.splices_for(proposal.edits, partial(self._permit, target))
+        files = {file for file, _ in splices}
         if proposal.kustomization:
             self._permit_new(target, proposal.kustomization)
-        return splices, Wish(target, proposal, edits)
+            files.update(proposal.kustomization.files)
+        return splices, Wish(target, proposal, edits, files)
 
     def _permit(self, target: Target, file: str) -> None:
         holdings = self._rehearser.holdings(target.input, target.apply)
@@ -121,13 +147,12 @@ class Candidates:
             with suppress(CannotRunError):
                 if Path(file).resolve() in self._rehearser.holdings(other.input, other.apply).real_paths:
                     raise DeclinedError(
-                        f"the target {other.name} reads {file} too; add --target {other.name}"
+                        f"the target {other.name} reads {file} too, and is not checked in this run"
                     )
 
     def _permit_new(self, target: Target, added: NewKustomization) -> None:
         if not self._rehearser.holdings(target.input, target.apply).may_add_to(Path(added.folder)):
             raise DeclinedError("the files have no folder in common to put a kustomization in")
-        paths = (Path(added.folder, name) for name in added.files)
-        taken = [path for path in paths if os.path.lexists(path) or path in self._stage.drafts]
+        taken = [path for path in added.files if os.path.lexists(path) or path in self._stage.drafts]
         if existing := kustomization_in(added.folder) or next(iter(taken), None):
             raise DeclinedError(f"{os.path.relpath(existing)} exists already")

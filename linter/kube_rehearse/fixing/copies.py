@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from kube_rehearse.fixing.holdings import Holdings
+from kube_rehearse.manifests.files import read_bytes
 from kube_rehearse.manifests.kustomize.tree import Layer, Tree
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.paths import FieldPath
@@ -63,7 +64,7 @@ class Copy:
         if path not in self._written or self._written[path] != draft:
             copy = self._inside(path)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(path.read_bytes() if draft is None else draft)
+            copy.write_bytes((read_bytes(str(path)) or b"") if draft is None else draft)
             self._written[path] = draft
 
     def _link(self, folder: Path) -> None:

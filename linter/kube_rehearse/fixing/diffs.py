@@ -1,18 +1,19 @@
-"""A unified diff that shows no line which might hold a Secret's value, and nothing that a terminal acts on."""
+"""A unified diff with no line that might hold a Secret's value, and nothing that a terminal acts on."""
 
 import os
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 
+from kube_rehearse.fixing.hunks import hunks
 from kube_rehearse.fixing.saving import Change
-from kube_rehearse.manifests.origins import is_plainly_public
-from kube_rehearse.manifests.syntax.documents import decode, documents_of
+from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
+from kube_rehearse.manifests.origins import is_plainly_public, may_hold_secret
+from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
 from kube_rehearse.reports.common.escaping import printable
 
 _HIDDEN = "(hidden)"
 _SAYS_NOTHING = re.compile(r"(?:---)?\s*")
-# A kustomization's patch may pick a Secret by its name alone.
+# A patch may pick a Secret by its name alone.
 _PATCHES_DATA = re.compile(r"/data\b|\bdata[\"']?:")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -23,10 +24,10 @@ def diff_of(change: Change) -> Iterator[str]:
     yield printable("--- /dev/null" if change.old is None else f"--- a/{name}")
     yield printable(f"+++ b/{name}")
     old_lines, new_lines = _LINE.findall(old), _LINE.findall(new)
-    old_shown, new_shown = _public_lines(old), _public_lines(new)
+    old_shown, new_shown = _public_lines(old, change), _public_lines(new, change)
     if change.old is None:
         new_shown = set() if change.private else set(range(len(new_lines)))
-    for hunk in SequenceMatcher(None, old_lines, new_lines).get_grouped_opcodes():
+    for hunk in hunks(old_lines, new_lines):
         yield f"@@ -{_range(hunk[0][1], hunk[-1][2])} +{_range(hunk[0][3], hunk[-1][4])} @@"
         for what, old_start, old_end, new_start, new_end in hunk:
             for number in range(old_start, old_end):
@@ -35,16 +36,21 @@ def diff_of(change: Change) -> Iterator[str]:
                 yield from _line("+", new_lines[number], number in new_shown)
 
 
-def _public_lines(text: str) -> set[int]:
+def _public_lines(text: str, change: Change) -> set[int]:
     """Those of documents that say what they are. Two JSON documents may share a line."""
     public: set[int] = set()
     private: set[int] = set()
     for document in documents_of(text, lenient=True):
         lines = range(document.line, document.line + document.text.removesuffix("\n").count("\n") + 1)
-        may_patch_secret = "kustomize.config" in document.text and _PATCHES_DATA.search(document.text)
-        is_public = not document.error and not may_patch_secret and is_plainly_public(document)
-        (public if is_public else private).update(lines)
+        (public if _is_public(document, change) else private).update(lines)
     return public - private
+
+
+def _is_public(document: Document, change: Change) -> bool:
+    is_kustomization = change.path.name in KUSTOMIZATION_NAMES
+    if document.error or ((is_kustomization or change.private) and _PATCHES_DATA.search(document.text)):
+        return False
+    return not may_hold_secret(document.text) if is_kustomization else is_plainly_public(document)
 
 
 def _range(start: int, end: int) -> str:

@@ -4,14 +4,11 @@ import json
 from typing import Any, NamedTuple
 
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.values import dig
 
 
 class DeclinedError(Exception):
     """No edit is certain. The message says why, and never quotes a value."""
-
-    def __init__(self, reason: str, commands: tuple[str, ...] = ()) -> None:
-        super().__init__(reason)
-        self.commands = commands
 
 
 class Put(NamedTuple):
@@ -41,14 +38,16 @@ def applied(value: Any, edit: Put | Remove) -> Any:
     if not edit.path:
         return edit.value if isinstance(edit, Put) else None
     part, rest = edit.path[0], edit.path[1:]
-    copy = value.copy() if isinstance(value, dict | list) else {}
+    holder = dict if isinstance(part, str) else list
+    copy: Any = holder(value) if isinstance(value, holder) else holder()
     if isinstance(edit, Remove) and not rest:
         del copy[part]
-    elif isinstance(copy, dict):
-        copy[part] = applied(copy.get(part), edit._replace(path=rest))
     else:
-        index = int(part)
-        copy[index : index + 1] = [applied(copy[index] if rest else None, edit._replace(path=rest))]
+        item = applied(dig(copy, part), edit._replace(path=rest))
+        if part == len(copy):
+            copy.append(item)
+        else:
+            copy[part] = item
     return copy
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from kube_rehearse.manifests.dialects import DIALECTS
-from kube_rehearse.manifests.files import STDIN, Entry, entries_of
+from kube_rehearse.manifests.files import STDIN, Entry, entries_of, kustomization_in
 from kube_rehearse.manifests.kustomize.tree import Tree
 from kube_rehearse.model.targets import InputOptions
 
@@ -42,6 +42,8 @@ class Holdings:
 
     def _add_kustomization(self, folder: str) -> None:
         """A kustomization may name any path, so its own files end where its repository does."""
+        if not kustomization_in(folder):
+            return
         self.kustomizations.append(folder)
         tree = Tree(folder)
         bounds = (_repository_of(folder), Path(folder).resolve()) if _leads_nowhere_else(folder) else ()

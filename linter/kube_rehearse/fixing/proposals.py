@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from kube_rehearse.fixing.edits import Edit
@@ -51,8 +52,7 @@ def place_of(step: Step, manifest: Manifest, path: FieldPath) -> Location:
 
 class NewKustomization(NamedTuple):
     folder: str
-    files: dict[str, str]
-    """The text of each new file, by its name in the folder."""
+    files: dict[Path, bytes]
     builds: dict[Manifest, Json]
     """What its patches must make of these objects."""
 

@@ -15,6 +15,7 @@ class Change(NamedTuple):
     """None for a new file."""
     new: bytes
     private: bool = False
+    """It is changed on behalf of a Secret, though it may not say so, as a patch need not."""
 
 
 def save(changes: list[Change]) -> None:

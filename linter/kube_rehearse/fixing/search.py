@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from kube_rehearse.engine.job import Job
 from kube_rehearse.fixing import verdicts
-from kube_rehearse.fixing.candidates import Candidate, Candidates, Passed, Wish
+from kube_rehearse.fixing.candidates import Candidate, Candidates, Passed, Wish, apart
 from kube_rehearse.fixing.copies import Drafts
 from kube_rehearse.fixing.edits import DeclinedError
 from kube_rehearse.fixing.proposals import Proposal
 from kube_rehearse.fixing.saving import Change
-from kube_rehearse.fixing.stages import Rehearser, Stage, mark_of
+from kube_rehearse.fixing.stages import Rehearser, Stage
 from kube_rehearse.manifests.origins import may_hold_secret
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.policy import Policy
@@ -35,7 +35,7 @@ class Result(NamedTuple):
 def find_edits(
     job: Job, rules: dict[str, Rule], policy: Policy, *, unsafe: bool, bystanders: Collection[Target] = ()
 ) -> Result:
-    """Writes none of the user's files. Those that a bystander reads are left alone."""
+    """Writes none of the user's files. One that a target outside the job reads is left alone."""
     with TemporaryDirectory(prefix="rehearse-fix-") as scratch:
         search = _Search(Rehearser(job, rules, policy, Path(scratch).resolve()), bystanders, unsafe, {})
         first = stage = search.rehearser.rehearse({})
@@ -45,18 +45,16 @@ def find_edits(
             if not kept:
                 break
             made += kept
-    # A patch for a Secret holds its values, and does not say so itself.
-    private = any(_patches_a_secret(wish.proposal) for wish in made)
+    private = {file for wish in made if _is_for_a_secret(wish.proposal) for file in wish.files}
     changes = [
-        Change(path, search.originals.get(path), data, private and path not in search.originals)
+        Change(path, search.originals.get(path), data, path in private)
         for path, data in sorted(stage.drafts.items())
     ]
     return Result(changes, [wish.proposal for wish in made], passed, first.report, stage.report)
 
 
-def _patches_a_secret(proposal: Proposal) -> bool:
-    patched = proposal.kustomization.builds.values() if proposal.kustomization else ()
-    return any(may_hold_secret(str(body)) for body in patched)
+def _is_for_a_secret(proposal: Proposal) -> bool:
+    return any(may_hold_secret(str(manifest.body)) for manifest in proposal.edits)
 
 
 @dataclass
@@ -72,7 +70,8 @@ class _Search:
         stage, passed = start, candidates.passed
         kept: list[Candidate] = []
         made: list[Wish] = []
-        waiting = [candidates.found] if candidates.found else []
+        together, others = apart(candidates.found)
+        waiting = [*([one] for one in reversed(others)), together] if together else []
         while waiting:
             group = waiting.pop()
             try:
@@ -95,11 +94,7 @@ class _Search:
             if not (errors := stage.errors_beyond(start)):
                 break
             source = self._candidates(stage)
-            group = [
-                one
-                for one in source.found
-                if any(mark_of(wish.target.name, wish.proposal.finding) in errors for wish in one.wishes)
-            ]
+            group, _ = apart(one for one in source.found if any(wish.mark in errors for wish in one.wishes))
             if not group:
                 break
             stage, more = self._step(stage, source, group)

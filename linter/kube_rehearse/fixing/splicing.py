@@ -1,9 +1,10 @@
 """Turns edits of objects into splices of the files that their fields are written in."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,7 +66,7 @@ class Splicer:
     def drafts_with(self, splices: Splices) -> Drafts:
         by_file: dict[Path, list[Splice]] = defaultdict(list)
         for file, splice in sorted(splices):
-            if by_file[file] and splice.start < max(by_file[file][-1].end, by_file[file][-1].start + 1):
+            if by_file[file] and splice.overlaps(by_file[file][-1]):
                 raise DeclinedError("another edit changes the same text")
             by_file[file].append(splice)
         return self._drafts | {file: self._source(file).data_with(own) for file, own in by_file.items()}
@@ -121,6 +122,10 @@ def _is_same_field(local: FieldPath, path: FieldPath) -> bool:
 def _narrowed(text: str, span: Span, new: str) -> Splice:
     """Only what differs, so that other edits of the same document do not overlap it."""
     old = text[span.start : span.end]
-    head = len(os.path.commonprefix([old, new]))
-    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _same_start(old, new)
+    tail = _same_start(old[head:][::-1], new[head:][::-1])
     return Splice(span.start + head, span.end - tail, new[head : len(new) - tail])
+
+
+def _same_start(one: str, other: str) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, one, other)))

@@ -1,11 +1,11 @@
 """Rehearses a job again and again as its files are edited, against states that are read once."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from re import sub
 from typing import NamedTuple
 
 from kube_rehearse.engine.findings import find
@@ -38,7 +38,7 @@ class Mark(NamedTuple):
 
 
 def mark_of(target: str | None, finding: Finding) -> Mark:
-    return Mark(target, finding.rule, finding.object or sub(r":\d+", "", finding.message), finding.field)
+    return Mark(target, finding.rule, finding.object or re.sub(r":\d+", "", finding.message), finding.field)
 
 
 @dataclass(eq=False)

@@ -6,8 +6,9 @@ from typing import Any
 
 from kube_rehearse.fixing.candidates import Wish
 from kube_rehearse.fixing.edits import DeclinedError, applied, exactly
-from kube_rehearse.fixing.stages import Stage, mark_of
+from kube_rehearse.fixing.stages import Stage
 from kube_rehearse.model.sources import Manifest
+from kube_rehearse.model.values import Json
 
 _BUILD_FAILS = "kustomize-build"
 
@@ -30,8 +31,7 @@ def require_intended(before: Stage, after: Stage, wishes: list[Wish]) -> None:
                     else f"it would also change the target {old.name}"
                 )
     for wish in wishes:
-        mark = mark_of(wish.target.name, wish.proposal.finding)
-        if after.marks[mark] >= max(before.marks[mark], 1):
+        if after.marks[wish.mark] >= max(before.marks[wish.mark], 1):
             raise DeclinedError("the finding would still be there")
 
 
@@ -40,7 +40,7 @@ def require_no_new_error(before: Stage, after: Stage) -> None:
         raise DeclinedError(f"the result would have error[{finding.rule}]: {finding.message}")
 
 
-def require_same_build(plain: Stage, built: Stage, wish: Wish, patched: dict[Any, Any]) -> None:
+def require_same_build(plain: Stage, built: Stage, wish: Wish, patched: dict[Manifest, Json]) -> None:
     """A new kustomization must yield what `-f` does, with the definitions that win today."""
     require_no_new_error(plain, built)
     wanted = {exactly(manifest.body): body for manifest, body in patched.items()}

@@ -8,11 +8,12 @@ from kube_rehearse.model.display import some
 from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.paths import format_path
 from kube_rehearse.model.refusals import Reason
-from kube_rehearse.model.values import Json, dig, dig_maps
+from kube_rehearse.model.values import Json, dig, dig_map, dig_maps
 from kube_rehearse.model.workloads import pod_labels_of
 from kube_rehearse.server.builtin.decoding import decode_as
 from kube_rehearse_rules.common.selector_fields import SELECTOR
-from kube_rehearse_schemas.openapi import nearest_version, schema_of
+from kube_rehearse_schemas.kinds import BUILTIN_KINDS
+from kube_rehearse_schemas.openapi import OLDEST, nearest_version, schema_of
 
 _WEBHOOK_DEFAULTS = ("webhooks.failurePolicy", "webhooks.matchPolicy", "webhooks.timeoutSeconds")
 # Fields whose default is another in the new version, from Kubernetes' deprecated API migration guide.
@@ -43,7 +44,8 @@ def rename_api(case: Case) -> Iterator[Proposal]:
         unknown = _unknown_fields(body, new, nearest_version(case.rehearsal.before.version))
         obstacle = f"{new} has no {some(unknown, 3)}" if unknown else ""
         summary = f"rename {step.api_version} to {new}"
-        yield Proposal(case.finding, summary, {manifest: edits}, _caution(body, new), obstacle)
+        caution = _caution(body, new) or _doubt(body, new, case.rehearsal.before.version)
+        yield Proposal(case.finding, summary, {manifest: edits}, caution, obstacle)
 
 
 def _unknown_fields(body: Json, api_version: str, version: KubeVersion) -> list[str]:
@@ -62,6 +64,13 @@ def _caution(body: Json, new: str) -> str:
     return f"{new} has another default for {some(unset)}" if unset else ""
 
 
+def _doubt(body: Json, new: str, running: KubeVersion | None) -> str:
+    kind = BUILTIN_KINDS.get((new, body["kind"]))
+    if running or kind is None or kind.introduced <= OLDEST:
+        return ""
+    return "only Kubernetes {}.{} and later serve it; --kube-version settles that".format(*kind.introduced)
+
+
 def _is_unset(body: Json, path: list[str]) -> bool:
-    holders = dig_maps(body, path[0]) or [body.get(path[0])]
+    holders = dig_maps(body, path[0]) or [dig_map(body, path[0])]
     return any(dig(holder, *path[1:]) is None for holder in holders)

@@ -19,8 +19,12 @@ _NOT_IN_A_FILE_NAME = re.compile(r"[^a-z0-9.-]")
 
 def keep_one_definition(case: Case) -> Iterator[Proposal]:
     copies = _copies(case)
+    if len(copies) < 2:
+        return
     if not _differ(copies):
-        yield Proposal(case.finding, "drop the identical copy", _dropping(copies[1:]))
+        overruled = any(_differ([copies[0], copy]) for copy in copies[1:])
+        caution = "a definition that differs, and that the last one overrules, goes too" if overruled else ""
+        yield Proposal(case.finding, "drop the identical copy", _dropping(copies[1:]), caution)
         return
     # A kustomization builds only once no duplicate is left, so one proposal covers them all.
     alike = (case._replace(finding=one) for one in case.reported if one.rule == case.finding.rule)
@@ -40,7 +44,8 @@ def _stated(manifest: Manifest) -> Json:
 
 
 def _differ(copies: list[Manifest]) -> bool:
-    return len({exactly(_stated(copy)) for copy in copies}) > 1
+    """Whether the one that wins is unlike the first."""
+    return bool(copies) and exactly(_stated(copies[0])) != exactly(_stated(copies[-1]))
 
 
 def _dropping(manifests: list[Manifest]) -> dict[Manifest, list[Edit]]:
@@ -53,10 +58,11 @@ def _as_patches(case: Case, groups: list[list[Manifest]]) -> Proposal:
         summary += f", and those of {len(groups) - 1} more"
     dropped = _dropping([copy for copies in groups for copy in copies[1:]])
     if case.rehearsal.options.applier not in _READ_BY_FLAG or case.input.kustomize:
-        obstacle = "a new kustomization would change how this applier reads the whole folder"
+        obstacle = "a kustomization is written only in place of `kubectl apply -f`; keep one definition"
         return Proposal(case.finding, summary, dropped, obstacle=obstacle)
     kustomization = _kustomization(case, groups, dropped)
-    folder = shlex.quote(os.path.join(".", os.path.relpath(kustomization.folder)).removesuffix("/."))  # noqa: PTH118
+    folder = os.path.relpath(kustomization.folder)
+    folder = shlex.quote(folder if folder.startswith(".") else f"./{folder}")
     caution = f"from then on, apply with `-k {folder}`: `-f` would apply the first definition alone"
     return Proposal(case.finding, summary, dropped, caution, kustomization=kustomization)
 
@@ -72,15 +78,14 @@ def _kustomization(
     files, patches, builds = {}, [], {}
     for first, *_, last in groups:
         _, kind, namespace, name = id_of(first.body)
-        if edits := edits_between(_stated(first), _stated(last)):
-            stem = _NOT_IN_A_FILE_NAME.sub("-", "-".join(filter(None, (kind, namespace, name))).lower())[:200]
-            file = f"{stem}.patch" if is_scanned else f"{stem}.patch.yaml"
-            files[file] = _yaml([_operation(edit, first.body) for edit in edits])
-            target = {"kind": kind, "name": name, **({"namespace": namespace} if namespace else {})}
-            patches.append({"path": file, "target": target})
-            metadata = {**_stated(last)["metadata"], **({"namespace": namespace} if namespace else {})}
-            builds[first] = {**last.body, "metadata": metadata}
-    files["Kustomization" if is_scanned else "kustomization.yaml"] = _yaml(
+        where = {"namespace": namespace} if namespace else {}
+        stem = _NOT_IN_A_FILE_NAME.sub("-", "-".join((kind, *where.values(), name)).lower())[:200]
+        file = f"{stem}.patch" if is_scanned else f"{stem}.patch.yaml"
+        edits = edits_between(_stated(first), _stated(last))
+        files[folder / file] = _yaml([_operation(edit, first.body) for edit in edits])
+        patches.append({"path": file, "target": {"kind": kind, "name": name, **where}})
+        builds[first] = {**last.body, "metadata": {**_stated(last)["metadata"], **where}}
+    files[folder / ("Kustomization" if is_scanned else "kustomization.yaml")] = _yaml(
         {
             "apiVersion": "kustomize.config.k8s.io/v1beta1",
             "kind": "Kustomization",
@@ -100,5 +105,5 @@ def _operation(edit: Put | Remove, body: Json) -> Json:
     return {"op": "add" if is_new else "replace", "path": pointer, "value": edit.value}
 
 
-def _yaml(value: object) -> str:
-    return "".join(f"{line}\n" for line in block_lines(value))
+def _yaml(value: object) -> bytes:
+    return "".join(f"{line}\n" for line in block_lines(value)).encode()

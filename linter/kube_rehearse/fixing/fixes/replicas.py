@@ -34,8 +34,8 @@ def drop_replicas(case: Case) -> Iterator[Proposal]:
             obstacle, commands = _obstacle(step, case.rehearsal)
             summary = f"leave spec.replicas to {autoscaler}"
             pipeline = " | ".join(aimed(command, case.rehearsal.cluster_flags) for command in commands)
-            edits = {manifest: [Remove(REPLICAS)]}
-            yield Proposal(finding, summary, {**edits}, "", obstacle, (pipeline,) if pipeline else ())
+            run_first = (pipeline,) if pipeline else ()
+            yield Proposal(finding, summary, {manifest: [Remove(REPLICAS)]}, "", obstacle, run_first)
 
 
 def _obstacle(step: Step, rehearsal: Rehearsal) -> tuple[str, tuple[str, ...]]:
@@ -44,8 +44,6 @@ def _obstacle(step: Step, rehearsal: Rehearsal) -> tuple[str, tuple[str, ...]]:
         return "", ()
     if step.before is None or rehearsal.before.basis is Basis.BASE:
         return f"only the cluster or a snapshot can show whether {_RESETS}", ()
-    if dig(step.before, *REPLICAS) == 1:
-        return "", ()
     if is_server_side(step, rehearsal.options):
         owners = (one.manager for one in entries.read(step.before) if _owns_replicas(one))
         is_shared = any(is_controller(owner, rehearsal.options) for owner in owners)

@@ -20,6 +20,9 @@ class Splice(NamedTuple):
     end: int
     text: str = ""
 
+    def overlaps(self, other: "Splice") -> bool:
+        return self.start == other.start or (self.start < other.end and other.start < self.end)
+
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
     """The splices must not overlap."""
