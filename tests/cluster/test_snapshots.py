@@ -115,6 +115,14 @@ def test_a_snapshot_keeps_what_is_known_and_what_is_not(written):
     assert written(replace(again, label=state.label), "again.json").read_bytes() == path.read_bytes()
 
 
+def test_any_other_kind_of_unknown_value_stays_unknown(written):
+    class Allocated(Unknown):
+        pass
+
+    body = config_map("a", "default", Allocated("(allocated)"))
+    assert type(read_state(written(state_of(body))).get(id_of(body))["data"]["key"]) is Unknown
+
+
 def test_a_snapshot_of_format_1_still_opens(tmp_path):
     jsonschema.validate(json.loads(FORMAT_1.read_text()), SCHEMA)
     state = read_state(FORMAT_1)

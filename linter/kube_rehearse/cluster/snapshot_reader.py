@@ -71,6 +71,8 @@ def _body(entry: Any) -> Json:
             is_path = isinstance(path, list) and all(_is_path_part(part) for part in path)
             if not is_path or not isinstance(text := dig(body, *path), str):
                 raise _ShapeError(f"a path under `{key}` does not lead to text")
+            if kind is Placeholder and not Placeholder.VARIABLE.search(text):
+                raise _ShapeError(f"a path under `{key}` leads to text with no ${{VAR}}")
             dig(body, *path[:-1])[path[-1]] = kind(text)
     return body
 

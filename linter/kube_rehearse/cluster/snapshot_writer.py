@@ -14,7 +14,7 @@ from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Refusal
 from kube_rehearse.model.releases import ReleaseRecord
 from kube_rehearse.model.state import Basis, ClusterState, Scope
-from kube_rehearse.model.values import Json, Unknown, dig_maps, with_value
+from kube_rehearse.model.values import Json, Placeholder, Unknown, dig_maps, with_value
 
 _READABLE = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS
 
@@ -96,7 +96,9 @@ def _entry(body: Json, keep_checksums: bool) -> Json:
         found = sorted(_unknown_values(body, ()), key=repr)
         for key, kind in UNKNOWN_CLASSES.items():
             if paths := [
-                _line(path) for path, value in found if (type(value) is Unknown) == (kind is Unknown)
+                _line(path)
+                for path, value in found
+                if isinstance(value, Placeholder) == (kind is Placeholder)
             ]:
                 entry[key] = paths
     if entries := dig_maps(body, "metadata", "managedFields"):
