@@ -35,10 +35,15 @@ STAMPS = (
     StampPattern(
         "build or deployment id", rf"\b({_RUN}) ?(id|uid|uuid|number|num|no|revision|tag|url)$", r".*\d.*"
     ),
-    StampPattern("build or deployment id", r"^(build|revision|run id|run number)$", r".*\d.*", in_env=False),
+    StampPattern(
+        "build or deployment id",
+        r"^(build|revision|run id|run number|(app )?sequence|change cause)$",
+        r".*\d.*",
+        in_env=False,
+    ),
     StampPattern(
         "timestamp",
-        rf"\b({_EVENT}) ?(at|on|date|time|timestamp|ts)$|^timestamp$",
+        rf"\b({_EVENT}) ?(at|on|date|time|timestamp|ts)$|^(timestamp|date)$",
         _TIME + r"|\d{4}-\d\d-\d\d",
     ),
     StampPattern("timestamp", r"", _TIME, in_env=False),
@@ -52,7 +57,7 @@ STAMPS = (
 )
 
 NEVER_STAMPS = (
-    r"\b(checksum|restart|restarted|reload|reloader)\b"  # they exist to cause the restart
+    r"\b(checksum|restart(ed)? at|reloader)\b"  # they exist to cause the restart
     r"|\b(config|configmap|configuration|secrets?|values|env)\b.*\b(hash|sha|version|revision)\b"
     r"|\b(sync|openai|model|istio|expires?|expiry|until|before|after)\b"  # they do configure something
 )

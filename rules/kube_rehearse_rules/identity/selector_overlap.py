@@ -39,7 +39,7 @@ _REMEDY = (
 
 @rule("selector-overlap", Severity.WARNING, "Two workloads select each other's pods.", EXPLANATION)
 def selector_overlap(rehearsal: Rehearsal) -> Iterator[Problem]:
-    steps = {step.id: step for step in rehearsal.steps_of(*ROLLING_KINDS) if step.manifest}
+    steps = {step.id: step for step in rehearsal.steps_of(*ROLLING_KINDS) if step.manifest and not step.hook}
     workloads = {key: body for kind in ROLLING_KINDS for key, body in rehearsal.after.of_kind(kind).items()}
     index = _index_by_pod_label(workloads)
     reported: set[ObjectId] = set()

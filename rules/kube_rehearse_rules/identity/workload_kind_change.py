@@ -47,7 +47,7 @@ def workload_kind_change(rehearsal: Rehearsal) -> Iterator[Problem]:
             old = rehearsal.after.get(old_id)
             if (
                 old
-                and old_id not in rehearsal.steps_by_object
+                and not any(other.manifest for other in rehearsal.steps_by_object.get(old_id, ()))
                 and pod_count(old_id, old) != 0
                 and _related(old, step)
             ):
