@@ -101,16 +101,30 @@ def _from_git(ref: str, options: InputOptions, folder: Path, cleanup: ExitStack)
     top = git.top_level(_existing_folder(versioned[0] if versioned else options.chart or "."), ref)
     if outside := [path for path in versioned if _within(top, path) is None]:
         raise CannotRunError(f"{outside[0]} is outside the repository {top}, so --base {ref} cannot hold it")
+
+    def in_copy(path: str) -> str | None:
+        return str(folder / within) if (within := _within(top, path)) else None
+
     if commit := git.base_commit(top, ref):
         named = filter(None, (*_sources(options), *options.values, *options.crds, options.application))
         paths = [_before_wildcards(path, inside) for path in named if (inside := _within(top, path))]
-        OldTree(top, commit, folder, cleanup).copy(paths)
+        tree = OldTree(top, commit, folder, cleanup)
+        tree.copy(paths)
         # It marks how far up a kustomization may read under Flux.
         (folder / ".git").touch()
-    old = _moved(options, lambda path: str(folder / within) if (within := _within(top, path)) else None)
+        if options.application:
+            tree.copy(_old_components(_moved(options, in_copy), folder))
+        tree.make_links()
+    old = _moved(options, in_copy)
     if old.chart and options.chart and old.chart != options.chart:
         _lend_dependencies(Path(options.chart), Path(old.chart))
     return old
+
+
+def _old_components(old: InputOptions, folder: Path) -> list[Path]:
+    from kube_rehearse.manifests.flux_build import components_of
+
+    return [path.relative_to(folder) for path in map(Path, components_of(old)) if path.is_relative_to(folder)]
 
 
 def _existing_folder(path: str) -> str:

@@ -40,9 +40,8 @@ class OldTree:
                 self._copy_folder(parts, everything)
             else:
                 self._write(parts[:-1], {parts[-1]: self._nodes[parts]})
-        self._make_links()
 
-    def _make_links(self) -> None:
+    def make_links(self) -> None:
         """Links come last, and in folders that are already there, so that nothing is written through one."""
         for link in self._links:
             self._destination.joinpath(*link[:-1]).mkdir(parents=True, exist_ok=True)

@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from kube_rehearse.manifests.applications import applications_at
 from kube_rehearse.manifests.dialects import DIALECTS
 from kube_rehearse.manifests.files import STDIN, entries_of, kustomization_in
 from kube_rehearse.manifests.load import load
-from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.manifests.unknowns import is_encrypted
 from kube_rehearse.model.errors import CannotRunError
-from kube_rehearse.model.findings import Location, Severity
+from kube_rehearse.model.findings import Location
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.sources import Input, Manifest, Origin, ReadProblem
@@ -37,27 +37,42 @@ _NOT_PRINTABLE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff]")
 
 def load_for_flux(options: InputOptions, kustomization: Json) -> Input:
     """Flux edits the source's own kustomization. We never write there, so an overlay stands in."""
-    loaded = load(options, "flux")
     spec = dig_map(kustomization, "spec")
     settings = {name: spec[name] for name in _SETTINGS if spec.get(name)}
-    if not settings or any(problem.severity is Severity.ERROR for problem in loaded.problems):
+    loaded = load(options, "flux", builds=not settings)
+    if not settings or loaded.first_error:
         return loaded
     from kube_rehearse.manifests.kustomize.build import build
 
     source = _source_folder(options)
-    plain = [manifest for manifest in loaded.manifests if isinstance(manifest.origin, TextOrigin)]
     _allow_for_own_kustomization(settings, source)
     with tempfile.TemporaryDirectory(prefix="rehearse-flux-") as temporary:
         folder = os.path.realpath(temporary)
         if "components" in settings:
-            settings["components"] = [_seen_from(folder, path) for path in _components(spec, source)]
+            required = spec.get("ignoreMissingComponents") is not True
+            paths = [path for path in _components(spec, source) if required or os.path.exists(path)]
+            settings["components"] = [_seen_from(folder, path) for path in paths]
         resources = [_seen_from(folder, path) for path in _kustomizations(options)]
-        overlay = _Overlay(folder, plain, list(settings), options, kustomization)
+        overlay = _Overlay(folder, loaded.manifests, list(settings), options, kustomization)
         overlay.write(settings, resources)
         built = build(folder, "flux", allow_remote=options.allow_remote, beside=source)
     manifests = [Manifest(one.body, _Overlaid(overlay, one.origin, one.body)) for one in built.manifests]
     problems = loaded.problems + [overlay.retold(problem) for problem in built.problems]
-    return replace(loaded, manifests=manifests, problems=problems)
+    comments = loaded.ignore_comments + [(overlay.traced(at), text) for at, text in built.ignore_comments]
+    return replace(loaded, manifests=manifests, problems=problems, ignore_comments=comments)
+
+
+def components_of(options: InputOptions) -> list[str]:
+    """The folders that the Kustomizations of `application` may add to the input."""
+    try:
+        found = applications_at(options.application, "flux") if options.application else []
+    except CannotRunError:
+        return []
+    source = _source_folder(options)
+    paths = (
+        os.path.normpath(path) for one in found for path in _components(dig_map(one.body, "spec"), source)
+    )
+    return list(dict.fromkeys(paths))
 
 
 def _source_folder(options: InputOptions) -> str:
@@ -67,7 +82,7 @@ def _source_folder(options: InputOptions) -> str:
 
 
 def _kustomizations(options: InputOptions) -> list[str]:
-    """These are built again, as patches may name an object as it was before a hash or a prefix."""
+    """These are built with the overlay, as patches may name an object as it was before a hash or a prefix."""
     entries = (
         entry
         for path in options.files
@@ -78,8 +93,7 @@ def _kustomizations(options: InputOptions) -> list[str]:
 
 
 def _components(spec: Json, source: str) -> list[str]:
-    paths = [str(Path(source, str(component))) for component in dig_list(spec, "components")]
-    return list(filter(os.path.exists, paths)) if spec.get("ignoreMissingComponents") is True else paths
+    return [str(Path(source, str(component))) for component in dig_list(spec, "components")]
 
 
 def _seen_from(folder: str, path: str) -> str:
@@ -160,7 +174,7 @@ class _Overlay:
     @cached_property
     def _origin(self) -> Origin | None:
         file = self.options.application
-        found = load(InputOptions(files=(file,)), "kubectl", missing_ok=True).manifests if file else []
+        found = applications_at(file, "flux") if file and os.path.exists(file) else []
         return next((one.origin for one in found if id_of(one.body) == id_of(self.kustomization)), None)
 
 

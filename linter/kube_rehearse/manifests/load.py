@@ -13,14 +13,17 @@ from kube_rehearse.model.sources import Input
 from kube_rehearse.model.targets import InputOptions
 
 
-def load(options: InputOptions, dialect: str, *, missing_ok: bool = False) -> Input:
-    """`missing_ok` takes a path that does not exist for an empty one."""
+def load(options: InputOptions, dialect: str, *, missing_ok: bool = False, builds: bool = True) -> Input:
+    """`missing_ok` takes a missing path for an empty one. Without `builds`, only plain files are read."""
     loader = _Loader(dialect, options.allow_remote)
-    if options.kustomize and (os.path.exists(options.kustomize) or not missing_ok):
+    if builds and options.kustomize and (os.path.exists(options.kustomize) or not missing_ok):
         loader.add(Entry(options.kustomize, is_kustomization=True))
     for argument in options.files:
         for entry in entries_of(argument, loader.dialect, recursive=options.recursive, missing_ok=missing_ok):
-            loader.add(entry)
+            if entry.path in options.untracked:
+                loader.found.skipped[entry.path] = "not tracked by git"
+            elif builds or not entry.is_kustomization:
+                loader.add(entry)
     if loader.tripping:
         loader.found.problems.append(problems.strays(loader.tripping, loader.dialect))
     return loader.found

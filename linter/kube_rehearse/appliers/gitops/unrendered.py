@@ -1,16 +1,13 @@
 """Objects that stand for a chart which only a controller will render."""
 
 from kube_rehearse.appliers.common.replay import Replay
+from kube_rehearse.manifests.applications import sources_of
 from kube_rehearse.model.objects import id_of
-from kube_rehearse.model.values import Json, dig_map, dig_maps
+from kube_rehearse.model.values import Json
 
 APPLICATION = ("argoproj.io", "Application")
 HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
 NOT_RENDERED = "what its chart holds, as the chart was not rendered (rehearse that with --chart)"
-
-
-def sources_of(application: Json | None) -> list[Json]:
-    return dig_maps(application, "spec", "sources") or [dig_map(application, "spec", "source")]
 
 
 def note_unrendered(replay: Replay) -> None:

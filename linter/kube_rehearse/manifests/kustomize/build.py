@@ -10,7 +10,7 @@ from kube_rehearse.manifests import problems
 from kube_rehearse.manifests.comments import ignore_comments
 from kube_rehearse.manifests.dialects import DIALECTS, Dialect
 from kube_rehearse.manifests.files import kustomization_in
-from kube_rehearse.manifests.kustomize.program import run_build
+from kube_rehearse.manifests.kustomize.memory import remembered_build
 from kube_rehearse.manifests.kustomize.provenance import BuiltOrigin, Provenance
 from kube_rehearse.manifests.kustomize.tree import DEEPEST_LAYER, MOST_LAYERS, Tree
 from kube_rehearse.manifests.origins import TextOrigin, may_hold_secret
@@ -52,7 +52,7 @@ def build(folder: str, dialect_name: str, *, allow_remote: bool, beside: str | N
     if unsafe := list(_reasons_not_to_build(tree, dialect)):
         return Input(problems=unsafe)
     unrestricted = dialect.builds_folders and _stays_in_repository(tree, beside or folder)
-    output, error = run_build(folder, allow_remote=allow_remote, unrestricted=unrestricted)
+    output, error = remembered_build(tree, folder, allow_remote=allow_remote, unrestricted=unrestricted)
     if error is not None:
         return Input(problems=list(_faults_in_files(tree, dialect)) or [_failure(tree, folder, error)])
     built = read_text(decode(output), f"<built from {folder}>", "kubectl")

@@ -66,8 +66,8 @@ class Tree:
         self.excess: list[Reference] = []
         self.kustomizations: list[TextOrigin] = []
         self.documents: dict[str, list[TextOrigin]] = {}
-        self.files: set[str] = set()
-        """The real path of every file that the build reads."""
+        self.files: list[str] = []
+        """The real path of every file that the build reads, in the order of the references."""
         self._relative = not os.path.isabs(folder)
         self._open: list[str] = []
         self._layers = 0
@@ -117,16 +117,16 @@ class Tree:
 
     def _parts(self, layer: Layer, reference: Reference, *, of_plugins: bool) -> list[Layer | TextOrigin]:
         path = os.path.normpath(os.path.join(layer.folder, reference.target))
-        if _URL.match(reference.target) or (_REMOTE.match(reference.target) and not os.path.isfile(path)):
+        if is_remote(reference.target, path):
             self.remote.append(reference)
         elif os.path.isfile(path):
-            self.files.add(os.path.realpath(path))
+            self.files.append(os.path.realpath(path))
             origins = self.documents_in(layer.folder, reference.target)
             for origin in origins if of_plugins else ():
                 self._check_plugin(layer, reference, origin.document)
             return list(origins)
         elif not kustomization_in(path):
-            self.files.add(os.path.realpath(path))
+            self.files.append(os.path.realpath(path))
             self.missing.append(reference)
         elif (folder := os.path.realpath(path)) in self._open:
             self.cycles.append(reference)
@@ -161,13 +161,18 @@ class Tree:
         target = reference.target
         names = (target,) if patch else (target, target.partition("=")[2])
         paths = [path for name in names if name and os.path.exists(path := os.path.join(layer.folder, name))]
-        self.files.update(map(os.path.realpath, paths))
+        self.files.extend(map(os.path.realpath, paths))
         if any(map(_URL.match, names)):
             self.remote.append(reference)
         elif not paths and required and not _is_inline(target):
             self.missing.append(reference)
         elif patch:
             self.documents_in(layer.folder, target)
+
+
+def is_remote(target: str, path: str) -> bool:
+    """`path` is where the resource would be if it were local."""
+    return bool(_URL.match(target) or (_REMOTE.match(target) and not os.path.isfile(path)))
 
 
 def strings_of(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:

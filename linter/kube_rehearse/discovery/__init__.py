@@ -1,0 +1,1 @@
+"""Finds the applies in a repository, for `init`."""

@@ -1,0 +1,34 @@
+"""The Argo CD Applications or Flux Kustomizations that `--application` names."""
+
+from kube_rehearse.manifests.files import kustomization_in
+from kube_rehearse.manifests.load import load
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.objects import id_of
+from kube_rehearse.model.sources import Manifest
+from kube_rehearse.model.targets import InputOptions
+from kube_rehearse.model.values import Json, dig_map, dig_maps
+
+APPLICATION_KINDS = {
+    "argocd": ("argoproj.io", "Application"),
+    "flux": ("kustomize.toolkit.fluxcd.io", "Kustomization"),
+}
+
+
+def manifests_at(path: str) -> list[Manifest]:
+    """A kustomization is built, as overlays often give each cluster's applications their settings."""
+    if kustomization_in(path):
+        loaded = load(InputOptions(kustomize=path), "flux")
+    else:
+        loaded = load(InputOptions(files=(path,), recursive=True), "kubectl")
+    if (problem := loaded.first_error) and (problem.rule == "parse-error" or not loaded.manifests):
+        raise CannotRunError(f"{problem.location.file}:{problem.location.line}: {problem.message}")
+    return loaded.manifests
+
+
+def applications_at(path: str, applier: str) -> list[Manifest]:
+    kind = APPLICATION_KINDS[applier]
+    return [manifest for manifest in manifests_at(path) if id_of(manifest.body).group_kind == kind]
+
+
+def sources_of(application: Json | None) -> list[Json]:
+    return dig_maps(application, "spec", "sources") or [dig_map(application, "spec", "source")]

@@ -1,0 +1,84 @@
+import pytest
+
+from tests.support.gitops import widget_crd
+from tests.support.programs import helm_program
+from tests.support.repositories import documents, initialised, planned
+from tests.support.trees import config_map
+
+WEB = {"web/a.yaml": config_map("a")}
+
+
+def test_only_leaf_kustomizations_are_targets(tmp_path):
+    files = {
+        "base/kustomization.yaml": "resources: [a.yaml]",
+        "base/a.yaml": config_map("a"),
+        "base/old/unused.yaml": config_map("unused"),
+        "unused-component/kustomization.yaml": "kind: Component\nresources: [../base]",
+        "edits/p.yaml": config_map("a"),
+        "overlays/prod/kustomization.yaml": "resources: [../../base/]\npatches: [{path: ../../edits/p.yaml}]",
+        "overlays/test/kustomization.yml": "bases: [../../base]",
+    }
+    assert initialised(tmp_path, files)[0] == {
+        name: {"kustomize": name, "applier": "kubectl"} for name in ("overlays/prod", "overlays/test")
+    }
+
+
+@pytest.mark.parametrize(
+    ("base", "reason"),
+    [
+        ("resources: ['https://git.example.com/a//b']", "remote base"),
+        ("helmCharts: [{name: a}]", "runs Helm"),
+        ("generators: [secrets.yaml]", "runs a plugin"),
+        ("resources: []", "holds no objects"),
+        ("resources: [.]", "holds no objects"),
+    ],
+)
+def test_a_kustomization_that_cannot_run_is_a_comment(tmp_path, base, reason):
+    files = {
+        "top/kustomization.yaml": "resources: [../base]",
+        "base/kustomization.yaml": base,
+        "base/secrets.yaml": "apiVersion: viaduct.ai/v1\nkind: ksops",
+    }
+    targets, said = initialised(tmp_path, files | WEB)
+    assert list(targets) == ["web"]
+    assert reason in said
+    assert "  #   kustomize: top\n" in (tmp_path / ".rehearse.yaml").read_text()
+
+
+def test_a_folder_keeps_broken_manifests_and_drops_other_files(tmp_path):
+    files = {
+        "web/broken.yaml": config_map("b") + "data: [",
+        "web/template.yaml": config_map("c") + "{{ if .x }}\n",
+        "web/values.yaml": "replicas: 2",
+        "ci/istio.yaml": "apiVersion: install.istio.io/v1alpha1\nkind: IstioOperator\nspec: {}",
+        "ci/kind.yaml": "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster",
+    }
+    targets, _ = initialised(tmp_path, files | WEB)
+    assert targets == {"web": {"files": ["web/a.yaml", "web/broken.yaml"], "applier": "kubectl"}}
+
+
+def test_a_crd_too_large_for_kubectl_is_taken_to_be_applied_server_side(tmp_path):
+    crd = widget_crd()
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["description"] = "word " * 60_000
+    targets, _ = initialised(
+        tmp_path, {"big/crd.yaml": documents(crd), "small/crd.yaml": documents(widget_crd())}
+    )
+    assert [keys["applier"] for keys in targets.values()] == ["server-side", "kubectl"]
+
+
+@pytest.mark.real
+def test_charts_that_render_are_targets(tmp_path, monkeypatch):
+    monkeypatch.setenv("HELM_BIN", str(helm_program(4)))
+    chart = "apiVersion: v2\nname: c\nversion: 1.0.0\n"
+    files = {
+        "My_Web/Chart.yaml": chart + "dependencies: [{name: c, version: 1.0.0}]",
+        "My_Web/templates/a.yaml": config_map("{{ .Release.Name }}"),
+        "My_Web/charts/c/Chart.yaml": chart,
+        "library/Chart.yaml": chart + "type: library",
+        "umbrella/Chart.yaml": chart + "dependencies: [{name: redis}]",
+        "demanding/Chart.yaml": chart,
+        "demanding/templates/a.yaml": config_map('{{ required "give a name" .Values.name }}'),
+    }
+    _, said = initialised(tmp_path, files)
+    assert planned(tmp_path) == {"My_Web": ["my-web"]}
+    assert all(reason in said for reason in ("library chart", "helm dependency build", "give a name"))
