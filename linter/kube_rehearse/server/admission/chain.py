@@ -87,7 +87,8 @@ class Admission:
             refusals.insert(0, refusal)
         if context.resource.crd and (refusal := conversion.refuse_write(context, self._backends)):
             refusals.append(refusal)
-        if old is None or answer.mutator is None:
+        # With no last manifest to go by, no edit of a custom resource could be told from a rewrite.
+        if old is None or answer.mutator is None or (context.resource.crd and not request.previous):
             return Admitted(new, refusals)
         previous = model.decode(request.previous, context)[0] if request.previous else None
         kept = keep_mutations(old, new, model.decode(request.manifest, context)[0], previous)
