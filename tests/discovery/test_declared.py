@@ -38,6 +38,13 @@ def test_depends_on_becomes_after_within_each_cluster(tmp_path):
     assert planned(tmp_path)["prod/web"] == ["web"]
 
 
+def test_what_the_controller_of_a_repository_never_applies_is_left_out(tmp_path):
+    apps = documents(*(application(f"web-{number}", path="web") for number in range(5)))
+    targets, said = initialised(tmp_path, {"apps/all.yaml": apps} | FOLDERS)
+    assert [name for name in targets if not name.startswith("web-")] == ["apps"]
+    assert "(infra): no Application or Flux Kustomization applies it" in said
+
+
 def test_a_circle_of_dependencies_still_opens(tmp_path):
     both = documents(
         flux_kustomization("web", "web", "infra", "web"), flux_kustomization("infra", "infra", "web")

@@ -29,7 +29,7 @@ def obstacle_of(proposal: Proposal, kustomizations: Kustomizations) -> str:
 
 def _of_manifests(proposal: Proposal, kustomizations: Kustomizations) -> str:
     keys = proposal.keys
-    dialect, recursive = DIALECTS[keys.get("applier", "kubectl")], keys.get("recursive", False)
+    dialect, recursive = DIALECTS.get(keys["applier"], DIALECTS["kubectl"]), keys.get("recursive", False)
     entries = [
         entry
         for path in keys.get("files", ())

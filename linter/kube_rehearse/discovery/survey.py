@@ -12,11 +12,12 @@ from kube_rehearse.discovery.flux import flux_targets
 from kube_rehearse.discovery.kustomizations import Kustomizations
 from kube_rehearse.discovery.obstacles import obstacle_of
 from kube_rehearse.discovery.proposals import Proposal, Source
-from kube_rehearse.discovery.repository import Repository
+from kube_rehearse.discovery.repository import Repository, folder_of
 from kube_rehearse.discovery.undeclared import undeclared_targets
 from kube_rehearse.manifests.applications import APPLICATION_KINDS
 
 _SETS = "ApplicationSets are not expanded; the folders that they use become targets of their own"
+_FEWEST_TO_JUDGE_BY = 5
 
 
 class Survey(NamedTuple):
@@ -36,7 +37,10 @@ def survey() -> Survey:
     sets = sorted({one.id.name for one in found.by_kind[APPLICATION_SET]})
     taken = {path for proposal in proposals for path in proposal.paths}
     applier = "argocd" if sets else _usual_applier(proposals, kustomizations)
-    proposals += undeclared_targets(repository, kustomizations, taken, applier)
+    others = undeclared_targets(repository, kustomizations, taken, applier)
+    if applier and not sets:
+        _leave_out_unapplied(others, {one.origin for one in declared})
+    proposals += others
     for proposal in proposals:
         proposal.obstacle = proposal.obstacle or obstacle_of(proposal, kustomizations)
     _name_uniquely(proposals)
@@ -78,12 +82,20 @@ def _without_repeats(declared: dict[Declaration, Proposal]) -> list[Proposal]:
 
 
 def _usual_applier(declared: list[Proposal], kustomizations: Kustomizations) -> str | None:
-    """The controller that applies most of the repository is taken to apply the rest."""
+    """The controller that applies most of the repository, if there is one."""
     for applier, source in zip(APPLICATION_KINDS, (Source.ARGO, Source.FLUX), strict=True):
         its = sum(proposal.source is source and bool(proposal.paths) for proposal in declared)
-        if 2 * its > max(len(declared), len(kustomizations.leaves)) and its > 1:
+        if 2 * its > max(len(declared), len(kustomizations.leaves)) and its >= _FEWEST_TO_JUDGE_BY:
             return applier
     return None
+
+
+def _leave_out_unapplied(undeclared: list[Proposal], origins: set[str]) -> None:
+    """Where a controller applies nearly everything, the rest is mostly retired apps and stray patches."""
+    first_applied = origins | set(map(folder_of, origins))
+    for proposal in undeclared:
+        if first_applied.isdisjoint(proposal.paths):
+            proposal.obstacle = proposal.obstacle or "no Application or Flux Kustomization applies it"
 
 
 def _name_uniquely(proposals: list[Proposal]) -> None:

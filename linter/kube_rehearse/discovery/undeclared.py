@@ -59,6 +59,7 @@ def undeclared_targets(
             proposal.remarks.append(
                 "Server-side, as it has a CRD that seems too large for a client-side apply."
             )
+        proposal.paths = [proposal.name]
         if proposal.name == ".":
             proposal.name = "root"
     return proposals
