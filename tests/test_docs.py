@@ -1,11 +1,14 @@
 """The docs say what the program does."""
 
 import re
+import shlex
 import subprocess
 import sys
 
 import pytest
+import typer
 
+from kube_rehearse.cli.main import COMMANDS, build_app
 from kube_rehearse.config.file import read_config
 from scripts.generate_docs import DOCS, PAGES
 from tests.support.cli import rehearse
@@ -50,3 +53,20 @@ def test_the_example_rule_and_the_api_example_run(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "['update'] []\n"
+
+
+def test_the_readme_shows_real_output():
+    ((place, command, *shown),) = [block.splitlines() for block in blocks(ROOT / "README.md", "console")]
+    assert rehearse(*command.split()[3:], cwd=ROOT / place.split()[-1]).out.splitlines() == shown
+
+
+@pytest.mark.parametrize("page", ALL_PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_command_in_the_docs_is_one_that_the_program_takes(page):
+    group = typer.main.get_command(build_app())
+    for line in re.findall(
+        r"kubectl[ -]rehearse (-[^`|#\n)]*|(?:" + "|".join(COMMANDS) + r")\b[^`|#\n)]*)", page.read_text()
+    ):
+        first, *rest = words = shlex.split(line)
+        name, arguments = (first, rest) if first in COMMANDS else ("check", words)
+        if first not in ("--version", "--help"):
+            group.commands[name].make_parser(typer.Context(group.commands[name])).parse_args(arguments)

@@ -15,7 +15,7 @@ class StampPattern(NamedTuple):
     in_env: bool = True
 
 
-_TIME = r"\d{4}-?\d\d-?\d\d[T _-]?\d\d[:.-]?\d\d.*|1\d{9}(\d{3})?|\w{3},? .*\d\d:\d\d:\d\d.*"
+_TIME = r"20\d\d-?[01]\d-?[0-3]\d[T _-]?[0-2]\d[:.-]?[0-5]\d.*|1\d{9}(\d{3})?|\w{3},? .*\d\d:\d\d:\d\d.*"
 _UUID = r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _VERSION = r".*\d+\.\d+.*"
 _EVENT = "build|built|deploy|deployed|deployment|release|released|rollout|render|rendered|generated|updated"

@@ -17,6 +17,7 @@ from kube_rehearse_rules.common.stamps import looks_random, what_stamp
         ("annotation", "date", "1772359200", "timestamp"),
         ("annotation", "rollme", "abcde", "random value"),
         ("label", "version", "v1", None),
+        ("label", "controller-uid", "00000000-0000-0000-0000-000000000000", None),
         ("label", "istio.io/rev", "1-24-2", None),
         ("env", "VERSION", "1.21.4", None),
         ("env", "GIT_SYNC_REV", "9f1c2ab0", None),
