@@ -1,0 +1,1 @@
+"""Which targets a commit can affect, for the pre-commit hook."""
