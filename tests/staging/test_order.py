@@ -88,6 +88,13 @@ def test_a_backend_cannot_start_behind_its_own_installed_webhook(tmp_path):
     assert "intercepts the pods of its own backend" in result.out
 
 
+def test_a_backend_that_does_not_roll_is_awaited_by_its_pods(tmp_path):
+    text = (OUTAGE / "after.yaml").read_text().replace("Deployment", "StatefulSet")
+    text = text.replace("  replicas:", "  updateStrategy: {type: OnDelete}\n  replicas:")
+    assert order_text(text, tmp_path, *dump_flags(OUTAGE / "cluster.json")).status == 0
+    assert "wait --namespace=guard pods --selector=app=guard" in (tmp_path / "out/apply.sh").read_text()
+
+
 def test_what_no_order_cures_is_named(tmp_path):
     result = order("incidents/2-selector", tmp_path)
     assert result.status == 1

@@ -11,9 +11,9 @@ from kube_rehearse.model.sources import Manifest
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import dig_maps, with_value
 from kube_rehearse.server.admission.backends import Backends, Status
-from kube_rehearse.server.admission.conversion import storage_version
 from kube_rehearse.server.admission.webhooks import webhooks_in
 from kube_rehearse.server.catalog import kind_defined_by
+from kube_rehearse.server.custom.schemas import storage_version
 from kube_rehearse.staging.graph import Edge, Node, Strength, Until
 from kube_rehearse.staging.prerequisites import prerequisites
 from kube_rehearse.staging.survey import Survey

@@ -10,6 +10,7 @@ from kube_rehearse.model.values import dig, dig_map
 from kube_rehearse.staging.graph import Node, Until
 from kube_rehearse.staging.plan import Plan, Stage
 from kube_rehearse_rules.common.commands import kubectl
+from kube_rehearse_rules.common.replacement import kubectl_in
 
 _START = """\
 # Applies the stages in order, and stops at the first failure. Each wait gives up after TIMEOUT seconds.
@@ -80,9 +81,8 @@ def _until_rolled_out(node: Node, plan: Plan) -> str:
     if dig(workload, "spec", "updateStrategy", "type") != "OnDelete":
         return kubectl("rollout status", key)
     # Such a workload has no rollout to wait for.
-    namespace = [f"--namespace={key.namespace}"] if key.namespace else []
     selector = f"--selector={format_selector(dig_map(workload, 'spec', 'selector'))}"
-    return shlex.join(["patiently", "kubectl", "wait", *namespace, "pods", selector, "--for=condition=Ready"])
+    return f"patiently {kubectl_in(key.namespace, 'wait', 'pods', selector, '--for=condition=Ready')}"
 
 
 def _as_kubectl_finds(node: Node, plan: Plan) -> ObjectId:

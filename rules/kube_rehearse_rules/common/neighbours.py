@@ -11,6 +11,7 @@ from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, dig_map
 from kube_rehearse.model.workloads import REPLICA_SET, ROLLING_KINDS, pod_labels_of
 
+_ADOPTERS = (*ROLLING_KINDS, REPLICA_SET)
 _Label = tuple[str | None, str, str]
 """A namespace, a key and a value."""
 
@@ -22,9 +23,7 @@ class Neighbours:
         for key, body in (pair for kind in ROLLING_KINDS for pair in state.of_kind(kind).items()):
             for label in _labels(key, pod_labels_of(body)):
                 self._carrying[label].append((key, pod_labels_of(body)))
-        for key, body in (
-            pair for kind in (*ROLLING_KINDS, REPLICA_SET) for pair in state.of_kind(kind).items()
-        ):
+        for key, body in (pair for kind in _ADOPTERS for pair in state.of_kind(kind).items()):
             selector = dig_map(body, "spec", "selector")
             required = _labels(key, dig_map(selector, "matchLabels"))
             rarest = min(required, key=lambda label: len(self._carrying[label]), default=_no_label(key))
