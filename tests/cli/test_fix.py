@@ -1,6 +1,7 @@
 import codecs
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -57,6 +58,16 @@ def test_by_default_a_diff_is_shown_that_git_can_apply():
     assert "would fix[schema]: ConfigMap default/settings: quote data.port (app.yaml:6)" in result.out
     subprocess.run(["git", "apply"], input=result.out, text=True, check=True)
     assert Path("app.yaml").read_text() == QUOTED
+
+
+def test_the_commands_in_the_manual_each_go_one_step_further():
+    manual = (Path(__file__).parents[2] / "docs/fix.md").read_text()
+    write_tree({"app.yaml": f"{BARE}---\n{STAMPED}"})
+    left = []
+    for command in re.findall(r"(?m)^kubectl rehearse ([^#]+)", manual):
+        rehearse(*command.split())
+        left.append([text in Path("app.yaml").read_text() for text in (BARE, STAMPED)])
+    assert left == [[True, True], [False, True], [False, False]]
 
 
 def test_a_diff_of_many_like_documents_shows_only_what_changes():
@@ -220,6 +231,13 @@ def test_an_object_that_ignores_a_shared_finding_keeps_its_stamp():
     text, _ = fix_one(f"{STAMPED}---\n{other}", "--unsafe")
     assert text.endswith(other)
     assert not text.startswith(STAMPED)
+
+
+def test_a_stamp_is_moved_in_every_workload_but_one_that_it_ships():
+    stamped = [STAMPED.replace(": web", f": web{n}").replace(f"web{n}-", "web-") for n in range(25)]
+    shipped = STAMPED.replace("web:1", "web:latest")
+    text, out = fix_one("---\n".join([*stamped, shipped]), "--unsafe")
+    assert (text.endswith(shipped), "Wrote 25 edits" in out) == (True, True)
 
 
 def test_standard_input_is_never_edited():

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kube_rehearse.engine.findings import aimed
 from kube_rehearse.fixing.edits import Remove
 from kube_rehearse.fixing.proposals import Case, Proposal
-from kube_rehearse.model.objects import annotations_of
+from kube_rehearse.model.objects import LAST_APPLIED, annotations_of
 from kube_rehearse.model.paths import format_path
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.state import Basis
@@ -50,8 +50,9 @@ def _obstacle(step: Step, rehearsal: Rehearsal) -> tuple[str, tuple[str, ...]]:
         return ("", ()) if is_shared else (_RUN_FIRST, _share_with_another_manager(step))
     if rehearsal.options.applier.startswith("helm"):
         return _RESETS, ()
-    is_hidden = isinstance(annotations_of(step.before).get(last_applied.PATH[-1]), Unknown)
-    if is_hidden or dig(last_applied.read(step.before), *REPLICAS) is not None:
+    previous = last_applied.read(step.before)
+    is_hidden = previous is None and isinstance(annotations_of(step.before).get(LAST_APPLIED), Unknown)
+    if is_hidden or dig(previous, *REPLICAS) is not None:
         return _RUN_FIRST, _forget_in_last_applied(step)
     return "", ()
 

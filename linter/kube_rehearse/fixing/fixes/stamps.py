@@ -13,38 +13,50 @@ from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import Step
 from kube_rehearse.model.values import Json, dig, dig_map, dig_maps
 from kube_rehearse.model.workloads import ROLLING_KINDS, TEMPLATE, template_of
+from kube_rehearse_rules.common.selector_fields import SELECTOR
 from kube_rehearse_rules.common.stamps import Stamp, template_stamps
+from kube_rehearse_rules.restarts.revision_churn import revision_churn
 
 _CAUTION = (
     "whatever reads it from the pods, such as a log shipper or the program itself, no longer finds it, "
     "and the pods restart one last time"
 )
 _SELECTORS_OF_PODS = {
+    SERVICE: "selector",
     ("policy", "PodDisruptionBudget"): "selector",
     ("networking.k8s.io", "NetworkPolicy"): "podSelector",
-    **dict.fromkeys(ROLLING_KINDS, "selector"),
 }
 
 
 def move_stamps(case: Case) -> Iterator[Proposal]:
-    """With no state, one finding covers every workload that has the stamp. Each gets a proposal."""
-    finding = case.finding
-    written = case.steps
-    if written and written[0][0].before is None and len(finding.locations) > 1:
-        written = [(step, step.manifest) for step in case.rehearsal.steps_of(*ROLLING_KINDS) if step.manifest]
-    for step, manifest in written:
-        places = {stamp: place_of(step, manifest, stamp.path) for stamp in _possible_stamps(step)}
-        if stamps := [stamp for stamp, place in places.items() if place in finding.locations]:
-            own = replace(
-                finding,
-                object=step.id,
-                field=finding.field if step.id == finding.object else format_path(stamps[0].path),
-                locations=tuple(places[stamp] for stamp in stamps),
-            )
-            obstacles = (_obstacle(stamp, step, manifest.body, case.rehearsal.after) for stamp in stamps)
-            summary = f"move {some(stamps)} to the workload's own metadata"
-            edits = {manifest: _edits(stamps, step, manifest)}
-            yield Proposal(own, summary, edits, _CAUTION, next(filter(None, obstacles), ""))
+    for step, manifest, stamps in _stamped(case):
+        own = replace(
+            case.finding,
+            object=step.id,
+            field=case.finding.field if step.id == case.finding.object else format_path(stamps[0].path),
+            locations=tuple(place_of(step, manifest, stamp.path) for stamp in reversed(stamps)),
+        )
+        obstacles = (_obstacle(stamp, step, manifest.body, case.rehearsal.after) for stamp in stamps)
+        summary = f"move {some(reversed(stamps))} to the workload's own metadata"
+        edits = {manifest: _edits(stamps, step, manifest)}
+        yield Proposal(own, summary, edits, _CAUTION, next(filter(None, obstacles), ""))
+
+
+def _stamped(case: Case) -> Iterator[tuple[Step, Manifest, list[Stamp]]]:
+    """With no state, one finding covers every workload that has the stamp, and points at only a few."""
+    shared: set[str] = set()
+    for step, manifest in case.steps:
+        possible = _possible_stamps(step)
+        if stamps := [
+            one for one in possible if place_of(step, manifest, one.path) in case.finding.locations
+        ]:
+            yield step, manifest, stamps
+            shared.update(map(str, stamps) if step.before is None else ())
+    for step in case.rehearsal.steps_of(*ROLLING_KINDS) if shared else ():
+        if step.manifest and step.before is None and step.id != case.finding.object:
+            stamps = [stamp for stamp in _possible_stamps(step) if str(stamp) in shared]
+            if stamps and any(revision_churn.check(replace(case.rehearsal, steps=[step]))):
+                yield step, step.manifest, stamps
 
 
 def _possible_stamps(step: Step) -> Iterator[Stamp]:
@@ -89,11 +101,12 @@ def _obstacle(stamp: Stamp, step: Step, body: Json, state: ClusterState) -> str:
 
 
 def _selecting_by(label: str, step: Step, state: ClusterState) -> Iterator[object]:
-    for kind, field in {SERVICE: "selector", **_SELECTORS_OF_PODS}.items():
-        for object_id, body in state.of_kind(kind).items():
-            selector = dig_map(body, "spec", field)
+    if label in dig_map(step.after, *SELECTOR, "matchLabels"):
+        yield "its own selector"
+    for kind, field in _SELECTORS_OF_PODS.items():
+        others = (one for one in state.of_kind(kind) if one.namespace == step.id.namespace)
+        for object_id in others:
+            selector = dig_map(state.get(object_id), "spec", field)
             terms = [term.get("key") for term in dig_maps(selector, "matchExpressions")]
-            names = selector if kind == SERVICE else [*dig_map(selector, "matchLabels"), *terms]
-            is_ours = kind not in ROLLING_KINDS or object_id == step.id
-            if is_ours and object_id.namespace == step.id.namespace and label in names:
+            if label in (selector if kind == SERVICE else [*dig_map(selector, "matchLabels"), *terms]):
                 yield object_id
