@@ -6,6 +6,7 @@ DEFAULTS    the value that the server gives to a field that is not set.
 GATED       the first version that keeps a field by default. Earlier ones have it in their schema, and
             drop it silently.
 KEPT_EMPTY  the lists for which validation tells an empty one from one that is not set.
+            `metadata.finalizers` names a list of a shared type, as this type uses it.
 """
 
 from typing import Any

@@ -83,3 +83,6 @@ GATED: Gated = {
     "ServiceAccountTokenProjection": _FILE_OWNER,
     "PersistentVolumeClaimSpec": {"volumeAttributesClassName": (1, 34)},
 }
+
+LISTS_OF_METADATA = ("metadata.finalizers", "metadata.ownerReferences")
+KEPT_EMPTY = {"PersistentVolumeClaimTemplate": LISTS_OF_METADATA, "PodSpec": ("resources.claims",)}

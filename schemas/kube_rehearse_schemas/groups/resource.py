@@ -1,6 +1,7 @@
 """Devices and claims on them."""
 
 from kube_rehearse_schemas.groups import NEVER, Defaults, Gated
+from kube_rehearse_schemas.groups.core_pods import LISTS_OF_METADATA
 
 _REQUEST = {"allocationMode": "ExactCount"}
 _LATER = {"capacity": (1, 36), "derivedAttributes": NEVER}
@@ -16,3 +17,4 @@ GATED: Gated = {
     "DeviceRequest": {"firstAvailable": (1, 34)},
     "DeviceClassSpec": {"extendedResourceName": (1, 36)},
 }
+KEPT_EMPTY = {"ResourceClaimTemplateSpec": LISTS_OF_METADATA}

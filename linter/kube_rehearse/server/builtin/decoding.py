@@ -64,11 +64,11 @@ def _empty_struct(version: KubeVersion, name: str) -> Any:
 
 
 class _Struct:
-    def __init__(self, version: KubeVersion, name: str) -> None:
+    def __init__(self, version: KubeVersion, name: str, kept_empty: tuple[str, ...] = ()) -> None:
         self._version = version
         self._properties: dict[str, Schema] = named_schema(version, name).get("properties", {})
         self._exceptions = go_fields.exceptions_of(name, named_schema(version, name))
-        self._kept_empty = registry.lookup("KEPT_EMPTY", name) or ()
+        self._kept_empty = (*kept_empty, *(registry.lookup("KEPT_EMPTY", name) or ()))
         self._defaulter: registry.Defaulter | None = registry.lookup("DEFAULTERS", name)
         gated = registry.lookup("GATED", name) or {}
         self._gated_off = {key for key, first in gated.items() if version < first}
@@ -123,6 +123,8 @@ class _Struct:
             keeps_empty = key in self._kept_empty or not (
                 "items" in schema or "additionalProperties" in schema
             )
+        if inner := tuple(kept.partition(".")[2] for kept in self._kept_empty if kept.startswith(f"{key}.")):
+            return _Field(None, _Struct(self._version, schema["x-type"], inner).read, keeps_empty)
         return _Field(_plain_type(schema), _reader(schema, self._version), keeps_empty)
 
     def _unset_values(self, defaults: Json) -> Json:

@@ -45,7 +45,7 @@ def _binding(role_kinds: tuple[str, ...], account_needs: tuple[str, ...]) -> Kin
 
 _NOT_WITH_URLS = forbidden("cannot be set together with nonResourceURLs")
 _AGGREGATION = shape(
-    {"clusterRoleSelectors": each(formats.LABEL_SELECTOR)}, required=("clusterRoleSelectors",)
+    {"clusterRoleSelectors": each(formats.WORKLOAD_SELECTOR)}, required=("clusterRoleSelectors",)
 )
 _ROLE = shape({"rules": _rules(shape({"nonResourceURLs": forbidden("may be set only in a ClusterRole")}))})
 _CLUSTER_ROLE = shape(

@@ -52,7 +52,7 @@ def _check_narrowing(spec: Json, stored: Json, review: Review) -> None:
     for key, value in dig_map(stored, "nodeSelector").items():
         if differs(value, dig(spec, "nodeSelector", key)):
             review.refuse_change(("spec", "nodeSelector", key))
-    if stored.get("affinity") == {} and "affinity" not in spec:
+    if (stored.get("affinity"), spec.get("affinity")) in (({}, None), (None, {})):
         review.refuse_change(("spec", "affinity"), "cannot be changed in a Pod")
     terms, old_terms = dig_list(spec, *_NODE_TERMS), dig_list(stored, *_NODE_TERMS)
     path: FieldPath = ("spec", *_NODE_TERMS)

@@ -17,6 +17,7 @@ from kube_rehearse.server.builtin.checks import (
     needs,
     one_of,
     shape,
+    since,
     unique,
 )
 from kube_rehearse.server.builtin.metadata import ANNOTATIONS
@@ -64,7 +65,7 @@ _PROJECTIONS = {
     "configMap": shape({"items": _KEYS}, required=("name",)),
     "downwardAPI": shape({"items": _POD_FIELDS}),
     "serviceAccountToken": shape(
-        {"expirationSeconds": between(600, 2**32), "path": _FILE_PATH}, required=("path",)
+        {"expirationSeconds": between(600, 2**32), "path": since((1, 30), _FILE_PATH)}, required=("path",)
     ),
     "clusterTrustBundle": shape(
         {"path": _FILE_PATH, "labelSelector": formats.LABEL_SELECTOR},
