@@ -27,6 +27,7 @@ def test_only_leaf_kustomizations_are_targets(tmp_path):
     ("base", "reason"),
     [
         ("resources: ['https://git.example.com/a//b']", "remote base"),
+        ("patches: [{path: 'https://git.example.com/p.yaml'}]", "remote file"),
         ("helmCharts: [{name: a}]", "runs Helm"),
         ("generators: [secrets.yaml]", "runs a plugin"),
         ("resources: []", "holds no objects"),

@@ -10,6 +10,8 @@ from kube_rehearse.model.targets import InputOptions
 from kube_rehearse.model.values import Placeholder, Unknown, dig
 from tests.support.cli import rehearse
 from tests.support.programs import kubernetes_program
+from tests.support.repositories import git
+from tests.support.trees import config_map
 
 pytestmark = pytest.mark.real
 
@@ -120,4 +122,23 @@ def test_a_base_is_built_with_its_own_kustomizations_settings(built, tmp_path):
     assert [(step["action"], step["object"]["namespace"]) for step in plan] == [
         ("create", "new"),
         ("delete", "old"),
+    ]
+
+
+def test_a_git_base_has_its_own_components_and_ignores(built, tmp_path):
+    files = {
+        ".sourceignore": "retired.yaml",
+        "app/retired.yaml": "not: [read",
+        "app/a.yaml": config_map("a"),
+        "extra/kustomization.yaml": "kind: Component\nresources: [b.yaml]",
+        "extra/b.yaml": config_map("b"),
+    }
+    built(files, targetNamespace="shop", components=["../extra"])
+    for command in ("init", "add .", "commit -m first"):
+        git(tmp_path, *command.split())
+    built(files, targetNamespace="shop", prune=True)
+    report = rehearse("--applier=flux", "--application=flux.yaml", "-f=app", "--base=HEAD", "-o=json").report
+    assert [(step["object"]["name"], step["action"]) for step in report["plan"]] == [
+        ("a", "unchanged"),
+        ("b", "delete"),
     ]

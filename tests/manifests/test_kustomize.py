@@ -221,3 +221,11 @@ def test_flux_builds_a_folder_and_lets_it_read_its_whole_repository_and_no_more(
     assert names(load(InputOptions(("repo/apps",)), "flux")) == ["x-a"]
     write_tree({"repo/apps/one/kustomization.yaml": "resources: [../../../b.yaml]"})
     assert "is not in or below" in load(InputOptions(("repo/apps",)), "flux").problems[0].message
+
+
+def test_a_build_is_remembered_until_a_file_that_it_reads_changes(monkeypatch):
+    files = {"app/kustomization.yaml": "configMapGenerator: [{name: a, files: [b]}]", "app/b": "1"}
+    first = names(build(files))
+    assert names(build(files | {"app/b": "2"})) != first
+    monkeypatch.delattr("subprocess.run")
+    assert names(build({f"copy/{name}": text for name, text in files.items()}, "copy/app")) == first

@@ -7,12 +7,13 @@ from pathlib import Path
 from kube_rehearse.cluster.git import FOLDER, LINK, SUBMODULE, Node, Store
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
 from kube_rehearse.manifests.kustomize.tree import strings_of
+from kube_rehearse.manifests.source_ignore import IGNORE_FILE
 from kube_rehearse.manifests.syntax.documents import decode, documents_of
 
 _Parts = tuple[str, ...]
 
 _FILES_THAT_REFER = (*KUSTOMIZATION_NAMES, "Chart.yaml", "requirements.yaml")
-_MANIFEST_EXTENSIONS = (".yaml", ".yml", ".json")
+_MANIFEST_EXTENSIONS = (".yaml", ".yml", ".json", IGNORE_FILE)
 _MOST_LINKS_IN_A_PATH = 40
 
 
@@ -30,6 +31,7 @@ class OldTree:
     def copy(self, paths: list[Path]) -> None:
         """Of a plain folder only the manifests; of a kustomization or a chart, everything."""
         self._wanted += [(path.parts, False) for path in paths]
+        self._wanted += [((*folder.parts, IGNORE_FILE), False) for path in paths for folder in path.parents]
         while self._wanted:
             wanted, everything = self._wanted.pop()
             parts = self._resolve(wanted, [_MOST_LINKS_IN_A_PATH])

@@ -70,8 +70,8 @@ def _add_folder(repository: Repository, proposal: Proposal, source: Json, folder
     recurse = directory.get("recurse") is True
     if folder in repository.kustomizations:
         files.append(folder)
-        if unapplied := sorted(dig_map(source, "kustomize").keys() - {"version"}):
-            proposal.remarks.append(f"Not applied, of its source.kustomize: {', '.join(unapplied)}.")
+        if source.get("kustomize") and len(proposal.paths) > 1:
+            proposal.remarks.append("The `kustomize` settings of its sources are not applied.")
     elif directory.get("include") or directory.get("exclude") or (recurse and len(proposal.paths) > 1):
         below = (
             path for path in repository.files if folder in (lineage(path) if recurse else [folder_of(path)])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from kube_rehearse.discovery.repository import text_of
 from kube_rehearse.manifests.files import kustomization_in
-from kube_rehearse.manifests.kustomize.tree import is_remote, strings_of
+from kube_rehearse.manifests.kustomize.tree import is_remote, names_file, strings_of
 from kube_rehearse.manifests.syntax.documents import documents_of
 from kube_rehearse.model.values import dig, dig_text
 
@@ -67,9 +67,12 @@ def _read(folder: str) -> _Node:
     )
     if any(dig(settings, key) for key in _CHARTS):
         node.obstacle = "its kustomization runs Helm (helmCharts)"
-    for (section, *_), text in strings_of(settings if isinstance(settings, dict) else {}):
+    for place, text in strings_of(settings if isinstance(settings, dict) else {}):
+        section = place[0]
         path = posixpath.normpath(posixpath.join(folder, text))
         node.named |= {path, posixpath.normpath(posixpath.join(folder, text.rpartition("=")[2]))}
+        if names_file(place) and text.startswith(("http://", "https://")):
+            node.obstacle = "its kustomization has a remote file, which needs --allow-remote"
         if section not in _RESOURCES + _PLUGINS:
             continue
         if kustomization_in(path):

@@ -20,6 +20,7 @@ class Dialect(NamedTuple):
     ignores_strays: bool = False
     """A YAML file that does not look like a manifest is passed over."""
     skip_marker: str | None = None
+    has_source_ignore: bool = False
 
 
 DIALECTS = {
@@ -34,6 +35,11 @@ DIALECTS = {
         skip_marker="+argocd:skip-file-rendering",
     ),
     "flux": Dialect(
-        "Flux", "Flux applies nothing", (".yaml", ".yml"), Grammar.KUSTOMIZE, builds_folders=True
+        "Flux",
+        "Flux applies nothing",
+        (".yaml", ".yml"),
+        Grammar.KUSTOMIZE,
+        builds_folders=True,
+        has_source_ignore=True,
     ),
 }

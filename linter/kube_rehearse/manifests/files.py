@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import NamedTuple
 
+from kube_rehearse.manifests import source_ignore
 from kube_rehearse.manifests.dialects import Dialect
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.model.errors import CannotRunError
@@ -74,18 +75,22 @@ def read_bytes(path: str) -> bytes | None:
 
 def _scan(folder: str, dialect: Dialect, recursive: bool) -> Iterator[Entry]:
     """Depth first and sorted by name. Links to folders are not followed, so there are no loops."""
-    waiting = [(folder, True)]
+    filters = dialect.has_source_ignore
+    passed_over = source_ignore.ALWAYS_IGNORED if filters else frozenset()
+    waiting = [(folder, True, source_ignore.patterns_above(folder) if filters else [])]
     while waiting:
-        path, is_folder = waiting.pop()
-        if not is_folder:
-            yield Entry(path, scanned=True)
-        elif (dialect.builds_folders or (dialect.builds_top and path == folder)) and kustomization_in(path):
-            yield Entry(path, is_kustomization=True)
-        else:
+        path, is_folder, patterns = waiting.pop()
+        builds = is_folder and (dialect.builds_folders or (dialect.builds_top and path == folder))
+        file = kustomization_in(path) if builds else None if is_folder else path
+        if file is None:
+            patterns = patterns + source_ignore.patterns_in(path) if filters else patterns
             for child in reversed(_children(path)):
                 is_folder = child.is_dir(follow_symlinks=False)
-                if recursive if is_folder else child.name.endswith(dialect.extensions):
-                    waiting.append((child.name if path == "." else child.path, is_folder))
+                wanted = recursive if is_folder else child.name.endswith(dialect.extensions)
+                if wanted and child.name not in passed_over:
+                    waiting.append((child.name if path == "." else child.path, is_folder, patterns))
+        elif not (patterns and source_ignore.is_ignored(file, patterns)):
+            yield Entry(path, scanned=not is_folder, is_kustomization=is_folder)
 
 
 def _children(folder: str) -> list[os.DirEntry[str]]:

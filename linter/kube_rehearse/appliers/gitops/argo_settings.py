@@ -91,7 +91,9 @@ def _concerns(entry: Json, object_id: ObjectId) -> bool:
 
 
 def _note_source_overrides(replay: Replay) -> None:
-    for tool in ("helm", "kustomize", "plugin"):
-        if replay.application and any(source.get(tool) for source in sources_of(replay.application)):
+    sources = sources_of(replay.application)
+    # An only source's `kustomize` settings are built into the input.
+    for tool in ("helm", "plugin", "kustomize") if len(sources) > 1 else ("helm", "plugin"):
+        if replay.application and any(source.get(tool) for source in sources):
             what = f"the source's `{tool}` settings, as the input is taken to be rendered with them"
             replay.server.note_unchecked(what, id_of(replay.application))

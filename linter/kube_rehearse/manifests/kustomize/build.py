@@ -32,7 +32,11 @@ _NO_TARGET = re.compile(
 _SAFE_TO_QUOTE = re.compile(
     r"""security; file '[^']*' is not in or below '[^']*'|unknown field "\w+"|kustomization.yaml is empty"""
     r"|missing (?:metadata.name|kind)|\w+ operation does not apply: doc is missing (?:path|key)"
+    r"|considering field '[\w/\[\]]+' of object \w+"
 )
+_OUTSIDE = "is not in or below"
+# kustomize 5.7 looks for image volumes in every object, and trips over a PodSecurityPolicy's `volumes`.
+_FAULT_OF_THE_PROGRAM = "considering field 'spec/volumes[]/image/reference'"
 _LONGEST_REASON = 300
 
 
@@ -53,9 +57,15 @@ def build(folder: str, dialect_name: str, *, allow_remote: bool, beside: str | N
         return Input(problems=unsafe)
     unrestricted = dialect.builds_folders and _stays_in_repository(tree, beside or folder)
     output, error = remembered_build(tree, folder, allow_remote=allow_remote, unrestricted=unrestricted)
+    doubts = []
+    if error and _OUTSIDE in error and dialect.builds_top and _stays_in_repository(tree, beside or folder):
+        output, error = remembered_build(tree, folder, allow_remote=allow_remote, unrestricted=True)
+        doubts.append(_needs_build_options(tree))
     if error is not None:
+        _refuse_to_blame_the_input(beside or folder, error, dialect)
         return Input(problems=list(_faults_in_files(tree, dialect)) or [_failure(tree, folder, error)])
     built = read_text(decode(output), f"<built from {folder}>", "kubectl")
+    built.problems += doubts
     provenance = Provenance(tree)
     built.manifests = [Manifest(one.body, BuiltOrigin(provenance, one.body)) for one in built.manifests]
     origins = tree.kustomizations + _documents(tree)
@@ -86,6 +96,25 @@ def _stays_in_repository(tree: Tree, source: str) -> bool:
     root = next((path for path in (folder, *folder.parents) if (path / ".git").exists()), Path.cwd())
     allowed = (root, folder, tree.top.folder)
     return all(any(Path(file).is_relative_to(one) for one in allowed) for file in tree.files)
+
+
+def _needs_build_options(tree: Tree) -> ReadProblem:
+    return ReadProblem(
+        problems.KUSTOMIZE_BUILD,
+        Severity.WARNING,
+        "the kustomization reads a file outside its folder, which Argo CD refuses by default",
+        "check that kustomize.buildOptions in argocd-cm has `--load-restrictor LoadRestrictionsNone`",
+        tree.top.origin.locate(()),
+    )
+
+
+def _refuse_to_blame_the_input(folder: str, error: str, dialect: Dialect) -> None:
+    """A controller has a kustomize of its own."""
+    if _FAULT_OF_THE_PROGRAM in error and (dialect.builds_top or dialect.builds_folders):
+        raise CannotRunError(
+            f"this version of kustomize cannot set the images of {folder} beside a PodSecurityPolicy; "
+            f"set KUBECTL_PATH to a kubectl whose kustomize is as old as that of your {dialect.reader}"
+        )
 
 
 def _faults_in_files(tree: Tree, dialect: Dialect) -> Iterator[ReadProblem]:

@@ -109,7 +109,7 @@ class Tree:
             layer.parts += self._parts(layer, reference, of_plugins=of_plugins)
         elif section in _PLUGINS:
             self._plugins(layer, reference)
-        elif _names_file(reference.path):
+        elif names_file(reference.path):
             self._note_file(layer, reference, patch=section.startswith("patches"))
         if of_plugins and section.startswith(("patches", "replacements", "transformers", "vars")):
             # An edit of a transformer's settings could give it any address.
@@ -196,7 +196,7 @@ def _last_key(path: FieldPath) -> str:
     return next((part.casefold() for part in reversed(path) if isinstance(part, str)), "")
 
 
-def _names_file(path: FieldPath) -> bool:
+def names_file(path: FieldPath) -> bool:
     keys = [part.casefold() for part in path if isinstance(part, str)]
     return (
         bool(keys)
