@@ -208,6 +208,12 @@ def test_a_missing_source_of_variables_fails_the_build(optional, action):
     assert plan(reconcile([config("c")], None, settings)) == [f"{action} c"]
 
 
+def test_a_variable_in_the_kustomizations_own_patch_is_for_its_parent_to_fill():
+    settings = kustomization(postBuild={"substitute": {"A": "a"}}, patches=[{"patch": "b: ${B}"}])
+    assert reasons(reconcile([config("c", b="${B}")], None, settings)) == []
+    assert reasons(reconcile([config("c", c="${C}")], None, settings)) == [("SYNC_REFUSED", "POSSIBLE")]
+
+
 def test_an_encrypted_secret_needs_decryption():
     value = "ENC[AES256_GCM,data:AA==,type:str]"
     bodies = [thing("v1", "Secret", "s", stringData={"a": value}, sops={"mac": value})]

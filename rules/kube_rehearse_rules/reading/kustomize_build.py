@@ -11,6 +11,8 @@ resources, and a patch that matches none. The finding points at the file at faul
 else at the kustomization.
 
 kustomize quotes whole objects in its errors, so its message is withheld if the build involves a Secret.
+
+Under Argo CD, a build that reads a file outside its own folder is only a warning, as `argocd-cm` can allow it.
 """
 
 

@@ -55,7 +55,7 @@ def variables_of(kustomization: Json, server: ApiServer) -> Variables:
         server.trusting or state.basis is Basis.BASE or dig_map(kustomization, "spec", "kubeConfig")
     )
     namespace = id_of(kustomization).namespace
-    variables = Variables()
+    variables = Variables(dict.fromkeys(_named_in_patches(kustomization)))
     for reference in dig_maps(post_build, "substituteFrom"):
         source_id = ObjectId("", dig_text(reference, "kind"), namespace, dig_text(reference, "name"))
         source = state.get(source_id) if readable else None
@@ -69,6 +69,12 @@ def variables_of(kustomization: Json, server: ApiServer) -> Variables:
             variables.complete = False
     variables.values |= {name: _text(value) for name, value in dig_map(post_build, "substitute").items()}
     return variables
+
+
+def _named_in_patches(kustomization: Json) -> list[str]:
+    """The Kustomization that applies this one may fill these in before they reach any object."""
+    patches = (dig_text(patch, "patch") for patch in dig_maps(kustomization, "spec", "patches"))
+    return [match["name"] for patch in patches for match in _EXPRESSION.finditer(patch) if match["name"]]
 
 
 def substitute(value: Any, variables: Variables, refusals: list[Refusal], path: FieldPath = ()) -> Any:
@@ -141,7 +147,10 @@ def _fault(match: re.Match[str], variables: Variables, path: FieldPath) -> Refus
     refusal = Refusal(
         Reason.SYNC_REFUSED, path, message, hint=f"set the variable, or give it a default; or {_ESCAPE}"
     )
-    return refusal.only_if("kustomize-controller 1.9 fails the build, and older ones put in empty text")
+    return refusal.only_if(
+        "a parent Kustomization may patch it in; if not, kustomize-controller 1.9 fails the build, "
+        "and older ones put in empty text"
+    )
 
 
 def _read_unquoted(text: str) -> Any:
