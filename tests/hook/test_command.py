@@ -125,6 +125,14 @@ def test_a_configured_state_is_kept_and_the_current_context_is_never_read(reposi
     assert (tmp_path / "called").exists()
 
 
+def test_the_programs_that_it_runs_are_not_told_of_the_commits_index(repository, hook, tmp_path):
+    (tmp_path / "kubectl").write_text(f"#!/bin/sh\nenv > '{tmp_path}/environment'\n")
+    (tmp_path / "kubectl").chmod(0o755)
+    repository.stage({"web/kustomization.yaml": "resources: []\n"})
+    hook("-k", "web", GIT_INDEX_FILE=".git/index", KUBECTL_PATH=str(tmp_path / "kubectl"))
+    assert "GIT_INDEX_FILE" not in (tmp_path / "environment").read_text()
+
+
 def test_an_untracked_file_in_a_folder_is_left_out(repository, committing):
     repository.commit(FLEET)
     repository.stage({"web/web.yaml": deployment(image="example.com/web:2")})

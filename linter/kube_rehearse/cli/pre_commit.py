@@ -10,7 +10,7 @@ from kube_rehearse.cli.check import check_job
 from kube_rehearse.cli.options import JOB_FLAGS, REPORT_FLAGS, Given, takes
 from kube_rehearse.config.file import Config
 from kube_rehearse.engine.job import Job
-from kube_rehearse.hook.commit import current_commit
+from kube_rehearse.hook.commit import current_commit, leave_hook_environment
 from kube_rehearse.hook.selection import Selection
 from kube_rehearse.reports.common.escaping import printable
 
@@ -23,6 +23,7 @@ _MOST_NOTES = 10
 def pre_commit(given: Given) -> None:
     """Check the targets that the commit being made can affect, against HEAD. The git hook runs this."""
     commit = current_commit()
+    leave_hook_environment()
     config, whole = Given({"default_base": commit.base, **given.values}).job()
     selection, job = Selection(), whole
     if commit.changed is not None:

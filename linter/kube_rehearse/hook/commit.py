@@ -34,6 +34,12 @@ def current_commit() -> Commit:
     return Commit("HEAD", _changed_since(root, "HEAD") if committing else None, untracked)
 
 
+def leave_hook_environment() -> None:
+    """With these set, the git that kustomize runs for a remote base would write to the commit's own index."""
+    for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+        os.environ.pop(name, None)
+
+
 def _fork_point(root: Path, start: str) -> str:
     """Hooks read the work tree whatever --to-ref says, so the range ends at HEAD."""
     commit = _commit_named(root, start)

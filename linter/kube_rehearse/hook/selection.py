@@ -42,7 +42,9 @@ class Selection:
         reach = self._reach(target) if untracked else None
         if reach is None:
             return target
-        passed_over = frozenset(path for path in reach.found if _itself(path) in untracked)
+        names = {path.name for path in untracked}
+        candidates = (path for path in reach.found if Path(path).name in names)
+        passed_over = frozenset(path for path in candidates if _itself(path) in untracked)
         return replace(target, input=replace(target.input, untracked=passed_over))
 
     def relied_on(self, job: Job, untracked: Collection[Path]) -> list[Path]:
@@ -55,9 +57,12 @@ class Selection:
         reach = self._reach(target)
         if reach is None or STDIN in target.input.files:
             return True
+        # What was found lies in a searched folder, unless a link leads out of it.
+        folders = reach.searched.union(map(os.path.dirname, reach.found))
+        links = filter(os.path.islink, reach.found)
         state = filter(None, (target.state.snapshot, target.state.base))
-        return any(map(changes.touch_manifests, reach.searched)) or any(
-            map(changes.touch, (*reach.named, *reach.found, *state))
+        return any(map(changes.touch_manifests, folders)) or any(
+            map(changes.touch, (*reach.named, *links, *state))
         )
 
 
