@@ -23,6 +23,10 @@ def load_input(
         from kube_rehearse.manifests.flux_build import load_for_flux
 
         return load_for_flux(options, application)
+    if application and apply.applier == "argocd":
+        from kube_rehearse.manifests.argo_build import load_for_argo
+
+        return load_for_argo(options, application)
     return load(options, applier_named(apply.applier).dialect)
 
 
