@@ -12,7 +12,7 @@ else at the kustomization.
 
 kustomize quotes whole objects in its errors, so its message is withheld if the build involves a Secret.
 
-Under Argo CD, a build that reads a file outside its own folder is only a warning, as `argocd-cm` can allow it.
+Under Argo CD, a build that reads a file outside its folder is only a warning, as `argocd-cm` can allow it.
 """
 
 
