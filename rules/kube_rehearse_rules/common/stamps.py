@@ -53,11 +53,18 @@ def template_stamps(workload: Json | None) -> Iterator[Stamp]:
         yield from stamps_in(dig_map(template, "metadata", f"{place}s"), path, place)
     for group in ("initContainers", "containers"):
         for number, container in enumerate(dig_list(template, "spec", group)):
-            for index, variable in enumerate(dig_list(container, "env")):
-                name = dig_text(variable, "name")
-                what = name and what_stamp("env", name, variable.get("value"))
-                if what and f"$({name})" not in str(container):
-                    yield Stamp((*TEMPLATE, "spec", group, number, "env", index, "value"), "env", name, what)
+            yield from _env_stamps(container, (*TEMPLATE, "spec", group, number, "env"))
+
+
+def _env_stamps(container: Json, path: FieldPath) -> list[Stamp]:
+    """A variable that the container's command or another variable expands does configure something."""
+    stamps = [
+        Stamp((*path, index, "value"), "env", name, what)
+        for index, variable in enumerate(dig_list(container, "env"))
+        if (name := dig_text(variable, "name")) and (what := what_stamp("env", name, variable.get("value")))
+    ]
+    expanded = set(re.findall(r"\$\(([\w.-]+)\)", str(container))) if stamps else set()
+    return [stamp for stamp in stamps if stamp.name not in expanded]
 
 
 @cache

@@ -1,5 +1,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from kube_rehearse.model.changes import Change, changes
 from kube_rehearse.model.display import count, show, some
@@ -138,13 +139,13 @@ def _needless_restart(step: Step, stamps: dict[Stamp, Change], rehearsal: Rehear
             stamp.place,
             f"{stamp.name}: {show(step.id, path, old)} -> {show(step.id, path, new)} ({stamp.what})",
         )
-        for stamp, (path, old, new) in stamps.items()
+        for stamp, (path, old, new) in islice(stamps.items(), MOST_SPOTS)
     )
     rendered = any(_is_unstable(step, stamp.path, rehearsal) for stamp in stamps)
     return Problem(
         f"{step.id} restarts {replaced} only because of {some(stamps)}",
         _RENDER_REMEDY if rendered else _REMEDY,
-        tuple(Spot(step, stamp.path) for stamp in stamps),
+        tuple(Spot(step, stamp.path) for stamp in islice(stamps, MOST_SPOTS)),
         Severity.NOTE if rendered and rehearsal.input.uses_lookup else None,
         details,
     )

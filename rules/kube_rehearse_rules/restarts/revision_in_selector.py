@@ -7,6 +7,7 @@ from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import dig, dig_list, dig_map, dig_text, without
 from kube_rehearse.model.workloads import JOB, ROLLING_KINDS
+from kube_rehearse_rules.common.explaining import MOST_SPOTS
 from kube_rehearse_rules.common.selector_fields import SELECTOR
 from kube_rehearse_rules.common.stamps import Stamp, stamps_in, template_stamps
 
@@ -37,7 +38,7 @@ def revision_in_selector(rehearsal: Rehearsal) -> Iterator[Problem]:
             yield Problem(
                 f"{step.id} has {stamps[0]} ({stamps[0].what}) in its {where}, so the next release will be refused",
                 remedy,
-                tuple(Spot(step, stamp.path) for stamp in stamps),
+                tuple(Spot(step, stamp.path) for stamp in stamps[:MOST_SPOTS]),
             )
 
 
