@@ -109,6 +109,12 @@ def test_each_field_is_located_where_it_was_set():
     [
         ("resources: [a.yaml, copy.yaml]", "kustomize-build", "app/copy.yaml:4", "also at app/a.yaml:4"),
         ("resources:\n- a.yaml\n- no.yaml", "kustomize-build", "app/kustomization.yaml:3", "names no file"),
+        (
+            "resources: [a.yaml, copy.yaml]\npatches: [{path: operations.yaml, target: {name: a}}]",
+            "kustomize-build",
+            "app/copy.yaml:4",
+            "twice",
+        ),
         ("resources: [.]", "kustomize-build", "app/kustomization.yaml:1", "includes itself"),
         ("resources: [s.yaml]\npatches: [{path: a.yaml}]", "kustomize-build", "app/a.yaml:4", "matches no"),
         ("resources: [a.yaml]\nresorces: []", "kustomize-build", "app/kustomization.yaml:1", "resorces"),
@@ -128,6 +134,7 @@ def test_a_failed_build_is_a_located_problem(kustomization, rule, place, says):
     files = {
         "app/kustomization.yaml": kustomization,
         "app/s.yaml": SECRET,
+        "app/operations.yaml": "- {op: remove, path: /data}",
         "app/broken.yaml": "a: 1\n b: 2\n",
         "app/laughs.yaml": "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9 if n else 'x'}]\n" for n in range(7)),
         **dict.fromkeys(("app/a.yaml", "app/copy.yaml", "outside.yaml"), config_map("a")),

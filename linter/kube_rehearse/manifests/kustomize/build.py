@@ -21,6 +21,7 @@ from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Location, Severity
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.sources import Input, Manifest, ReadProblem
+from kube_rehearse.model.values import dig_map
 
 _NEEDS_MORE_THAN_WE_RUN = re.compile(
     r"must specify --enable-helm|external plugins disabled|unable to find plugin root"
@@ -152,7 +153,7 @@ def _failure(tree: Tree, folder: str, error: str) -> ReadProblem:
 
 def _definitions(tree: Tree, kind: str, name: str) -> list[Location]:
     """kustomize names an object with whatever prefix and suffix it has gained so far."""
-    stated = [(id_of(origin.document.parsed.value), origin) for origin in _documents(tree)]
+    stated = [(id_of(dig_map(origin.document.parsed.value)), origin) for origin in _documents(tree)]
     alike = [
         (one.name, origin) for one, origin in stated if one.kind == kind and one.name and one.name in name
     ]

@@ -43,7 +43,7 @@ class Patch(NamedTuple):
 
     def is_for(self, kind: str, names: list[str]) -> bool:
         if not self.target:
-            stated = id_of(self.value)
+            stated = id_of(dig_map(self.value))
             return stated.kind == kind and stated.name in names
         pattern = dig_text(self.target, "name")
         return _matches(dig_text(self.target, "kind"), kind) and any(

@@ -12,7 +12,7 @@ from kube_rehearse.model.display import is_secret_field
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, dig, dig_list, dig_text
+from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_text
 
 _GENERATORS = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
 _NEVER_RENAMED = ("CustomResourceDefinition", "Namespace", "APIService")
@@ -90,7 +90,7 @@ def _resources(origin: TextOrigin) -> list[_Source]:
     value = origin.document.parsed.value
     items = dig_list(value, "items") if dig_text(value, "kind").endswith("List") else []
     origins = [replace(origin, path=("items", index)) for index in range(len(items))] or [origin]
-    stated = [(one, id_of(one.value)) for one in origins]
+    stated = [(one, id_of(dig_map(one.value))) for one in origins]
     return [_Source(one, own.kind, [own.name], own.namespace) for one, own in stated]
 
 
