@@ -101,3 +101,13 @@ def test_argo_cd_passes_over_strays_and_marked_files():
 def test_flux_enters_every_folder_and_reads_no_json():
     write_tree({"d/a.yaml": config_map("a"), "b.json": config_map("b")})
     assert names(read(".", dialect="flux")) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("again", "dialect", "severity"),
+    [("a: b", "kubectl", "note"), ("a: c", "kubectl", "warning"), ("a: b", "flux", "error")],
+)
+def test_a_key_repeated_with_its_value_loses_nothing(tmp_path, again, dialect, severity):
+    write_tree({"a.yaml": f"{config_map('a')}data:\n  a: b\n  {again}\n"}, tmp_path)
+    (problem,) = load(InputOptions(files=(str(tmp_path / "a.yaml"),)), dialect).problems
+    assert problem.severity.value == severity

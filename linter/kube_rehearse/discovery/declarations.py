@@ -1,7 +1,9 @@
 """The Applications and Flux Kustomizations of a repository, as their controller would be given them."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from kube_rehearse.discovery.kustomizations import Kustomizations
@@ -9,7 +11,10 @@ from kube_rehearse.discovery.repository import Repository, address_of, is_sample
 from kube_rehearse.manifests.applications import manifests_at
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import GroupKind, ObjectId, id_of
+from kube_rehearse.model.sources import Manifest
 from kube_rehearse.model.values import Json
+
+_MOST_BUILDS_AT_ONCE = 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,27 +39,33 @@ def read_declarations(repository: Repository, kustomizations: Kustomizations) ->
     """Only the kustomizations that hold one are built."""
     found = Declarations()
     files = {path for path in repository.declaring if repository.charts.isdisjoint(lineage(path))}
-    unbuilt: set[str] = set()
-    for folder in kustomizations.leaves:
-        held = files & kustomizations.resources_of(folder)
-        if held and (kustomizations.obstacle_of(folder) or not _read(folder, found)):
-            unbuilt |= held
-    for path in sorted(files - (kustomizations.named - unbuilt)):
-        _read(path, found)
+    held = {folder: files & kustomizations.resources_of(folder) for folder in kustomizations.leaves}
+    buildable = [folder for folder in held if held[folder] and not kustomizations.obstacle_of(folder)]
+    _read(buildable, found)
+    built = set(buildable) - found.unreadable.keys()
+    # Where a build fails, its files say more than nothing.
+    unbuilt = {path for folder in held.keys() - built for path in held[folder]}
+    _read(sorted(files - (kustomizations.named - unbuilt)), found)
     return found
 
 
-def _read(origin: str, found: Declarations) -> bool:
-    if is_sample(origin):
-        return True
+def _read(origins: list[str], found: Declarations) -> None:
+    """Side by side, as nearly all of the time is kustomize's."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_BUILDS_AT_ONCE)) as pool:
+        reads = {one: pool.submit(manifests_at, f"./{one}") for one in origins if not is_sample(one)}
+        try:
+            for origin, read in reads.items():
+                _record(origin, read, found)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _record(origin: str, read: Future[list[Manifest]], found: Declarations) -> None:
     try:
-        manifests = manifests_at(f"./{origin}")
+        for manifest in read.result():
+            found.by_kind[id_of(manifest.body).group_kind].append(Declaration(manifest.body, origin))
     except CannotRunError as error:
         found.unreadable[origin] = str(error)
-        return False
-    for manifest in manifests:
-        found.by_kind[id_of(manifest.body).group_kind].append(Declaration(manifest.body, origin))
-    return True
 
 
 def own_sources(repository: Repository, uses: Iterable[tuple[str, str]]) -> set[str]:

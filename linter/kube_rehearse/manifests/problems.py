@@ -22,6 +22,7 @@ NOT_A_MANIFEST = "not-a-manifest"
 INPUT_LIMIT = "input-limit"
 KUSTOMIZE_BUILD = "kustomize-build"
 
+_KEY_AND_WORD = re.compile(r"""\S+: +(?:[\w./+-]+|"[^"]*"|'[^']*')""")
 _ACTION = re.compile(r"\{\{|\{%")
 _ACTION_ON_ITS_OWN_LINE = re.compile(r"\{\{|\{%| *\{[{%]-? *(?:if|range|with|include|toYaml|for)\b")
 
@@ -58,14 +59,23 @@ def duplicate_key(origin: TextOrigin, duplicate: DuplicateKey, dialect: Dialect)
     outcome = dialect.after_bad_file if refused else f"{dialect.reader} keeps only this last value"
     name = json.dumps(duplicate.key[:80], ensure_ascii=False)
     earlier = origin.document.line + duplicate.earlier_line + 1
+    tolerated = Severity.NOTE if _repeats_its_value(origin, duplicate) else Severity.WARNING
     return ReadProblem(
         DUPLICATE_KEY,
-        Severity.ERROR if refused else Severity.WARNING,
+        Severity.ERROR if refused else tolerated,
         f"the key {name} is already set on line {earlier}, and {outcome}",
         "delete the earlier one, which changes nothing, or join the two if both were meant; "
         "if they belong to two objects, put `---` between them",
         _locate(origin, Place(duplicate.line, duplicate.column, len(duplicate.key))),
     )
+
+
+def _repeats_its_value(origin: TextOrigin, duplicate: DuplicateKey) -> bool:
+    """Then nothing is lost. Charts do it all the time, with labels from two helpers."""
+    first, last = (origin.document.line_text(n).strip() for n in (duplicate.earlier_line, duplicate.line))
+    # Two objects with no `---` between them repeat their first keys too.
+    is_nested = duplicate.column > 0 and duplicate.earlier_line != duplicate.line
+    return is_nested and first == last and _KEY_AND_WORD.fullmatch(last) is not None
 
 
 def unread_text(origin: TextOrigin, line: int, dialect: Dialect) -> ReadProblem:

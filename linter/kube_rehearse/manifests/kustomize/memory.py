@@ -14,11 +14,11 @@ _outputs: dict[bytes, bytes] = {}
 
 def remembered_build(tree: Tree, folder: str, *, allow_remote: bool, unrestricted: bool) -> Built:
     key = None if allow_remote else _digest(tree, unrestricted)
-    if key in _outputs:
-        return Built(_outputs[key], None)
+    if key and (output := _outputs.get(key)):
+        return Built(output, None)
     built = run_build(folder, allow_remote=allow_remote, unrestricted=unrestricted)
     if key and built.error is None:
-        if sum(map(len, _outputs.values())) > _MOST_BYTES:
+        if sum(map(len, list(_outputs.values()))) > _MOST_BYTES:
             _outputs.clear()
         _outputs[key] = built.output
     return built
