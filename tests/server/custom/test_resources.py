@@ -1,7 +1,7 @@
 from random import Random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kube_rehearse.model.objects import id_of
@@ -141,6 +141,7 @@ def test_defaults_inside_defaults_do_not_multiply_without_end():
 
 
 @given(st.integers(0, 10_000))
+@example(500)
 @settings(max_examples=40)
 def test_the_compiled_validator_agrees_with_the_exact_one(seed):
     generator = Generator(Random(seed))

@@ -4,7 +4,7 @@ Only the keywords named here carry over, so that no `$ref` or `$schema` ever rea
 """
 
 from collections.abc import Callable
-from math import isclose, isfinite
+from math import isclose, isfinite, modf
 from typing import Any
 
 from kube_rehearse.model.values import Json
@@ -12,6 +12,7 @@ from kube_rehearse.server.cel import patterns
 from kube_rehearse.server.custom import formats
 from kube_rehearse.server.custom.memo import per_schema
 from kube_rehearse.server.custom.schemas import INT_OR_STRING, TYPES
+from kube_rehearse.server.merge.go_json import same
 
 _COUNTS = ("maxLength", "minLength", "maxItems", "minItems", "maxProperties", "minProperties")
 _BOUNDS = {"maximum": "exclusiveMaximum", "minimum": "exclusiveMinimum"}
@@ -32,6 +33,12 @@ def _is_multiple(factor: float, value: Any) -> bool:
     return not isfinite(value / factor) or isclose(value / factor, round(value / factor), abs_tol=1e-9)
 
 
+def _is_listed(entries: list[Any], value: Any) -> bool:
+    """The server cuts the fraction off a number before it compares it with an integer."""
+    whole = modf(value)[1] if isinstance(value, float) else value
+    return any(same(entry, whole if type(entry) is int else value) for entry in entries)
+
+
 def _has_format(name: str, value: Any) -> bool:
     if name == "int32":
         return type(value) not in (int, float) or -(2**31) <= value < 2**31
@@ -40,6 +47,7 @@ def _has_format(name: str, value: Any) -> bool:
 
 OWN_KEYWORDS: dict[str, Callable[[Any, Any], bool]] = {
     "goPattern": _matches,
+    "goEnum": _is_listed,
     "goFormat": _has_format,
     "goMultipleOf": _is_multiple,
 }
@@ -93,7 +101,8 @@ def _scalar_keywords(schema: Json) -> Json:
             result[keyword] = list(dict.fromkeys(value))
         elif keyword == "enum":
             # Null matches no entry, not even a null.
-            result[keyword] = [entry for entry in value if entry is not None]
+            has_integer = any(type(entry) is int for entry in value)
+            result["goEnum" if has_integer else keyword] = [entry for entry in value if entry is not None]
         elif keyword == "pattern":
             result["goPattern"] = value
         elif keyword == "multipleOf":

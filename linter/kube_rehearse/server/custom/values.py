@@ -7,7 +7,6 @@ unknown or ratcheted, and says what is wrong.
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
-from math import modf
 from typing import Any
 
 from kube_rehearse.model.display import some
@@ -40,7 +39,7 @@ _MESSAGES = {
     "oneOf": "must match exactly one of the forms that its CRD allows",
 }
 # `if` holds allOf, anyOf, oneOf and not, inside which nothing is ratcheted.
-_LOOK_AT_THE_WHOLE = ("enum", "if")
+_LOOK_AT_THE_WHOLE = ("enum", "goEnum", "if")
 _NOUNS = {"array": "a list", "boolean": "true or false", "integer": "an integer", "object": "a mapping"}
 
 
@@ -95,11 +94,6 @@ def _restored(value: Any) -> Any:
     return value.value if isinstance(value, _Forgiven) else value
 
 
-def _is_cut_to_an_entry(value: Any, entries: list[Any]) -> bool:
-    """The server cuts the fraction off a number before it compares it with an integer of an enum."""
-    return isinstance(value, float) and any(type(one) is int and one == modf(value)[1] for one in entries)
-
-
 def _is_checked(error: Any, version: KubeVersion | None) -> bool:
     if error.validator in ("minimum", "maximum") and isinstance(error.instance, int):
         # The server cuts the fraction off a bound before it compares an integer.
@@ -123,7 +117,7 @@ def _refusals(error: Any, place: Place) -> Iterator[Refusal]:
         yield Refusal(
             Reason.INVALID, path, f"cannot be whole, as the server checks multipleOf {wanted}", new=shown
         )
-    elif keyword == "enum":
+    elif keyword in ("enum", "goEnum"):
         yield Refusal(Reason.INVALID, path, f"must be one of {some(wanted, 12)}", new=shown)
     else:
         yield Refusal(Reason.INVALID, path, _MESSAGES[keyword].format(wanted), new=shown)
@@ -165,8 +159,6 @@ def _exact_validator() -> Any:
     def lenient(name: str, keyword: Any) -> Any:
         def check(validator: Any, wanted: Any, value: Any, schema: Json) -> Any:
             if isinstance(value, Unknown | _Forgiven):
-                return []
-            if name == "enum" and _is_cut_to_an_entry(value, wanted):
                 return []
             if name in _LOOK_AT_THE_WHOLE:
                 value = _restored(value)
