@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 
-from kube_rehearse.model.objects import LAST_APPLIED, Resource, annotations_of
+from kube_rehearse.model.objects import CRD, LAST_APPLIED, Resource, annotations_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.values import Json, dig, dig_map, with_value, without
@@ -13,6 +13,7 @@ from kube_rehearse.server.fields import conflicts, entries, sets
 from kube_rehearse.server.fields.comparing import Comparison, compare
 from kube_rehearse.server.fields.entries import APPLY, UPDATE, Entry
 from kube_rehearse.server.fields.extraction import fields_of, fitted
+from kube_rehearse.server.fields.fieldless import without_stray_fields
 from kube_rehearse.server.fields.merging import merge, prune
 from kube_rehearse.server.fields.nulls import refuse_nulls
 from kube_rehearse.server.fields.shapes import blank
@@ -56,6 +57,8 @@ def apply(
         return None, refusals
     if schema and context.resource.crd:
         refusals += refuse_nulls(merged, manifest, schema)
+    elif context.resource.group_kind == CRD:
+        merged = without_stray_fields(merged)
     return _keep_last_applied_current(merged, manifest) if manager == KUBECTL else merged, refusals
 
 

@@ -33,6 +33,7 @@ Service local:
   - now: {spec: {allocateLoadBalancerNodePorts: false}}
   - now: {metadata: {annotations: {service.beta.kubernetes.io/load-balancer-source-ranges: "10.0.0.0/8, all"}}}
 Service external:
+  - now: {spec: {internalTrafficPolicy: Near}}
   - now: {spec: {type: ClusterIP, externalName: null, ports: [{port: 80}]}}
 PersistentVolumeClaim pending:
   - now: {spec: {resources: {requests: {storage: 2Gi}}}}
@@ -94,3 +95,5 @@ HorizontalPodAutoscaler plain:
   - {was: {spec: {scaleTargetRef: {apiVersion: null}}}, now: {}}
 PriorityClass batch:
   - now: {globalDefault: true}
+CustomResourceDefinition widgets.example.com:
+  - now: {spec: {versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}, subresources: {status: {enabled: true}}}]}}

@@ -177,7 +177,7 @@ _PORT_FIELDS = {
     "protocol": formats.PROTOCOL,
     "appProtocol": formats.QUALIFIED_NAME,
 }
-_TRAFFIC_POLICY = one_of("Cluster", "Local")
+_TRAFFIC_POLICY = one_of(*allocation.TRAFFIC_POLICIES)
 _SPEC = shape(
     {
         "type": one_of("ClusterIP", "NodePort", "LoadBalancer", "ExternalName"),

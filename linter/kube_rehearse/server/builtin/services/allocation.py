@@ -17,6 +17,7 @@ class Allocated(Unknown):
 
 
 ALLOCATED = Allocated("(allocated)")
+TRAFFIC_POLICIES = ("Cluster", "Local")
 
 
 def has_cluster_ip(spec: Json) -> bool:
@@ -80,8 +81,8 @@ def prepare_service(new: Json, old: Json | None, context: Context) -> Json:
     _align_cluster_ips(spec, stored)
     if has_cluster_ip(spec):
         _allocate_addresses(spec, stored, context)
-    else:
-        spec.pop("internalTrafficPolicy", None)
+    elif spec.get("internalTrafficPolicy") in TRAFFIC_POLICIES:
+        del spec["internalTrafficPolicy"]
     if _wants_node_ports(spec) and _has_known_ports(spec):
         spec["ports"] = [{"nodePort": ALLOCATED, **port} for port in spec["ports"]]
     if has_health_check(spec):
