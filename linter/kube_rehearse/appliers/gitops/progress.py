@@ -2,7 +2,7 @@
 
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import SERVICE, GroupKind, ObjectId
+from kube_rehearse.model.objects import CRD, SERVICE, GroupKind, ObjectId
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Json
@@ -36,6 +36,7 @@ class Progress:
             self._kinds_at_stop = self._replay.server.state.copy().kinds
 
     def close(self) -> None:
+        _drop_doubts_about_crds(self._replay.steps)
         if not self._why:
             return
         self._replay.server.state.kinds = self._kinds_at_stop
@@ -61,6 +62,19 @@ class Progress:
         if step.action is Action.SKIP or any_certain(step.refusals):
             return
         step.action, step.why = Action.DELETE if step.recreated_after else Action.SKIP, self._why
+
+
+def _drop_doubts_about_crds(steps: list[Step]) -> None:
+    """The controller waits for a CRD that it sends. If that may be refused, its own finding says so."""
+    doubtful: set[ObjectId] = set()
+    for step in steps:
+        if step.action is not Action.UNKNOWN or not step.refusals:
+            continue
+        if step.id.group_kind == CRD:
+            doubtful.add(step.id)
+        elif any(refusal.culprit in doubtful for refusal in step.refusals):
+            step.refusals = tuple(refusal for refusal in step.refusals if refusal.culprit not in doubtful)
+            step.why = "its CRD may be refused"
 
 
 def is_unreadable(replay: Replay) -> bool:
