@@ -2,6 +2,7 @@
 
 import json
 import time
+from http.client import RemoteDisconnected
 from pathlib import Path
 from typing import NamedTuple
 
@@ -138,7 +139,7 @@ class RealServer:
         method, manifest = trial.method, trial.after
         query = f"?fieldValidation=Strict&fieldManager={MANAGERS.get(method, CLIENT_SIDE_MANAGER)}"
         query += "&dryRun=All" if dry_run else ""
-        path, patch, request = path_of(manifest) + query, None, self._plane.request
+        path, patch, request = path_of(manifest) + query, None, self._send
         if method == CREATE:
             manifest = with_last_applied(manifest)
             code, reply = request("POST", path_of(manifest, named=False) + query, manifest)
@@ -153,6 +154,13 @@ class RealServer:
             code, reply = self._kubectl_apply(manifest, dry_run)
         stored, message = (reply, "") if code < 300 else (None, dig(reply, "message") or str(reply))
         return Answer(method, trial.fields, trial.before, live, manifest, patch, stored, message)
+
+    def _send(self, *request):
+        """A few odd objects make the server's handler panic, which fails the write."""
+        try:
+            return self._plane.request(*request)
+        except RemoteDisconnected:
+            return 500, "the server dropped the connection"
 
     def _kubectl_apply(self, manifest, dry_run):
         done = self._plane.kubectl(
