@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from kube_rehearse.model.objects import CRD, ObjectId, Resource, id_of
+from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.state import Basis, ClusterState, Postponed, Scope
 from kube_rehearse.model.steps import Action
@@ -191,6 +192,8 @@ class ApiServer:
         context = self._context(request.resource, request.id)
         model = _model_of(request.resource)
         decoded, found = model.decode(body, context)
+        if found and old is not None:
+            found, old = _without_faults_of_the_state(found, request, body, old, context)
         refusals = [*applied, *found] if applied else found
         if refusals:
             refusals = verdicts.weigh_unknown_fields(refusals, request.validate, context)
@@ -239,6 +242,24 @@ class ApiServer:
         """A client maps kinds once, but the server judges by the CRD as it is now."""
         crd = self.state.get(id_of(resource.crd)) if resource.crd else None
         return resource if crd is None or crd is resource.crd else replace(resource, crd=crd)
+
+
+def _without_faults_of_the_state(
+    faults: list[Refusal], request: Request, merged: Json, old: Json, context: Context
+) -> tuple[list[Refusal], Json]:
+    """A stored field that we cannot read, such as a newer server's, is no fault of the manifest and no change."""
+
+    def is_inherited(path: FieldPath) -> bool:
+        written, stored = (
+            len(translate(path, merged, side)) == len(path) for side in (request.manifest, old)
+        )
+        return stored and not written
+
+    own = [fault for fault in faults if not is_inherited(fault.path)]
+    if len(own) == len(faults):
+        return faults, old
+    context.unchecked("fields of the stored object that do not fit our schema", context.id)
+    return own, _model_of(request.resource).decode(old, context)[0]
 
 
 def is_builtin(resource: Resource) -> bool:
