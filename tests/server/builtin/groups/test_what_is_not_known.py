@@ -33,7 +33,7 @@ def seed(kind, name):
 
 def write(server, body):
     resource = server.catalog.map(body["apiVersion"], body["kind"]).resource
-    request, live = Request(resource, id_of(body), body, "kubectl"), server.state.get(id_of(body))
+    request, live = Request(resource, id_of(body), body, "kubectl"), server.get(resource, id_of(body))
     return server.replace(request, live, body) if live else server.create(request, body)
 
 
