@@ -9,7 +9,8 @@ from kube_rehearse.cluster import releases
 from kube_rehearse.cluster.dumps import state_from_dump
 from kube_rehearse.cluster.tiller import decode_release
 from tests.support.live import config_map
-from tests.support.records import helm_record, message, tiller_record
+from tests.support.records import helm_record, tiller_record
+from tests.support.tiller import message
 
 MANIFEST = f"---\n# Source: web/templates/a.yaml\n{json.dumps(config_map('a'))}\n---\n# nothing\n"
 

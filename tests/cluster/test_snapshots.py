@@ -20,7 +20,8 @@ from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.state import Basis, Scope
 from kube_rehearse.model.values import Placeholder, Unknown
 from tests.support.live import actions, check, config_map, deployment, named
-from tests.support.records import helm_record, message, tiller_record
+from tests.support.records import helm_record, tiller_record
+from tests.support.tiller import message
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1.json"
 SCHEMA = json.loads(files("kube_rehearse_schemas").joinpath("snapshot.schema.json").read_text())

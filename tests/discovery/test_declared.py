@@ -1,9 +1,7 @@
 import pytest
 
 from kube_rehearse.discovery.helm_values import as_set_arguments
-from tests.support.cli import rehearse
-from tests.support.programs import helm_program, kubernetes_program
-from tests.support.repositories import (
+from tests.support.applications import (
     OWN_URL,
     application,
     documents,
@@ -12,6 +10,8 @@ from tests.support.repositories import (
     initialised,
     planned,
 )
+from tests.support.cli import rehearse
+from tests.support.programs import helm_program, kubernetes_program
 from tests.support.trees import config_map
 
 FOLDERS = {f"{name}/a.yaml": config_map(name) + "  namespace: shop\n" for name in ("infra", "web")}

@@ -1,8 +1,8 @@
 import pytest
 
+from tests.support.applications import documents, initialised, planned
 from tests.support.gitops import widget_crd
 from tests.support.programs import helm_program
-from tests.support.repositories import documents, initialised, planned
 from tests.support.trees import config_map
 
 WEB = {"web/a.yaml": config_map("a")}

@@ -8,9 +8,9 @@ from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.targets import InputOptions
 from kube_rehearse.model.values import Unknown, dig
+from tests.support.applications import application, documents
 from tests.support.gitops import deployment, thing
 from tests.support.programs import kubernetes_program
-from tests.support.repositories import application, documents
 from tests.support.trees import config_map, names, write_tree
 
 pytestmark = pytest.mark.real

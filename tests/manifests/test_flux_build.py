@@ -8,9 +8,9 @@ from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.targets import InputOptions
 from kube_rehearse.model.values import Placeholder, Unknown, dig
+from tests.support.applications import git
 from tests.support.cli import rehearse
 from tests.support.programs import kubernetes_program
-from tests.support.repositories import git
 from tests.support.trees import config_map
 
 pytestmark = pytest.mark.real

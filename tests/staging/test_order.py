@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kube_rehearse.manifests.syntax.writing import yaml_document
 from kube_rehearse.manifests.text import parse_documents
-from kube_rehearse.staging.yaml_text import yaml_document
 from tests.support.cli import rehearse
 from tests.support.scenarios import FIXTURES, dump_flags, load_scenario
 

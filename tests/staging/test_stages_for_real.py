@@ -7,8 +7,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from kube_rehearse.manifests.syntax.writing import yaml_document
 from kube_rehearse.manifests.text import parse_documents
-from kube_rehearse.staging.yaml_text import yaml_document
 from tests.support import real_apply
 from tests.support.cli import rehearse
 from tests.support.control_plane import free_port

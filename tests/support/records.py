@@ -4,6 +4,8 @@ import gzip
 import json
 from base64 import b64encode
 
+from tests.support.tiller import message
+
 STATUS_CODES = {"DEPLOYED": 1, "DELETED": 2, "SUPERSEDED": 3, "PENDING_UPGRADE": 7}
 
 
@@ -30,23 +32,6 @@ def helm_record(revision=1, status="deployed", manifest="", *, kind="Secret", pa
     labels = {"owner": "helm", "name": "shop", "status": status, "version": str(revision)}
     payload = gzip.compress(json.dumps(release).encode(), mtime=0) if payload is None else payload
     return stored(kind, f"sh.helm.release.v1.shop.v{revision}", "default", labels, payload)
-
-
-def varint(number):
-    number &= (1 << 64) - 1
-    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
-
-
-def message(*fields):
-    """A protobuf message from pairs of field number and value."""
-    encoded = b""
-    for number, value in fields:
-        if isinstance(value, int):
-            encoded += varint(number << 3) + varint(value)
-        else:
-            data = value.encode() if isinstance(value, str) else value
-            encoded += varint(number << 3 | 2) + varint(len(data)) + data
-    return encoded
 
 
 def tiller_record(revision=1, status="DEPLOYED", manifest="", *, kind="ConfigMap", values="", hook=None):

@@ -3,15 +3,23 @@
 from collections.abc import Iterable, Iterator
 
 from kube_rehearse.cluster.queries import Query
-from kube_rehearse.cluster.reader import API_SERVICE, Reader
+from kube_rehearse.cluster.reader import Reader
 from kube_rehearse.cluster.removals import RemovalCandidates
-from kube_rehearse.model.objects import CRD, NAMESPACE, SERVICE, GroupKind, ObjectId, id_of
+from kube_rehearse.model.objects import (
+    API_SERVICE,
+    CLAIM,
+    CRD,
+    NAMESPACE,
+    SERVICE,
+    STORAGE_CLASS,
+    GroupKind,
+    ObjectId,
+    id_of,
+)
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
 from kube_rehearse.model.workloads import ROLLING_KINDS, STATEFUL_SET
 
-_CLAIM = ("", "PersistentVolumeClaim")
-_STORAGE_CLASS = ("storage.k8s.io", "StorageClass")
 _ADMISSION = "admissionregistration.k8s.io"
 _WEBHOOK_KINDS = (
     (_ADMISSION, "ValidatingWebhookConfiguration"),
@@ -31,7 +39,7 @@ _IN_EACH_NAMESPACE = (*ROLLING_KINDS, ("autoscaling", "HorizontalPodAutoscaler")
 _BEHIND_A_SERVICE = (*ROLLING_KINDS, ("discovery.k8s.io", "EndpointSlice"))
 # The other kinds that the verdict on a write of each kind, or its remedy, depends on.
 _CONSULTED: dict[GroupKind, tuple[GroupKind, ...]] = {
-    _CLAIM: (_STORAGE_CLASS, ("", "LimitRange")),
+    CLAIM: (STORAGE_CLASS, ("", "LimitRange")),
     ("", "Pod"): (
         ("scheduling.k8s.io", "PriorityClass"),
         ("node.k8s.io", "RuntimeClass"),
@@ -39,7 +47,7 @@ _CONSULTED: dict[GroupKind, tuple[GroupKind, ...]] = {
         ("", "LimitRange"),
         ("", "ResourceQuota"),
     ),
-    STATEFUL_SET: (_STORAGE_CLASS,),
+    STATEFUL_SET: (STORAGE_CLASS,),
     SERVICE: (("networking.k8s.io", "ServiceCIDR"),),
     ("networking.k8s.io", "Ingress"): (("networking.k8s.io", "IngressClass"),),
     ("scheduling.k8s.io", "PriorityClass"): (("scheduling.k8s.io", "PriorityClass"),),
@@ -143,10 +151,10 @@ def _claims_an_address(body: Json) -> bool:
 
 def _volumes_at_stake(reader: Reader, applied: set[ObjectId]) -> Iterator[Query]:
     """A claim that was read and is not in the input may be pruned, and its volume says what that erases."""
-    for claim_id, claim in reader.state.of_kind(_CLAIM).items():
+    for claim_id, claim in reader.state.of_kind(CLAIM).items():
         if claim_id not in applied:
             yield from reader.query(("", "PersistentVolume"), None, dig_text(claim, "spec", "volumeName"))
-            yield from reader.query(_STORAGE_CLASS)
+            yield from reader.query(STORAGE_CLASS)
 
 
 def _each(reader: Reader, kinds: Iterable[GroupKind], namespaces: Iterable[str | None]) -> list[Query]:

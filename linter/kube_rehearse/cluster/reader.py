@@ -6,14 +6,13 @@ from kube_rehearse.cluster.client import TIMED_OUT, Client, ReadError
 from kube_rehearse.cluster.discovery import Discovery
 from kube_rehearse.cluster.dumps import checked_id
 from kube_rehearse.cluster.queries import Query, combined
-from kube_rehearse.model.objects import CRD, GroupKind, ObjectId, Resource, group_of
+from kube_rehearse.model.objects import API_SERVICE, CRD, GroupKind, ObjectId, Resource, group_of
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import ClusterState, Scope
 from kube_rehearse.model.values import Json, dig, dig_text
 from kube_rehearse.progress import show_progress
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
-API_SERVICE = ("apiregistration.k8s.io", "APIService")
 _BUILTIN = frozenset((group_of(api_version), kind) for api_version, kind in BUILTIN_KINDS)
 _NO_ANSWER = (TIMED_OUT, 429, 504)
 

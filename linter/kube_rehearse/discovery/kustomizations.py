@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 
 from kube_rehearse.discovery.repository import text_of
 from kube_rehearse.manifests.files import kustomization_in
-from kube_rehearse.manifests.kustomize.tree import is_remote, names_file, strings_of
+from kube_rehearse.manifests.kustomize.tree import (
+    PLUGIN_LISTS,
+    RESOURCE_LISTS,
+    is_remote,
+    names_file,
+    strings_of,
+)
 from kube_rehearse.manifests.syntax.documents import documents_of
 from kube_rehearse.model.values import dig, dig_text
 
-_RESOURCES = ("resources", "bases", "components")
-_PLUGINS = ("generators", "transformers", "validators")
 _CHARTS = ("helmCharts", "helmChartInflationGenerator")
 _GENERATORS = ("configMapGenerator", "secretGenerator", "generators")
 
@@ -73,11 +77,11 @@ def _read(folder: str) -> _Node:
         node.named |= {path, posixpath.normpath(posixpath.join(folder, text.rpartition("=")[2]))}
         if names_file(place) and text.startswith(("http://", "https://")):
             node.obstacle = "its kustomization has a remote file, which needs --allow-remote"
-        if section not in _RESOURCES + _PLUGINS:
+        if section not in RESOURCE_LISTS + PLUGIN_LISTS:
             continue
         if kustomization_in(path):
             node.folders.append(path)
-        elif section in _PLUGINS:
+        elif section in PLUGIN_LISTS:
             if "builtin" not in (text_of(path) if posixpath.isfile(path) else text):
                 node.obstacle = "its kustomization runs a plugin"
         elif is_remote(text, path):

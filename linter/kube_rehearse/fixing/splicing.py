@@ -12,12 +12,12 @@ from kube_rehearse.fixing.copies import Drafts
 from kube_rehearse.fixing.edits import DeclinedError, Edit, Put, Remove
 from kube_rehearse.fixing.text.editor import Splice, edited
 from kube_rehearse.fixing.text.source import SourceFile, Span
+from kube_rehearse.manifests.unknowns import ENCRYPTED
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.paths import FieldPath, format_path, translate
 from kube_rehearse.model.sources import Manifest
 
 _TEMPLATE = re.compile(r"(?m)^# Source: (.*\S)")
-_ENCRYPTED = "ENC[AES256_GCM,"
 
 Splices = frozenset[tuple[Path, Splice]]
 
@@ -99,7 +99,7 @@ class Splicer:
     def _field_at(self, place: Location, path: FieldPath) -> _Site | None:
         file = Path(place.file).resolve()
         source = self._source(file)
-        if _ENCRYPTED in source.text:
+        if ENCRYPTED in source.text:
             raise DeclinedError(f"{place.file} is encrypted, and any edit would break its checksum")
         for span, local in source.fields_at(place.line, place.column):
             if _is_same_field(local, path):

@@ -7,10 +7,9 @@ from typing import Any
 from kube_rehearse.fixing.candidates import Wish
 from kube_rehearse.fixing.edits import DeclinedError, applied, exactly
 from kube_rehearse.fixing.stages import Stage
+from kube_rehearse.manifests.problems import KUSTOMIZE_BUILD
 from kube_rehearse.model.sources import Manifest
 from kube_rehearse.model.values import Json
-
-_BUILD_FAILS = "kustomize-build"
 
 
 def require_intended(before: Stage, after: Stage, wishes: list[Wish]) -> None:
@@ -21,7 +20,7 @@ def require_intended(before: Stage, after: Stage, wishes: list[Wish]) -> None:
         own = [wish for wish in wishes if wish.target.name == old.name]
         loaded = old.rehearsal.input, new.rehearsal.input
         # With no build there are no objects to compare. A build that newly fails is a new error.
-        builds = all(problem.rule != _BUILD_FAILS for one in loaded for problem in one.problems)
+        builds = all(problem.rule != KUSTOMIZE_BUILD for one in loaded for problem in one.problems)
         if builds and loaded[0] is not loaded[1]:
             intended = _intended(loaded[0].manifests, own)
             if _tally(intended.values()) != _tally(manifest.body for manifest in loaded[1].manifests):

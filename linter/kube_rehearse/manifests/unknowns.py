@@ -5,18 +5,18 @@ from typing import Any
 
 from kube_rehearse.model.values import Placeholder, Unknown, without
 
-_ENCRYPTED = "ENC[AES256_GCM,"
+ENCRYPTED = "ENC[AES256_GCM,"
 
 
 def with_unknowns(value: Any, text: str) -> Any:
     """`text` is what the value was read from; looking there first spares most documents the walk."""
-    if _ENCRYPTED in text and isinstance(value, dict):
+    if ENCRYPTED in text and isinstance(value, dict):
         value = _with_strings(without(value, "sops"), _encrypted)
     return _with_strings(value, _placeholder) if "${" in text else value
 
 
 def is_encrypted(text: str) -> bool:
-    return text.startswith(_ENCRYPTED)
+    return text.startswith(ENCRYPTED)
 
 
 def _encrypted(text: str) -> str:

@@ -15,6 +15,11 @@ NAMESPACE = ("", "Namespace")
 SECRET = ("", "Secret")
 CONFIG_MAP = ("", "ConfigMap")
 SERVICE = ("", "Service")
+SERVICE_ACCOUNT = ("", "ServiceAccount")
+CLAIM = ("", "PersistentVolumeClaim")
+STORAGE_CLASS = ("storage.k8s.io", "StorageClass")
+API_SERVICE = ("apiregistration.k8s.io", "APIService")
+RBAC_GROUP = "rbac.authorization.k8s.io"
 
 
 class ObjectId(NamedTuple):

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from kube_rehearse.model.objects import CRD, ObjectId, Resource, id_of
-from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.state import Basis, ClusterState, Postponed, Scope
 from kube_rehearse.model.steps import Action
@@ -16,6 +15,7 @@ from kube_rehearse.server.builtin import kinds as builtin_kinds
 from kube_rehearse.server.catalog import Catalog, kind_defined_by, served_with
 from kube_rehearse.server.context import Context, KindModel, Outcome, Request
 from kube_rehearse.server.fields import ownership
+from kube_rehearse.server.inherited import without_inherited
 from kube_rehearse.server.merge import json_merge, strategic
 from kube_rehearse.server.merge.errors import MergeError
 from kube_rehearse.server.merge.go_json import same
@@ -193,7 +193,7 @@ class ApiServer:
         model = _model_of(request.resource)
         decoded, found = model.decode(body, context)
         if found and old is not None:
-            found, old = _without_faults_of_the_state(found, request, body, old, context)
+            found, old = without_inherited(model, found, request, body, old, context)
         refusals = [*applied, *found] if applied else found
         if refusals:
             refusals = verdicts.weigh_unknown_fields(refusals, request.validate, context)
@@ -242,24 +242,6 @@ class ApiServer:
         """A client maps kinds once, but the server judges by the CRD as it is now."""
         crd = self.state.get(id_of(resource.crd)) if resource.crd else None
         return resource if crd is None or crd is resource.crd else replace(resource, crd=crd)
-
-
-def _without_faults_of_the_state(
-    faults: list[Refusal], request: Request, merged: Json, old: Json, context: Context
-) -> tuple[list[Refusal], Json]:
-    """A stored field that we cannot read, such as a newer server's, is no fault of the manifest and no change."""
-
-    def is_inherited(path: FieldPath) -> bool:
-        written, stored = (
-            len(translate(path, merged, side)) == len(path) for side in (request.manifest, old)
-        )
-        return stored and not written
-
-    own = [fault for fault in faults if not is_inherited(fault.path)]
-    if len(own) == len(faults):
-        return faults, old
-    context.unchecked("fields of the stored object that do not fit our schema", context.id)
-    return own, _model_of(request.resource).decode(old, context)[0]
 
 
 def is_builtin(resource: Resource) -> bool:

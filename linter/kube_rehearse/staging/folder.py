@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kube_rehearse.files import write_atomically
+from kube_rehearse.manifests.syntax.writing import yaml_document
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import SECRET
 from kube_rehearse.staging.plan import Plan, Stage
 from kube_rehearse.staging.script import script_for
-from kube_rehearse.staging.yaml_text import yaml_document
 
 SCRIPT = "apply.sh"
 _MARK = b"# Written by `kubectl rehearse order`, whose next run replaces or deletes this file.\n"

@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from kube_rehearse.model.objects import SECRET, ObjectId
+from kube_rehearse.model.objects import RBAC_GROUP, SECRET, SERVICE_ACCOUNT, ObjectId
 from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text
 from kube_rehearse.model.workloads import JOB, ROLLING_KINDS, template_of
 from kube_rehearse_rules.common.configuration import reads_of
 
-_RBAC = "rbac.authorization.k8s.io"
 _CERTIFICATE = ("cert-manager.io", "Certificate")
-_ACCOUNT = ("", "ServiceAccount")
 
 
 def prerequisites(objects: dict[ObjectId, Json]) -> Iterator[tuple[ObjectId, ObjectId]]:
@@ -28,11 +26,11 @@ def _provided_by(key: ObjectId, body: Json) -> Iterator[ObjectId]:
     """A Certificate stands for its Secret, and a binding for part of each account that it names."""
     if key.group_kind == _CERTIFICATE:
         yield ObjectId(*SECRET, key.namespace, dig_text(body, "spec", "secretName"))
-    elif key.group == _RBAC:
+    elif key.group == RBAC_GROUP:
         for subject in dig_maps(body, "subjects"):
             if subject.get("kind") == "ServiceAccount":
                 namespace = dig_text(subject, "namespace") or key.namespace
-                yield ObjectId(*_ACCOUNT, namespace, dig_text(subject, "name"))
+                yield ObjectId(*SERVICE_ACCOUNT, namespace, dig_text(subject, "name"))
 
 
 def _needed_by(key: ObjectId, body: Json) -> Iterator[ObjectId]:
@@ -41,12 +39,12 @@ def _needed_by(key: ObjectId, body: Json) -> Iterator[ObjectId]:
         yield from _needed_by_pods(key.namespace, dig_map(template_of(body), "spec"))
     elif key.group_kind == _CERTIFICATE:
         yield _referred_to(key, dig_map(body, "spec", "issuerRef"), "Issuer")
-    elif key.group == _RBAC and dig(body, "roleRef"):
+    elif key.group == RBAC_GROUP and dig(body, "roleRef"):
         yield _referred_to(key, dig_map(body, "roleRef"), "Role")
 
 
 def _needed_by_pods(namespace: str | None, pod: Json) -> Iterator[ObjectId]:
-    yield ObjectId(*_ACCOUNT, namespace, dig_text(pod, "serviceAccountName") or "default")
+    yield ObjectId(*SERVICE_ACCOUNT, namespace, dig_text(pod, "serviceAccountName") or "default")
     yield ObjectId("scheduling.k8s.io", "PriorityClass", None, dig_text(pod, "priorityClassName"))
     yield ObjectId("node.k8s.io", "RuntimeClass", None, dig_text(pod, "runtimeClassName"))
     for secret in dig_maps(pod, "imagePullSecrets"):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import CONFIG_MAP, CRD, NAMESPACE, SECRET, SERVICE, GroupKind
+from kube_rehearse.model.objects import CONFIG_MAP, CRD, NAMESPACE, RBAC_GROUP, SECRET, SERVICE, GroupKind
 from kube_rehearse.model.paths import format_path
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
@@ -23,8 +23,7 @@ EXPLANATION = """
     For Jobs and bindings, where recreating is the usual way to make a change, this is a note. Claims, CRDs
     and Namespaces are reported by `destructive-prune`.
 """
-_RBAC = "rbac.authorization.k8s.io"
-_BINDINGS = ((_RBAC, "RoleBinding"), (_RBAC, "ClusterRoleBinding"))
+_BINDINGS = ((RBAC_GROUP, "RoleBinding"), (RBAC_GROUP, "ClusterRoleBinding"))
 _HOLD_DATA = (CRD, NAMESPACE, ("", "PersistentVolumeClaim"))
 _LOSSES: dict[GroupKind, str] = {
     **dict.fromkeys((DEPLOYMENT, DAEMON_SET, REPLICA_SET), "every pod at once, with no rolling update"),

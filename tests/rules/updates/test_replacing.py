@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from kube_rehearse.staging.yaml_text import yaml_document
+from kube_rehearse.manifests.syntax.writing import yaml_document
 from tests.support.cli import rehearse
 
 

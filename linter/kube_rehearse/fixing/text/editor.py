@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from kube_rehearse.fixing.edits import DeclinedError, Edit, Put, Quote, Remove, applied, exactly
 from kube_rehearse.fixing.text.nodes import Entry, Node, next_token, root_of
-from kube_rehearse.fixing.text.spelling import as_json, block_lines, inline
+from kube_rehearse.fixing.text.spelling import block_lines, inline
 from kube_rehearse.manifests.syntax.documents import documents_of
+from kube_rehearse.manifests.syntax.writing import as_json
 from kube_rehearse.model.paths import FieldPath
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")

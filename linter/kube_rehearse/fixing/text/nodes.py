@@ -11,11 +11,11 @@ from ruamel.yaml.events import AliasEvent, CollectionEndEvent, MappingStartEvent
 from kube_rehearse.fixing.edits import DeclinedError
 from kube_rehearse.manifests.syntax.errors import ParseError
 from kube_rehearse.manifests.syntax.events import events_of
+from kube_rehearse.manifests.syntax.positions import JSON_ONLY
 from kube_rehearse.model.paths import FieldPath
 
 _SPACE_AND_COMMENTS = re.compile(r"(?:\s|#.*)*+")
 # JSON allows surrogate escapes and these control characters, and libyaml does not.
-_JSON_ONLY = re.compile(r"(?<=\\u)[dD](?=[89a-fA-F])|[\x7f-\x9f\ufffe\uffff]")
 
 
 class Entry(NamedTuple):
@@ -55,7 +55,7 @@ class Node:
 
 @lru_cache(maxsize=16)
 def root_of(text: str) -> Node:
-    events = events_of(_JSON_ONLY.sub("0", text))
+    events = events_of(JSON_ONLY.sub("0", text))
     try:
         next(events), next(events)
         return _node(next(events), events, text)

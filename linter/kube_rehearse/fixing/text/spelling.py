@@ -1,19 +1,13 @@
 """How new values are written."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from kube_rehearse.manifests.syntax.scalars import Grammar, resolve
+from kube_rehearse.manifests.syntax.writing import as_json
 
 _PLAIN = re.compile(r"\w[\w./+-]*|/[\w./~-]*", re.ASCII)
-_NOT_PRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
-
-
-def as_json(value: Any, indent: int | str | None = None) -> str:
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
-    return _NOT_PRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def inline(value: Any, quote: str = "") -> str:

@@ -3,19 +3,19 @@
 The controllers edit the source's own kustomization. We never write there, so an overlay stands in.
 """
 
-import json
 import os
 import re
 import tempfile
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kube_rehearse.manifests.applications import applications_at
 from kube_rehearse.manifests.files import kustomization_in
 from kube_rehearse.manifests.kustomize.build import build
 from kube_rehearse.manifests.kustomize.tree import Tree
+from kube_rehearse.manifests.syntax.writing import as_json
 from kube_rehearse.manifests.unknowns import is_encrypted
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Location
@@ -26,7 +26,6 @@ from kube_rehearse.model.targets import InputOptions
 from kube_rehearse.model.values import Json, dig_map, dig_maps, dig_text
 
 _PLAIN_FILE, _OVERLAY_FILE = "plain.yaml", "kustomization.yaml"
-_NOT_PRINTABLE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff]")
 _OWN_BUILD_COMMANDS = {"flux": "flux build kustomization --dry-run", "argocd": "argocd app manifests --local"}
 
 
@@ -83,11 +82,6 @@ def _on_top_of_source(edits: Edits) -> Json:
     return settings
 
 
-def _one_line(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return _NOT_PRINTABLE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-
-
 def _still_encrypted(body: Json) -> Json:
     """Reading takes the `sops` block off, and needs it again to see that values are encrypted."""
     values = (*dig_map(body, "data").values(), *dig_map(body, "stringData").values())
@@ -105,9 +99,9 @@ class _Overlay:
     application_path: str | None
 
     def write(self, settings: Json, resources: list[str]) -> None:
-        lines = [f"{name}: {_one_line(value)}\n" for name, value in settings.items()]
-        lines.append(f"resources: {_one_line([_PLAIN_FILE, *resources])}\n")
-        objects = [f"---\n{_one_line(_still_encrypted(manifest.body))}\n" for manifest in self.plain]
+        lines = [f"{name}: {as_json(value)}\n" for name, value in settings.items()]
+        lines.append(f"resources: {as_json([_PLAIN_FILE, *resources])}\n")
+        objects = [f"---\n{as_json(_still_encrypted(manifest.body))}\n" for manifest in self.plain]
         for name, parts in ((_OVERLAY_FILE, lines), (_PLAIN_FILE, objects)):
             Path(self.folder, name).write_text("".join(parts), encoding="utf-8", errors="replace")
 

@@ -18,8 +18,8 @@ from kube_rehearse.model.paths import FieldPath
 MOST_LAYERS = 2000
 DEEPEST_LAYER = 64
 
-_RESOURCES = ("resources", "bases", "components")
-_PLUGINS = ("generators", "transformers", "validators")
+RESOURCE_LISTS = ("resources", "bases", "components")
+PLUGIN_LISTS = ("generators", "transformers", "validators")
 _FILES = ("crds", "configurations", "patchesstrategicmerge", "path", "paths", "files", "envs", "env")
 _FILES_OF_PLUGINS = ("targetfilepath",)
 _PARENTS_OF_FILES = (
@@ -105,9 +105,9 @@ class Tree:
 
     def _follow(self, layer: Layer, reference: Reference, *, of_plugins: bool) -> None:
         section = str(reference.path[0]).casefold()
-        if section in _RESOURCES:
+        if section in RESOURCE_LISTS:
             layer.parts += self._parts(layer, reference, of_plugins=of_plugins)
-        elif section in _PLUGINS:
+        elif section in PLUGIN_LISTS:
             self._plugins(layer, reference)
         elif names_file(reference.path):
             self._note_file(layer, reference, patch=section.startswith("patches"))

@@ -20,7 +20,7 @@ from kube_rehearse.manifests.syntax.parsed import Place
 from kube_rehearse.manifests.syntax.scalars import Grammar, key_text, resolve
 from kube_rehearse.model.paths import FieldPath
 
-_NOT_YAML = re.compile(r"(?<=\\u)[dD](?=[89a-fA-F])|[\x7f-\x9f\ufffe\uffff]")
+JSON_ONLY = re.compile(r"(?<=\\u)[dD](?=[89a-fA-F])|[\x7f-\x9f\ufffe\uffff]")
 """What JSON allows and libyaml does not: surrogate escapes and some control characters."""
 
 
@@ -34,7 +34,7 @@ class Positions:
         self._grammar = grammar
         self._anchors: dict[str, dict[str | int, _Node]] = {}
         self._root: dict[str | int, _Node] = {}
-        events = events_of(_NOT_YAML.sub("0", text))
+        events = events_of(JSON_ONLY.sub("0", text))
         # JSON may still hold what libyaml refuses, such as a very long key. What came before it is kept.
         with suppress(ParseError):
             next(events), next(events)

@@ -44,4 +44,10 @@ def _key(key: str, indent: str) -> str:
 def _scalar(value: Any) -> str:
     if isinstance(value, str) and _PLAIN.fullmatch(value) and resolve(value, Grammar.KUBECTL) == value:
         return str(value)
-    return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+    return as_json(value)
+
+
+def as_json(value: Any, indent: int | str | None = None) -> str:
+    """JSON that a YAML parser takes too."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
