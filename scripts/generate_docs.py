@@ -39,7 +39,8 @@ def commands_page() -> str:
         ]
         rows, shared, hidden = [], [], []
         for option in (parameter for parameter in command.params if parameter.opts[0].startswith("-")):
-            spelling = f"`{' '.join(filter(None, (', '.join(option.opts + option.secondary_opts), option.metavar)))}`"
+            names = ", ".join(option.opts + option.secondary_opts)
+            spelling = f"`{names} {option.metavar}`" if option.metavar else f"`{names}`"
             if described.setdefault((spelling, option.help), name) != name:
                 shared += [] if option.hidden else [f"`{option.opts[-1]}`"]
             elif option.hidden:

@@ -1,7 +1,7 @@
 import pytest
 
+from tests.support.applications import application, documents, git, initialised, planned
 from tests.support.cli import rehearse
-from tests.support.repositories import application, documents, git, initialised, planned
 from tests.support.trees import config_map, write_tree
 
 

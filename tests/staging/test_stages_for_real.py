@@ -27,7 +27,13 @@ RULES = {
     "conversion-webhook-deadlock",
 }
 # The backend is not in the input, or cannot start.
-INCURABLE = ("webhooks/installed-and-down", "webhooks/conversion-backend-down", "staging/true-cycle")
+INCURABLE = (
+    "webhooks/installed-and-down",
+    "webhooks/conversion-backend-down",
+    "staging/true-cycle",
+    "webhooks/blocks-its-own-certificate",
+    "webhooks/blocks-its-own-repair",
+)
 SCENARIOS = [
     scenario
     for scenario in all_scenarios()

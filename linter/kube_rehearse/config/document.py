@@ -80,10 +80,8 @@ def _worded(error: Any) -> tuple[FieldPath, str]:
         case "required":
             return path, f"must have `{next(key for key in wanted if key not in error.instance)}`"
         case "type":
-            return (
-                path,
-                f"must be {' or '.join(_TYPE_WORDS[name] for name in ([wanted] if isinstance(wanted, str) else wanted))}",
-            )
+            names = [wanted] if isinstance(wanted, str) else wanted
+            return path, f"must be {' or '.join(_TYPE_WORDS[name] for name in names)}"
         case "enum":
             return path, f"must be one of {', '.join(filter(None, wanted))}"
         case "const":

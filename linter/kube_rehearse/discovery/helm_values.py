@@ -14,7 +14,9 @@ _TYPED_BY_HELM = re.compile(r"true|false|null|0|[-+]?[1-9][0-9]*|[-+][0-9]+", re
 def as_set_arguments(helm: Json) -> list[str] | None:
     """None if `--set` would give some value another type, or cannot say it at all."""
     try:
-        inline = helm.get("valuesObject") or next(iter(parse_documents(dig_text(helm, "values"), "")), {})
+        inline: object = helm.get("valuesObject") or next(
+            iter(parse_documents(dig_text(helm, "values"), "")), {}
+        )
     except CannotRunError:
         return None
     if helm.get("fileParameters") or not isinstance(inline, dict):

@@ -30,7 +30,8 @@ def job_of(
         return Job([_with_default_base(direct, default_base)])
     if not config.targets:
         raise CannotRunError(
-            f"there is nothing to rehearse: give -f, -k or --chart, or run `kubectl rehearse init` to write {CONFIG_NAME}"
+            "there is nothing to rehearse: give -f, -k or --chart, or run "
+            f"`kubectl rehearse init` to write {CONFIG_NAME}"
         )
     for name in names:
         if name not in config.targets:

@@ -67,7 +67,7 @@ def _version_of(object_id: ObjectId, result: TargetResult) -> str | None:
 
 
 def _step(step: Step, target: str | None, with_diff: bool) -> Json:
-    entry = {
+    entry: Json = {
         "object": _object(step.id, step.api_version),
         "action": step.action.value,
         "restarts": step.restarts,

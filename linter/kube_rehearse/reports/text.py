@@ -60,12 +60,8 @@ def _diff(rehearsal: Rehearsal, paint: Paint) -> Iterator[str]:
         yield paint("strong", f"{_MARKS[step.action]} {step.id}") + printable(f"  ({notes})")
         for diff in field_diffs(step):
             mark = paint("warning", "  [restarts pods]") if diff.restarts else ""
-            yield (
-                printable(
-                    f"    {diff.field}: {diff.old} -> {diff.new}{'' if diff.certain else ' (may be equal)'}"
-                )
-                + mark
-            )
+            doubt = "" if diff.certain else " (may be equal)"
+            yield printable(f"    {diff.field}: {diff.old} -> {diff.new}{doubt}") + mark
     if steps:
         yield ""
 

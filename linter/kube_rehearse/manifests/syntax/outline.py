@@ -23,7 +23,7 @@ class Outline:
         self._entries: dict[_Collection, dict[str | int | None, int]] = {}
 
     def find(self, path: FieldPath) -> Place | None:
-        """None where the exact parser must tell: inside most brackets, and for an item not on its dash's line."""
+        """None where the exact parser must tell: in most brackets, and for an item below its dash."""
         at = self._content_from(0)
         collection: _Collection | None = (at, 0, False)
         for depth, part in enumerate(path):
