@@ -16,6 +16,17 @@ from kube_rehearse_rules.common.stamps import looks_random, what_stamp
         ("env", "DEPLOYED_AT", "2026-03-01T10:00:00Z", "timestamp"),
         ("annotation", "date", "1772359200", "timestamp"),
         ("annotation", "rollme", "abcde", "random value"),
+        ("label", "deployment-id", "wqzxk", "build or deployment id"),
+        ("label", "jenkins-build", "41", "build or deployment id"),
+        ("env", "REVISION", "41", "build or deployment id"),
+        ("env", "BUILD_VERSION", "1.0.44", "application version"),
+        ("annotation", "deploy-hash", "9f1c2ab0", "commit"),
+        ("annotation", "last-deployed", "2026-03-01", "timestamp"),
+        ("env", "MIN_APP_VERSION", "1.4", None),
+        ("env", "ALEMBIC_REVISION", "9f1c2ab0", None),
+        ("env", "RELEASE_URL", "https://example.com/1.tgz", None),
+        ("annotation", "tls-cert-sha", "9f1c2ab0", None),
+        ("annotation", "secret-rotated-at", "2026-03-01T10:00:00Z", None),
         ("label", "version", "v1", None),
         ("label", "controller-uid", "00000000-0000-0000-0000-000000000000", None),
         ("label", "istio.io/rev", "1-24-2", None),
@@ -35,7 +46,17 @@ def test_stamps_and_their_lookalikes(place, name, value, what):
 
 @pytest.mark.parametrize(
     ("old", "new", "random"),
-    [("k3QzP", "Wn8xa", True), ("ReadOnly", "Disabled", False), ("9f1c2ab0", "77aa01fe", False)],
+    [
+        ("k3QzP", "Wn8xa", True),
+        ("ReadOnly", "Disabled", False),
+        ("9f1c2ab0", "77aa01fe", False),
+        ("128Mi", "256Mi", False),
+    ],
 )
 def test_random_values_are_told_from_words_and_hashes(old, new, random):
     assert looks_random("example.com/note", old, new) == random
+
+
+def test_an_identity_is_not_a_random_value():
+    ids = (f"{digit}b9c1a52-1111-4222-8333-444455556666" for digit in "01")
+    assert not looks_random("azure.workload.identity/client-id", *ids)

@@ -13,6 +13,7 @@ from kube_rehearse.server.fields import entries, ownership, sets
 
 _ANNOTATION = sets.of(("f:metadata", "f:annotations", f"f:{LAST_APPLIED}"))
 _ANNOTATION_KEEPER = "kubectl-last-applied"
+_SECOND_APPLY = "kubectl applies it again, to remove what only client-side apply had set"
 
 
 def _replay(replay: Replay) -> None:
@@ -20,19 +21,19 @@ def _replay(replay: Replay) -> None:
     check_flags(replay.options, server_side=True)
     for write in writes_of(replay, ownership.KUBECTL):
         outcome = apply_server_side(replay.server, write.request, force=force)
-        if outcome.action is not Action.REJECT and LAST_APPLIED in annotations_of(outcome.after):
-            outcome = _migrate(replay.server, write.request, outcome, force=force)
-        replay.record(write, outcome)
+        migrates = outcome.action is not Action.REJECT and LAST_APPLIED in annotations_of(outcome.after)
+        for each in _migrate(replay.server, write.request, outcome, force=force) if migrates else [outcome]:
+            replay.record(write, each)
 
 
-def _migrate(server: ApiServer, request: Request, first: Outcome, *, force: bool) -> Outcome:
+def _migrate(server: ApiServer, request: Request, first: Outcome, *, force: bool) -> list[Outcome]:
     """Take over what client-side apply set, and apply again so that what the manifest dropped is removed.
 
-    kubectl only warns if the second apply fails.
+    kubectl only warns if the second apply fails. The two count as one, unless each restarts the pods.
     """
     stored = first.after
     if stored is None or first.before is None or not ownership.is_tracked(stored):
-        return first
+        return [first]
     if request.manager == ownership.KUBECTL and not _owners_of_annotation(stored, entries.APPLY):
         keeper = entries.Entry(_ANNOTATION_KEEPER, entries.APPLY, request.resource.api_version, _ANNOTATION)
         stored = entries.write(stored, [*entries.read(stored), keeper])
@@ -41,12 +42,13 @@ def _migrate(server: ApiServer, request: Request, first: Outcome, *, force: bool
     server.state.put(request.id, migrated)
     second = server.apply(request, migrated, force=force) if migrated is not stored else None
     if second is None or second.after is None or second.action in (Action.REJECT, Action.UNCHANGED):
-        return first._replace(after=server.state.get(request.id))
+        return [first._replace(after=server.state.get(request.id))]
     if first.action is Action.UNKNOWN and first.refusals:
-        return first._replace(after=second.after)
-    return verdicts.compare(request.id, first.before, second.after, first.why)._replace(
-        refusals=first.refusals
-    )
+        return [first._replace(after=second.after)]
+    if first.restarts and second.restarts:
+        return [first, second._replace(refusals=(), why=_SECOND_APPLY)]
+    both = verdicts.compare(request.id, first.before, second.after, first.why)
+    return [both._replace(refusals=first.refusals)]
 
 
 def _owners_of_annotation(body: Json, operation: str) -> set[str]:

@@ -35,6 +35,7 @@ def _references(pod: Json, kind: GroupKind) -> Iterator[tuple[str, str | None, b
             reference = dig_map(variable, "valueFrom", f"{word}KeyRef")
             yield dig_text(reference, "name"), dig_text(reference, "key"), True
     mounts = [mount for container in containers for mount in dig_maps(container, "volumeMounts")]
+    init_only = {dig_text(mount, "name") for mount in mounts} - _mounted_while_running(pod)
     for volume in dig_maps(pod, "volumes"):
         # The kubelet updates a mounted volume, but never a file mounted by subPath.
         files = [dig_text(mount, "subPath") for mount in mounts if mount.get("name") == volume.get("name")]
@@ -42,8 +43,15 @@ def _references(pod: Json, kind: GroupKind) -> Iterator[tuple[str, str | None, b
             source = dig_map(holder, word)
             name = dig_text(source, "name") or dig_text(source, "secretName")
             keys = {dig_text(item, "path"): dig_text(item, "key") for item in dig_maps(source, "items")}
-            yield name, None, False
+            at_start = dig_text(volume, "name") in init_only
+            yield from ((name, key, at_start) for key in list(keys.values()) or [None])
             yield from ((name, keys.get(file, file), True) for file in files if file)
+
+
+def _mounted_while_running(pod: Json) -> set[str]:
+    sidecars = [each for each in dig_maps(pod, "initContainers") if each.get("restartPolicy") == "Always"]
+    running = (*dig_maps(pod, "containers"), *sidecars)
+    return {dig_text(mount, "name") for each in running for mount in dig_maps(each, "volumeMounts")}
 
 
 def changed_keys(step: Step) -> dict[str, str]:

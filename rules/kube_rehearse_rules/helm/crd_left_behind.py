@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kube_rehearse.model.changes import changes
-from kube_rehearse.model.display import count
+from kube_rehearse.model.display import count, some
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.helm import CRDS_STAGE
 from kube_rehearse.model.objects import CRD
@@ -13,6 +13,7 @@ from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json, dig_list
+from kube_rehearse_rules.common.explaining import MOST_SPOTS
 
 EXPLANATION = """
     An upgrade never sends the files in a chart's `crds/` folder, and a Helm 3 install passes over those
@@ -20,6 +21,7 @@ EXPLANATION = """
     does not serve its new kinds. Apply the CRDs yourself before the upgrade. A CRD that differs only in its
     descriptions is a note.
 """
+_MOST_REPORTED_SINGLY = 3
 _VERSIONS = ("spec", "versions")
 _REMEDY = (
     "first pipe `helm show crds` of the chart into `kubectl apply --server-side --force-conflicts -f -`; "
@@ -29,6 +31,19 @@ _REMEDY = (
 
 @rule("helm-crd-left-behind", Severity.WARNING, "A CRD in crds/ that Helm will not update.", EXPLANATION)
 def helm_crd_left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
+    problems = list(_left_behind(rehearsal))
+    spots = [problem.spots[0] for problem in problems if problem.severity is None]
+    if len(spots) > _MOST_REPORTED_SINGLY:
+        names = some((spot.step.id.name for spot in spots), MOST_SPOTS)
+        message = (
+            f"{len(spots)} CRDs in crds/ are new or differ from the live ones, and Helm sends none of them"
+        )
+        yield Problem(message, _REMEDY, tuple(spots[:MOST_SPOTS]), details=(("left behind", names),))
+    else:
+        yield from problems
+
+
+def _left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
     state = rehearsal.before
     for step in rehearsal.steps_of(CRD):
         if step.stage != CRDS_STAGE or step.action is not Action.SKIP or step.after or not step.manifest:

@@ -6,7 +6,7 @@ from kube_rehearse.model.objects import (
 )
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
-from kube_rehearse.model.selectors import selects
+from kube_rehearse.model.selectors import format_selector, selects
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import (
     Json,
@@ -24,9 +24,9 @@ from kube_rehearse.model.workloads import (
 from kube_rehearse_rules.common.commands import kubectl
 
 EXPLANATION = """
-A workload keeps its name and changes its kind, say from StatefulSet to Deployment. To the server these
-are two objects, and an applier that does not prune leaves the old one running. Both then serve behind the
-same Service, and a controller that expects to be alone runs twice.
+A workload keeps its name or its selector and changes its kind, say from StatefulSet to Deployment. To the
+server these are two objects, and an applier that does not prune leaves the old one running. Both then serve
+behind the same Service, and a controller that expects to be alone runs twice.
 
 Delete the old workload once the new one is ready, or before the apply if two must never run at once.
 """
@@ -39,25 +39,43 @@ Delete the old workload once the new one is ready, or before the apply if two mu
     EXPLANATION,
 )
 def workload_kind_change(rehearsal: Rehearsal) -> Iterator[Problem]:
-    for step in rehearsal.steps_of(*ROLLING_KINDS):
+    left = dict(_left_running(rehearsal))
+    by_selector = {_selection(key, body): key for key, body in left.items()}
+    for step in rehearsal.steps_of(*ROLLING_KINDS) if left else ():
         if step.action in (Action.REJECT, Action.SKIP, Action.DELETE):
             continue
-        for group, kind in ROLLING_KINDS:
-            old_id = ObjectId(group, kind, step.id.namespace, step.id.name)
-            old = rehearsal.after.get(old_id)
-            if (
-                old
-                and not any(other.manifest for other in rehearsal.steps_by_object.get(old_id, ()))
-                and pod_count(old_id, old) != 0
-                and _related(old, step)
-            ):
-                claims = "; its claims stay" if old_id.group_kind == STATEFUL_SET else ""
-                yield Problem(
-                    f"{step.id} replaces a {kind} of the same name, which keeps running",
-                    f"delete the {kind}: after the apply for no downtime, or before it if two must not run at once{claims}",
-                    (Spot(step, ("kind",)),),
-                    commands=(kubectl("delete", old_id),),
-                )
+        candidates = [ObjectId(*kind, step.id.namespace, step.id.name) for kind in ROLLING_KINDS]
+        if step.action is Action.CREATE and (renamed := by_selector.get(_selection(step.id, step.after))):
+            candidates.append(renamed)
+        for old_id in dict.fromkeys(candidates):
+            if old_id.kind != step.id.kind and old_id in left and _related(left[old_id], step):
+                yield _problem(step, old_id)
+
+
+def _left_running(rehearsal: Rehearsal) -> Iterator[tuple[ObjectId, Json]]:
+    """The workloads that the input does not hold, and that the apply does not delete."""
+    for kind in ROLLING_KINDS:
+        for key, body in rehearsal.after.of_kind(kind).items():
+            written = any(step.manifest for step in rehearsal.steps_by_object.get(key, ()))
+            if not written and pod_count(key, body) != 0:
+                yield key, body
+
+
+def _selection(key: ObjectId, workload: Json | None) -> tuple[str | None, str]:
+    return key.namespace, format_selector(dig_map(workload, "spec", "selector"))
+
+
+def _problem(step: Step, old_id: ObjectId) -> Problem:
+    kind = old_id.kind
+    old = f"a {kind} of the same name" if old_id.name == step.id.name else str(old_id)
+    claims = "; its claims stay" if old_id.group_kind == STATEFUL_SET else ""
+    return Problem(
+        f"{step.id} replaces {old}, which keeps running",
+        f"delete the {kind}: after the apply for no downtime, "
+        f"or before it if two must not run at once{claims}",
+        (Spot(step, ("kind",)),),
+        commands=(kubectl("delete", old_id),),
+    )
 
 
 def _related(old: Json, step: Step) -> bool:

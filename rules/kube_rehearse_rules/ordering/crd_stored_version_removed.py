@@ -42,8 +42,8 @@ def crd_stored_version_removed(rehearsal: Rehearsal) -> Iterator[Problem]:
             step,
             replace(refusals[0], path=("spec", "versions")),
             f"{step.id} drops {dropped}, in which objects may still be stored",
-            f"keep {dropped} in spec.versions with served: false and storage: false, which costs nothing. To be rid "
-            f"of it, apply that first, rewrite every object so that it is stored as {storage_version(step.after)}, "
-            "and only then take it out of status.storedVersions",
+            f"keep {dropped} in spec.versions with served: false and storage: false, which costs nothing. "
+            "To be rid of it, apply that first, rewrite every object so that it is stored as "
+            f"{storage_version(step.after)}, and only then take it out of status.storedVersions",
             (("stored", ", ".join(stored)), ("would list", ", ".join(listed))),
         )

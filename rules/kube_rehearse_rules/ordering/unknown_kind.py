@@ -20,7 +20,10 @@ undefined custom kind is only counted as not checked.
 @rule("unknown-kind", Severity.ERROR, "A kind or version that nothing defines.", EXPLANATION)
 def unknown_kind(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step, refusal in rehearsal.refused(Reason.KIND_UNKNOWN):
-        remedy = "check its spelling, or install what defines it first; --crds tells us of CRDs installed elsewhere"
+        remedy = (
+            "check its spelling, or install what defines it first; "
+            "--crds tells us of CRDs installed elsewhere"
+        )
         message = f"{step.id}: {step.api_version} {step.id.kind} {refusal.message}"
         yield refusal_problem(
             step, refusal, message, f"did you mean {refusal.hint}?" if refusal.hint else remedy

@@ -29,9 +29,10 @@ from kube_rehearse_rules.common.explaining import (
 
 EXPLANATION = """
 A ConfigMap or Secret changes, and pods that read it only when they start do not restart. That is the case
-for `env`, `envFrom` and files mounted by `subPath`. They keep the old value until they happen to be
-replaced, and then a bad value shows itself long after the apply. Whole mounted volumes are updated by the
-kubelet and are not reported, nor are workloads that ask Reloader or Wave to restart them.
+for `env`, `envFrom`, files mounted by `subPath` and volumes that only an init container mounts. They keep
+the old value until they happen to be replaced, and then a bad value shows itself long after the apply. Other
+mounted volumes are updated by the kubelet and are not reported, nor are workloads that ask Reloader or Wave
+to restart them.
 
 Put a checksum of the data in a pod annotation, generate the name with kustomize, or restart by hand.
 """

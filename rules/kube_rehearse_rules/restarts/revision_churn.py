@@ -60,6 +60,7 @@ def revision_churn(rehearsal: Rehearsal) -> Iterator[Problem]:
             step.restarts
             and (stamps := _only_stamps_change(step, rehearsal))
             and not _config_changes(step, rehearsal)
+            and not _more_follows(step, rehearsal)
         ):
             explained.add(step)
             yield _needless_restart(step, stamps, rehearsal)
@@ -79,7 +80,7 @@ def _only_stamps_change(step: Step, rehearsal: Rehearsal) -> dict[Stamp, Change]
     old_stamps = {(stamp.place, stamp.name) for stamp in template_stamps(step.before)}
     new_stamps = {stamp.path: stamp for stamp in template_stamps(step.after)}
     found = {}
-    for change in changes(template_of(step.before), template_of(step.after), TEMPLATE):
+    for change in _template_changes(step):
         place, name = _place_and_name(change, step)
         if change.new is None and (place, name) in old_stamps:
             continue
@@ -92,6 +93,15 @@ def _only_stamps_change(step: Step, rehearsal: Rehearsal) -> dict[Stamp, Change]
             return {}
         found[stamp] = change
     return found
+
+
+def _template_changes(step: Step) -> Iterator[Change]:
+    """A container's first variables, or its last, are taken one by one like any others."""
+    for change in changes(template_of(step.before), template_of(step.after), TEMPLATE):
+        if change.path[-1] == "env" and None in (change.old, change.new):
+            yield from changes(change.old or [], change.new or [], change.path)
+        else:
+            yield change
 
 
 def _place_and_name(change: Change, step: Step) -> tuple[str, str]:
@@ -129,6 +139,12 @@ def _config_changes(step: Step, rehearsal: Rehearsal) -> bool:
             if source.action is not Action.REJECT and (read.key in keys or (keys and read.key is None)):
                 return True
     return False
+
+
+def _more_follows(step: Step, rehearsal: Rehearsal) -> bool:
+    """The move to server-side apply sends a manifest twice, and its removals come with the second."""
+    same = [other for other in rehearsal.steps_by_object[step.id] if other.manifest is step.manifest]
+    return same[-1] is not step
 
 
 def _needless_restart(step: Step, stamps: dict[Stamp, Change], rehearsal: Rehearsal) -> Problem:

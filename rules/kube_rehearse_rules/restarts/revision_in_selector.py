@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from kube_rehearse.model.findings import Severity
@@ -9,7 +10,7 @@ from kube_rehearse.model.values import dig, dig_list, dig_map, dig_text, without
 from kube_rehearse.model.workloads import JOB, ROLLING_KINDS
 from kube_rehearse_rules.common.explaining import MOST_SPOTS
 from kube_rehearse_rules.common.selector_fields import SELECTOR
-from kube_rehearse_rules.common.stamps import Stamp, stamps_in, template_stamps
+from kube_rehearse_rules.common.stamps import Stamp, stamps_in, template_stamps, what_stamp
 
 EXPLANATION = """
 A revision stamp, such as a chart version or a build id, is in a field that cannot change: a workload's
@@ -34,9 +35,13 @@ def revision_in_selector(rehearsal: Rehearsal) -> Iterator[Problem]:
             where = _PLACES[str(stamps[0].path[1])]
             remedy = "take it out; before the first install that costs nothing"
             if step.before is not None:
-                remedy = f"pin it to its live value, which costs nothing, or take it out and replace the {step.id.kind}"
+                remedy = (
+                    "pin it to its live value, which costs nothing, "
+                    f"or take it out and replace the {step.id.kind}"
+                )
             yield Problem(
-                f"{step.id} has {stamps[0]} ({stamps[0].what}) in its {where}, so the next release will be refused",
+                f"{step.id} has {stamps[0]} ({stamps[0].what}) in its {where}, "
+                "so the next release will be refused",
                 remedy,
                 tuple(Spot(step, stamp.path) for stamp in stamps[:MOST_SPOTS]),
             )
@@ -47,6 +52,10 @@ def _frozen_stamps(step: Step) -> Iterator[Stamp]:
     if step.id.group_kind == JOB and _outlives_the_release(step):
         yield from template_stamps(workload)
     yield from stamps_in(dig_map(workload, *SELECTOR, "matchLabels"), (*SELECTOR, "matchLabels"))
+    for index, term in enumerate(dig_list(workload, *SELECTOR, "matchExpressions")):
+        name, values = dig_text(term, "key"), dig_list(term, "values")
+        if dig_text(term, "operator") == "In" and values and (what := what_stamp("label", name, values[0])):
+            yield Stamp((*SELECTOR, "matchExpressions", index, "values", 0), "label", name, what)
     for index in range(len(dig_list(workload, "spec", "volumeClaimTemplates"))):
         for place in ("label", "annotation"):
             path = ("spec", "volumeClaimTemplates", index, "metadata", f"{place}s")
@@ -63,5 +72,5 @@ def _outlives_the_release(job: Step) -> bool:
 
 def _names_the_workload(stamp: Stamp, step: Step) -> bool:
     """Then each release makes a workload of its own, as a blue-green rollout does."""
-    value = dig_text(step.after, *stamp.path)
-    return value in step.id.name or value.replace(".", "-") in step.id.name
+    value = dig_text(step.after, *stamp.path).replace(".", "-")
+    return bool(re.search(rf"(^|-)[vr]?{re.escape(value)}(-|$)", step.id.name.replace(".", "-")))

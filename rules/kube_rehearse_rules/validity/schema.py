@@ -8,6 +8,7 @@ from kube_rehearse.model.steps import Step
 from kube_rehearse.model.values import (
     dig,
 )
+from kube_rehearse.server.builtin.decoding import is_malformed
 from kube_rehearse_rules.common.explaining import (
     field_clause,
     refusal_problem,
@@ -27,6 +28,8 @@ A wrong type is often YAML's doing: unquoted, `yes`, `on`, `0644` and `1234e56` 
 @rule("schema", Severity.ERROR, "A field is unknown, has the wrong type or is missing.", EXPLANATION)
 def schema(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step, refusal in rehearsal.refused(Reason.UNKNOWN_FIELD, Reason.WRONG_TYPE, Reason.REQUIRED):
+        if is_malformed(refusal):
+            continue
         dropped = (
             (("outcome", "the server drops it, with a warning"),) if refusal.force is Force.TOLERATED else ()
         )

@@ -60,8 +60,9 @@ def conversion_webhook_deadlock(rehearsal: Rehearsal) -> Iterator[Problem]:
                 objects = some(stored, 3) or "any that exist (the state does not list them)"
                 yield Problem(
                     f"{step.id} moves its storage to {new} while its conversion backend restarts",
-                    "set spec.conversion to {strategy: None, webhook: null} if the versions differ only in name; no "
-                    f"field is then converted. Or take two applies: the backend and {new} with storage still on {old}, "
+                    "set spec.conversion to {strategy: None, webhook: null} if the versions differ only "
+                    "in name; no field is then converted. Or take two applies: "
+                    f"the backend and {new} with storage still on {old}, "
                     "and the storage version once the backend has rolled out",
                     (Spot(step, ("spec", "versions")), Spot(restart, TEMPLATE)),
                     details=(
@@ -70,7 +71,8 @@ def conversion_webhook_deadlock(rehearsal: Rehearsal) -> Iterator[Problem]:
                         ("backend", f"{backend_id} restarts, and {binding} lets it write {plural}"),
                         (
                             "outcome",
-                            "if it does so before it serves, it waits for its own webhook once the old pod is gone",
+                            "if it does so before it serves, "
+                            "it waits for its own webhook once the old pod is gone",
                         ),
                     ),
                 )

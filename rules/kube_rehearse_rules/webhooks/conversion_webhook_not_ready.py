@@ -28,8 +28,9 @@ Bring the backend up first, or write the object in the version that it is stored
 def conversion_webhook_not_ready(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step, (refusal, *_) in by_step(rehearsal.refused(Reason.CONVERSION_NOT_READY)):
         remedy = (
-            "bring the backend up first, or correct the Service that the CRD names. If the versions differ only "
-            "in name, conversion strategy None needs no backend; it converts no field"
+            "bring the backend up first, or correct the Service that the CRD names. "
+            "If the versions differ only in name, conversion strategy None needs no backend; "
+            "it converts no field"
         )
         if refusal.new in rehearsal.steps_by_object and refusal.force is not Force.CERTAIN:
             remedy = how_to_wait_for("backend", rehearsal)

@@ -54,7 +54,10 @@ def _refused(step: Step, refusal: Refusal, rehearsal: Rehearsal) -> Problem:
     details = (("webhook", f"in {refusal.culprit}, failing closed"), ("backend", refusal.message))
     if refusal.new in rehearsal.steps_by_object or refusal.culprit is None:
         return refusal_problem(step, refusal, message, how_to_wait_for("backend", rehearsal), details)
-    remedy = "bring the backend up first. If it is gone for good, delete the webhook; what it checked then goes unchecked"
+    remedy = (
+        "bring the backend up first. If it is gone for good, delete the webhook; "
+        "what it checked then goes unchecked"
+    )
     return refusal_problem(step, refusal, message, remedy, details, (kubectl("delete", refusal.culprit),))
 
 

@@ -21,6 +21,7 @@ from kube_rehearse_schemas.openapi import Schema, named_schema
 
 _FREE_FORM = ("JSON", "RawExtension", "FieldsV1", "PropsOrArray", "PropsOrBool", "PropsOrStringArray")
 _TYPE_WORDS = {str: "a string", bool: "a boolean", list: "a list", dict: "a mapping"}
+_TEXT_FORMATS = ("a quantity", "a time", "base64")
 _MOST_HINTS = 100
 
 
@@ -49,6 +50,11 @@ def decode_as(
 ) -> tuple[Json, list[Refusal]]:
     decoding = Decoding([], stored, stored is not None or bool(metadata_of(body).get("managedFields")))
     return _struct(version, schema["x-type"]).read(body, path, decoding) or {}, decoding.faults
+
+
+def is_malformed(refusal: Refusal) -> bool:
+    """Text where text belongs, which the server cannot parse: `1GB` as a quantity."""
+    return isinstance(refusal.new, str) and refusal.message.removeprefix("must be ").startswith(_TEXT_FORMATS)
 
 
 def empty_value(schema: Schema, version: KubeVersion) -> Any:
@@ -216,9 +222,9 @@ def _mismatch(value: Any, path: FieldPath, decoding: Decoding, expected: str) ->
     if isinstance(value, Unknown):
         return value
     found = _TYPE_WORDS.get(type(value), "a number")
-    is_malformed = isinstance(value, str) and expected.startswith(("a quantity", "a time", "base64"))
+    is_bad_text = isinstance(value, str) and expected.startswith(_TEXT_FORMATS)
     is_out_of_range = found == "a number" and "number" in expected
-    message = f"must be {expected}" if is_malformed or is_out_of_range else f"must be {expected}, not {found}"
+    message = f"must be {expected}" if is_bad_text or is_out_of_range else f"must be {expected}, not {found}"
     decoding.faults.append(Refusal(Reason.WRONG_TYPE, path, message, new=value))
     return None
 

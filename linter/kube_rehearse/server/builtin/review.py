@@ -29,8 +29,9 @@ class Review:
         if not isinstance(value, Unknown):
             self.add(Refusal(reason, path, message, new=value), only_if)
 
-    def require(self, path: FieldPath, message: str = "is required") -> None:
-        self.add(Refusal(Reason.REQUIRED, path, message))
+    def require(self, path: FieldPath, condition: str = "") -> None:
+        """`condition` says when. Without a field that only some values call for, the schema still fits."""
+        self.add(Refusal(Reason.INVALID if condition else Reason.REQUIRED, path, condition or "is required"))
 
     def refuse_change(
         self, path: FieldPath, message: str = "cannot be changed", *, only_if: str = ""
