@@ -1,8 +1,8 @@
 """Finds appliers, report formats and rules by their modules, so that each is one new file."""
 
-import pkgutil
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 
 import kube_rehearse_rules
@@ -34,8 +34,13 @@ def renderer_named(name: str) -> Renderer:
 
 
 def builtin_rules() -> dict[str, Rule]:
-    modules = pkgutil.walk_packages(kube_rehearse_rules.__path__, f"{kube_rehearse_rules.__name__}.")
-    rules = [rule for module in modules for rule in rules_in(import_module(module.name))]
+    files = (
+        file for file in _folder_of(kube_rehearse_rules).glob("*/[!_]*.py") if file.parent.name != "common"
+    )
+    modules = (
+        import_module(f"{kube_rehearse_rules.__name__}.{file.parent.name}.{file.stem}") for file in files
+    )
+    rules = [rule for module in modules for rule in rules_in(module)]
     return {rule.id: rule for rule in sorted(rules, key=lambda rule: rule.id)}
 
 
@@ -43,10 +48,12 @@ def rules_in(module: ModuleType) -> list[Rule]:
     return [value for value in vars(module).values() if isinstance(value, Rule)]
 
 
+def _folder_of(package: ModuleType) -> Path:
+    return Path(package.__path__[0])
+
+
 def _names_in(package: ModuleType) -> list[str]:
-    return [
-        module.name.replace("_", "-") for module in pkgutil.iter_modules(package.__path__) if not module.ispkg
-    ]
+    return sorted(file.stem.replace("_", "-") for file in _folder_of(package).glob("[!_]*.py"))
 
 
 def _module_named(package: ModuleType, name: str, what: str) -> ModuleType:

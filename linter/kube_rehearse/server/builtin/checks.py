@@ -8,6 +8,9 @@ from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.values import Json, Unknown, holds_unknown, without
 from kube_rehearse.server.builtin.review import SHAPE_ERRORS, Check, Review
 
+# The test inside each check that `holds` made. Most values pass it, and then need no call and no path.
+_TESTS: dict[Check | None, Callable[[Any], object]] = {}
+
 
 def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = ()) -> Check:
     """For a mapping: a check for each field that is set, then rules that see the whole mapping.
@@ -16,6 +19,7 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
     if an Unknown makes it raise, it is passed over.
     """
     required = tuple(required)
+    tests = {key: _TESTS[one] for key, one in fields.items() if one in _TESTS}
 
     def check(value: Json, path: FieldPath, review: Review) -> None:
         present = value
@@ -23,8 +27,8 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
             if not value.get(key) and value.get(key) != {}:
                 review.require((*path, key))
                 present = without(present, key)
-        for key in present:
-            if key in fields and not isinstance(item := value[key], Unknown):
+        for key, item in present.items():
+            if key in fields and not isinstance(item, Unknown) and not (key in tests and tests[key](item)):
                 fields[key](item, (*path, key), review)
         for rule in rules:
             try:
@@ -60,14 +64,14 @@ def each(check_item: Check, *rules: Check) -> Check:
 
 def entries(keys: Check | None = None, values: Check | None = None) -> Check:
     """For a map with keys of the user's choosing."""
+    key_passes, value_passes = _TESTS.get(keys), _TESTS.get(values)
 
     def check(mapping: Json, path: FieldPath, review: Review) -> None:
         for key, value in mapping.items():
-            place = (*path, key)
-            if keys and not isinstance(key, Unknown) and "${" not in key:
-                keys(key, place, review)
-            if values and not isinstance(value, Unknown):
-                values(value, place, review)
+            if keys and not (isinstance(key, Unknown) or (key_passes and key_passes(key)) or "${" in key):
+                keys(key, (*path, key), review)
+            if values and not (isinstance(value, Unknown) or (value_passes and value_passes(value))):
+                values(value, (*path, key), review)
 
     return check
 
@@ -85,6 +89,7 @@ def holds(test: Callable[[Any], object], message: str) -> Check:
         if not test(value):
             review.refuse(path, message)
 
+    _TESTS[check] = test
     return check
 
 

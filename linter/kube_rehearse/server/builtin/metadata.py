@@ -1,9 +1,10 @@
 """ObjectMeta, which built-in kinds and custom resources share."""
 
+from kube_rehearse.model.objects import metadata_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import Basis
-from kube_rehearse.model.values import Json, Unknown, dig_list, dig_map
+from kube_rehearse.model.values import Json, Unknown, dig_list
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import all_of, byte_length, each, entries, holds, shape
 from kube_rehearse.server.builtin.decoding import decode_as
@@ -22,6 +23,7 @@ _SERVER_SET = (
     "selfLink",
 )
 _PRECONDITIONS = ("uid", "resourceVersion")
+_SETTLED_BY_THE_SERVER = frozenset((*_SERVER_SET, *_PRECONDITIONS, "ownerReferences"))
 _STANDARD_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
 _LONGEST_GENERATED_PREFIX = 58
 
@@ -80,7 +82,9 @@ def prepare_metadata(new: Json, old: Json | None) -> Json:
 
     A uid or resourceVersion that differs from the stored one stays, for `check_metadata` to refuse.
     """
-    metadata, stored = dict(dig_map(new, "metadata")), dig_map(old, "metadata")
+    metadata, stored = dict(metadata_of(new)), metadata_of(old)
+    if old is None and _SETTLED_BY_THE_SERVER.isdisjoint(metadata):
+        return {**new, "metadata": metadata}
     for key in _SERVER_SET:
         if stored.get(key) is not None:
             metadata[key] = stored[key]
@@ -106,12 +110,12 @@ def check_metadata(
 
 
 def review_metadata(review: Review, name: Check, *, plain_finalizers: bool) -> None:
-    metadata = dig_map(review.new, "metadata")
+    metadata = metadata_of(review.new)
     (_METADATA if plain_finalizers else _STRICT_METADATA)(metadata, ("metadata",), review)
     if review.old is None:
         _check_name(metadata, name, review)
     else:
-        _check_update(metadata, dig_map(review.old, "metadata"), review)
+        _check_update(metadata, metadata_of(review.old), review)
 
 
 def _check_name(metadata: Json, check: Check, review: Review) -> None:

@@ -17,11 +17,15 @@ _is_latest = matcher(
 )
 
 
+def _may_be_latest(image: str) -> bool:
+    return ":latest" in image or ":" not in image.rpartition("/")[2]
+
+
 def _pull_policy(image: str) -> str:
     """An image whose name does not parse counts as pinned."""
     if isinstance(image, Unknown):
         return Unknown("IfNotPresent")
-    return "Always" if _is_latest(image) else "IfNotPresent"
+    return "Always" if _may_be_latest(image) and _is_latest(image) else "IfNotPresent"
 
 
 def default_container(container: Json, _version: KubeVersion) -> None:
