@@ -4,7 +4,9 @@ import codecs
 import gzip
 import re
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
@@ -83,15 +85,26 @@ def _read(path: str) -> bytearray:
     try:
         with Path(path).open("rb") as stream:
             source = gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream
-            while block := source.read(_PIECE):
+            if source is not stream and stream.seekable():
+                # Counting first refuses a bomb in half the time, as filling memory is the slow part.
+                deque(_blocks(source, path), maxlen=0)
+                source.seek(0)
+            for block in _blocks(source, path):
                 data += block
-                if len(data) > LARGEST_FILE:
-                    raise CannotRunError(f"{path} holds more than the limit of {LARGEST_FILE >> 20} MiB")
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise CannotRunError(f"{path}: the gzip data is cut off or damaged") from None
     except OSError as error:
         raise CannotRunError(f"cannot read {path}: {error.strerror}") from None
     return data
+
+
+def _blocks(source: BufferedIOBase, path: str) -> Iterator[bytes]:
+    size = 0
+    while block := source.read(_PIECE):
+        size += len(block)
+        if size > LARGEST_FILE:
+            raise CannotRunError(f"{path} holds more than the limit of {LARGEST_FILE >> 20} MiB")
+        yield block
 
 
 def _as_utf8(data: bytearray, path: str) -> bytes | bytearray:
