@@ -4,11 +4,10 @@ import codecs
 import gzip
 import re
 import zlib
-from collections import deque
 from collections.abc import Iterable, Iterator
-from io import BufferedIOBase
+from io import SEEK_END
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import orjson
 
@@ -85,12 +84,14 @@ def _read(path: str) -> bytearray:
     try:
         with Path(path).open("rb") as stream:
             source = gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream
-            if source is not stream and stream.seekable():
-                # Counting first refuses a bomb in half the time, as filling memory is the slow part.
-                deque(_blocks(source, path), maxlen=0)
-                source.seek(0)
-            for block in _blocks(source, path):
+            # A cut-off file states a random size, so a large one is believed only once much has come out.
+            says_too_large = source is not stream and _stated_size(stream) > LARGEST_FILE
+            while block := source.read(_PIECE):
                 data += block
+                if len(data) > (LARGEST_FILE // 8 if says_too_large else LARGEST_FILE):
+                    raise CannotRunError(
+                        f"{path} holds more than the limit of {LARGEST_FILE >> 20} MiB, or is damaged"
+                    )
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise CannotRunError(f"{path}: the gzip data is cut off or damaged") from None
     except OSError as error:
@@ -98,13 +99,13 @@ def _read(path: str) -> bytearray:
     return data
 
 
-def _blocks(source: BufferedIOBase, path: str) -> Iterator[bytes]:
-    size = 0
-    while block := source.read(_PIECE):
-        size += len(block)
-        if size > LARGEST_FILE:
-            raise CannotRunError(f"{path} holds more than the limit of {LARGEST_FILE >> 20} MiB")
-        yield block
+def _stated_size(gzipped_file: BinaryIO) -> int:
+    if not gzipped_file.seekable():
+        return 0
+    gzipped_file.seek(max(0, gzipped_file.seek(0, SEEK_END) - 4))
+    size = int.from_bytes(gzipped_file.read(), "little")
+    gzipped_file.seek(0)
+    return size
 
 
 def _as_utf8(data: bytearray, path: str) -> bytes | bytearray:
