@@ -33,6 +33,8 @@ def same(left: Any, right: Any) -> bool:
 
 
 def _booleans_agree(left: Any, right: Any) -> bool:
+    if left is right:
+        return True
     if isinstance(left, dict):
         return all(_booleans_agree(value, right[key]) for key, value in left.items())
     if isinstance(left, list):

@@ -27,9 +27,46 @@ _EVERYTHING = Differ(changes=True, deletions=True)
 def three_way_patch(original: Json | None, modified: Json, current: Json, schema: Json | None) -> Json:
     """Sets what differs from `current`, and deletes what `original` has and `modified` lacks."""
     schema = schema or {}
-    changes = _CHANGES.mappings(current, modified, schema)
+    changes = (
+        {} if _plainly_holds(current, modified, schema) else _CHANGES.mappings(current, modified, schema)
+    )
     deletions = _DELETIONS.mappings(original, modified, schema) if original and original != modified else {}
     return Patcher(combining=True).mappings(deletions, changes, schema) if deletions else changes
+
+
+def _plainly_holds(current: Any, wanted: Json, schema: Json) -> bool:
+    """A quick yes for most objects of an apply: the diff would find nothing to set. No means look closer."""
+    if type(current) is not dict:
+        return False
+    properties = schema.get("properties", ())
+    for name, value in wanted.items():
+        kind, live = type(value), current.get(name)
+        if kind is dict:
+            inner = properties[name] if name in properties else schema.get("additionalProperties") or {}
+            if "x-kubernetes-patch-strategy" in inner or not _plainly_holds(live, value, inner):
+                return False
+        elif kind is list:
+            if name not in properties or not _plainly_holds_items(live, value, properties[name]):
+                return False
+        elif type(live) is not kind or live != value or value is None:
+            return False
+    return True
+
+
+def _plainly_holds_items(current: Any, wanted: list[Any], schema: Json) -> bool:
+    key, strategy = merge_key_of(schema), strategy_of(schema)
+    if not strategy:
+        return same(current, wanted)
+    if not key or type(current) is not list or len(current) != len(wanted):
+        return False
+    of_item = schema["items"]
+    return all(
+        type(item) is dict
+        and type(item.get(key)) in (str, int)
+        and _plainly_holds(live, item, of_item)
+        and (strategy == "merge" or len(live) == len(item))
+        for live, item in zip(current, wanted, strict=True)
+    )
 
 
 def apply_patch(current: Json, patch: Json, schema: Json | None) -> Json:
