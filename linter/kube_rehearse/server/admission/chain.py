@@ -85,7 +85,9 @@ class Admission:
         refusals = list(answer.refusals)
         if old is None and (refusal := self._namespaces.refuse_create(context)):
             refusals.insert(0, refusal)
-        if context.resource.crd and (refusal := conversion.refuse_write(context, self._backends)):
+        if context.resource.crd and (
+            refusal := conversion.refuse_write(request.manager, new, old, context, self._backends)
+        ):
             refusals.append(refusal)
         # With no last manifest to go by, no edit of a custom resource could be told from a rewrite.
         if old is None or answer.mutator is None or (context.resource.crd and not request.previous):

@@ -5,7 +5,8 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, dig_list, dig_map
 from kube_rehearse.server.admission.backends import Backends, Status, service_of
 from kube_rehearse.server.context import Context
-from kube_rehearse.server.custom.schemas import converts_by_webhook, storage_version
+from kube_rehearse.server.custom.schemas import converts_by_webhook, storage_version, version_named
+from kube_rehearse.server.fields import entries
 
 
 def conversion_service(crd: Json | None) -> ObjectId | None:
@@ -18,9 +19,23 @@ def stored_versions(crd: Json | None) -> list[str]:
     return [str(version) for version in dig_list(crd, "status", "storedVersions")] or [storage_version(crd)]
 
 
-def refuse_write(context: Context, backends: Backends) -> Refusal | None:
-    wanted, storage = context.resource.version, storage_version(context.resource.crd)
-    return _refuse(context, backends, f"from {wanted} to {storage}") if wanted != storage else None
+def refuse_write(
+    manager: str, new: Json, old: Json | None, context: Context, backends: Backends
+) -> Refusal | None:
+    crd = context.resource.crd
+    wanted, storage = context.resource.version, storage_version(crd)
+    if wanted != storage:
+        return _refuse(context, backends, f"from {wanted} to {storage}")
+    if not converts_by_webhook(crd) or all(
+        entry[:2] != (manager, entries.APPLY) for entry in entries.read(new)
+    ):
+        return None
+    # A server-side apply compares the object in each version that one of its managers wrote.
+    for entry in entries.read(old):
+        version = entry.api_version.rpartition("/")[2]
+        if version != wanted and version_named(crd, version):
+            return _refuse(context, backends, f"to {version}, in which {entry.manager} manages fields")
+    return None
 
 
 def refuse_read(stored: Json, context: Context, backends: Backends) -> Refusal | None:
