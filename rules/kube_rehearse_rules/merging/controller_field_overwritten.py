@@ -19,7 +19,8 @@ EXPLANATION = """
     - An injected `caBundle`: until it is injected again, the API server cannot call the webhook or
       aggregated API.
     - An object that a running reconciler writes, such as a CRD or webhook configuration that an operator
-      keeps up to date: the change is undone, and the two may go on undoing each other.
+      keeps up to date, or the rules of an aggregated ClusterRole: the change is undone, and the two may go
+      on undoing each other.
 
     Where the manifest states `replicas` and the state shows no other count, the finding is a note.
 """

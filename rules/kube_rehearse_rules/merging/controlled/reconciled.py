@@ -1,5 +1,6 @@
 """Objects that a running reconciler will write back."""
 
+import re
 from collections.abc import Iterator
 
 from kube_rehearse.model.changes import changes
@@ -11,11 +12,14 @@ from kube_rehearse.model.rules import Problem, Spot
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import dig, dig_maps
 from kube_rehearse.model.workloads import DEPLOYMENT, STATEFUL_SET
+from kube_rehearse.server.fields import entries
 from kube_rehearse_rules.common.managers import is_controller
 from kube_rehearse_rules.merging.controlled.bundles import BUNDLE
+from kube_rehearse_rules.merging.controlled.replicas import REPLICAS
 from kube_rehearse_rules.merging.controlled.takeovers import WEBHOOK_KINDS, fields_taken
 
 _ADDON_MODE = "addonmanager.kubernetes.io/mode"
+_RECONCILER_NAME = re.compile(r"(controller|operator|reconciler)$")
 
 
 def reconciled_objects(rehearsal: Rehearsal) -> Iterator[Problem]:
@@ -23,7 +27,7 @@ def reconciled_objects(rehearsal: Rehearsal) -> Iterator[Problem]:
         if step.action is not Action.UPDATE or step.manifest is None:
             continue
         reconciler, paths = _declared_reconciler(step)
-        if not paths and step.id.group_kind in (CRD, *WEBHOOK_KINDS):
+        if not paths:
             reconciler, paths = _managing_controller(step, rehearsal)
         if paths:
             fields = some(map(format_path, paths), 3)
@@ -54,9 +58,19 @@ def _declared_reconciler(step: Step) -> tuple[str, list[FieldPath]]:
 
 
 def _managing_controller(step: Step, rehearsal: Rehearsal) -> tuple[str, list[FieldPath]]:
-    for manager, taken in fields_taken(step).items():
-        paths = [path for path in taken if path[:1] != ("metadata",) and BUNDLE not in path]
-        if paths and is_controller(manager, rehearsal.options) and not _is_stopped(manager, rehearsal):
+    """Dashboards and scripts write the everyday kinds too, so there the manager's name must say it."""
+    controllers = {
+        entry.manager
+        for entry in entries.read(step.before)
+        if not entry.subresource
+        and is_controller(entry.manager, rehearsal.options)
+        and (step.id.group_kind in (CRD, *WEBHOOK_KINDS) or _RECONCILER_NAME.search(entry.manager))
+    }
+    for manager, taken in fields_taken(step).items() if controllers else ():
+        paths = [
+            path for path in taken if path[:1] != ("metadata",) and BUNDLE not in path and path != REPLICAS
+        ]
+        if paths and manager in controllers and not _is_stopped(manager, rehearsal):
             return manager, paths
     return "", []
 
