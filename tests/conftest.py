@@ -17,11 +17,16 @@ settings.load_profile("seeded")
 providers._get_local_constants = lambda: providers._local_constants
 
 
+def lacks_a_program(error):
+    is_system_program = isinstance(error, FileNotFoundError) and error.filename in ("bash", "git", "openssl")
+    return is_system_program or isinstance(error, MissingProgramError)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     """Without the real programs a test skips, visibly. In CI it fails."""
     report = yield
-    if call.excinfo and call.excinfo.errisinstance(MissingProgramError) and not os.environ.get("CI"):
+    if call.excinfo and lacks_a_program(call.excinfo.value) and not os.environ.get("CI"):
         report.outcome = "skipped"
         report.longrepr = (str(item.path), 0, str(call.excinfo.value))
     return report

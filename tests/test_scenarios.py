@@ -5,6 +5,7 @@ import pytest
 from kube_rehearse.engine.registry import builtin_rules
 from kube_rehearse.model.findings import Severity
 from tests.support.cli import rehearse
+from tests.support.programs import kubernetes_program
 from tests.support.scenarios import all_scenarios, is_named
 
 SCENARIOS = all_scenarios()
@@ -27,7 +28,9 @@ def meets(finding, expected):
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=str)
-def test_findings_and_plan(scenario):
+def test_findings_and_plan(scenario, monkeypatch):
+    if any(scenario.folder.rglob("kustomization.yaml")):
+        monkeypatch.setenv("KUBECTL_PATH", str(kubernetes_program("kubectl")))
     report = rehearse("-o", "json", *scenario.arguments(scenario.recorded_state), cwd=scenario.folder).report
     findings = report["findings"]
     for expected in scenario.expect:
