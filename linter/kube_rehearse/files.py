@@ -7,13 +7,19 @@ from pathlib import Path
 
 from kube_rehearse.model.errors import CannotRunError
 
+# These may lead to a log file that the shell has open, which must be added to and not replaced.
+_DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
+
 
 def write_atomically(path: str | Path, content: bytes | Iterable[bytes], *, private: bool = False) -> None:
     """Ctrl-C or a full disk leaves the old file as it was. A private file is for its owner alone."""
     pieces = [content] if isinstance(content, bytes) else content
     try:
-        if Path(path).exists() and not Path(path).is_file():
-            # A pipe or a device, such as /dev/stdout, must be written to and not replaced.
+        if descriptor := _DESCRIPTORS.get(str(path)):
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.writelines(pieces)
+        elif Path(path).exists() and not Path(path).is_file():
+            # A pipe or a device must be written to and not replaced.
             with Path(path).open("wb") as stream:
                 stream.writelines(pieces)
         else:

@@ -81,3 +81,23 @@ def test_an_ascii_locale_shows_any_name(tmp_path):
     done = subprocess.run([*COMMAND, "-f", "."], cwd=tmp_path, capture_output=True, env=environment)
     assert (done.returncode, done.stderr) == (1, b"")
     assert b"na\\xefve" in done.stdout
+
+
+def test_a_report_sent_to_dev_stdout_keeps_the_log_that_it_goes_to(folder):
+    (folder / "log").write_text("earlier\n")
+    with (folder / "log").open("a") as log:
+        arguments = ["-f", "app.json", "--offline", "-o", "json=/dev/stdout"]
+        subprocess.run([*COMMAND, *arguments], cwd=folder, stdout=log, check=True)
+    earlier, report, heading, *_ = (folder / "log").read_text().splitlines()
+    assert (earlier, report[:10], heading[:10]) == ("earlier", '{"format":', "Rehearsing")
+
+
+def test_no_line_of_the_text_report_is_a_workflow_command(tmp_path):
+    for number in range(4):
+        write(
+            tmp_path / f"{number}.json",
+            {**config_map(f"a{number}"), "kind": "::error::x", "apiVersion": "v1"},
+        )
+    lines = rehearse("-f", ".", "--offline", cwd=tmp_path).out.splitlines()
+    assert any("::error::x" in line and "3.json" in line for line in lines)
+    assert [line for line in lines if line.lstrip().startswith("::")] == []

@@ -1,5 +1,6 @@
 """The report for someone about to press Enter."""
 
+import re
 import textwrap
 from collections.abc import Callable, Iterator
 
@@ -18,12 +19,15 @@ Paint = Callable[[str, str], str]
 _WIDTH = 100
 _MOST_LOCATIONS = 4
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "strong": "1", "faint": "2", "fix": "32"}
+# GitHub's runner takes a line that starts with `::` for a command, however far it is indented.
+_WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*)::", re.MULTILINE)
 _MARKS = {Action.CREATE: "+", Action.UPDATE: "~", Action.DELETE: "-", Action.REJECT: "!", Action.UNKNOWN: "?"}
 
 
 def render(report: Report) -> str:
     paint = _painted if report.colour else _plain
-    return "\n".join("\n".join(_target(result, report.show_diff, paint)) + "\n" for result in report.results)
+    text = "\n".join("\n".join(_target(result, report.show_diff, paint)) + "\n" for result in report.results)
+    return _WORKFLOW_COMMAND.sub(r"\1\\::", text) if "::" in text else text
 
 
 def _painted(style: str, text: str) -> str:
@@ -67,7 +71,8 @@ def _diff(rehearsal: Rehearsal, paint: Paint) -> Iterator[str]:
 
 
 def _finding(finding: Finding, paint: Paint) -> Iterator[str]:
-    yield f"{paint(finding.severity, f'{finding.severity}[{finding.rule}]')}: {paint('strong', finding.message)}"
+    label = paint(finding.severity, f"{finding.severity}[{finding.rule}]")
+    yield f"{label}: {paint('strong', finding.message)}"
     for location in finding.locations[:_MOST_LOCATIONS]:
         yield from _excerpt(location, finding.severity, paint)
     if len(finding.locations) > _MOST_LOCATIONS:
@@ -87,9 +92,7 @@ def _labelled(label: str, text: str, indent: str) -> Iterator[str]:
     if len(indent) + len(text) > _WIDTH:
         lines = textwrap.wrap(text, _WIDTH - len(indent), break_long_words=False, break_on_hyphens=False)
     yield f"  {label}  {lines[0]}"
-    for line in lines[1:]:
-        # GitHub's runner takes a line that starts with `::` for a command.
-        yield indent + (f"\\{line}" if line.startswith("::") else line)
+    yield from (indent + line for line in lines[1:])
 
 
 def _excerpt(location: Location, severity: Severity, paint: Paint) -> Iterator[str]:
