@@ -6,17 +6,12 @@ from typing import Any
 import orjson
 
 from kube_rehearse.cluster.releases import is_record
+from kube_rehearse.model.display import PUBLIC_SECRET_ANNOTATION, PUBLIC_SECRET_FIELDS
 from kube_rehearse.model.objects import LAST_APPLIED, id_of
 from kube_rehearse.model.values import Json, Unknown
 
 MASK = Unknown("(masked)")
 
-_PUBLIC_FIELDS = ("apiVersion", "kind", "type", "immutable")
-# Other tools copy a Secret, or a hash of it, into annotations of their own, so only these are kept.
-_PUBLIC_ANNOTATION = re.compile(
-    r"(meta\.)?helm\.sh/|argocd\.argoproj\.io/|kubernetes\.io/service-account\."
-    r"|kustomize\.toolkit\.fluxcd\.io/(prune|force|ssa|reconcile|substitute)$"
-)
 _DIGEST = re.compile(r"checksum|hash|digest|sha\d|md5", re.IGNORECASE)
 _SENSITIVE = re.compile(r"secret|credential|password|token", re.IGNORECASE)
 _MAY_NEED_MASKING = (b"secret", b"credential", b"password", b"token", b"helm", b"tiller")
@@ -69,7 +64,9 @@ def _scrub_annotations(annotations: Json, keep_checksums: bool) -> Json:
 
 
 def _mask_secret(secret: Json) -> Json:
-    result = {key: value if key in _PUBLIC_FIELDS else _mask_all(value) for key, value in secret.items()}
+    result = {
+        key: value if key in PUBLIC_SECRET_FIELDS else _mask_all(value) for key, value in secret.items()
+    }
     if isinstance(metadata := secret.get("metadata"), dict):
         result["metadata"] = metadata = dict(metadata)
         if isinstance(labels := metadata.get("labels"), dict):
@@ -83,7 +80,7 @@ def _mask_annotation(key: str, text: Any) -> Any:
     if key == LAST_APPLIED and (applied := _embedded_object(text)):
         # Its keys still say which fields the next apply removes.
         return _as_annotation(_mask_secret(applied))
-    return text if _PUBLIC_ANNOTATION.match(key) else _mask_all(text)
+    return text if PUBLIC_SECRET_ANNOTATION.match(key) else _mask_all(text)
 
 
 def _mask_all(value: Any) -> Any:
