@@ -54,7 +54,7 @@ class Kubectl:
             raise CannotRunError(f"{self.program} did not print its configuration") from None
         namespace = dig_text(config, "contexts", 0, "context", "namespace") or "default"
         if "server" in flags:
-            return Context(f"server {re.sub(r'//[^/]*@', '//', flags['server'])}", namespace)
+            return Context(f"server {_without_login(flags['server'])}", namespace)
         if config is None:
             raise CannotRunError(
                 f"{complaint(done.stderr).replace(' in order to minify', '')}. {NO_CLUSTER_HINT}"
@@ -79,6 +79,19 @@ def has_kubeconfig(connection: Connection) -> bool:
         return True
     paths = os.environ.get("KUBECONFIG") or os.path.expanduser("~/.kube/config")  # noqa: PTH111
     return any(_has_content(Path(path)) for path in paths.split(os.pathsep) if path)
+
+
+def cluster_flags(connection: Connection) -> tuple[str, ...]:
+    """The flags that choose the cluster, with no credential, so that printed commands can repeat them."""
+    return tuple(
+        f"--{flag}={_without_login(value) if flag == 'server' else value}"
+        for flag, value in connection
+        if flag in ("kubeconfig", "context", "cluster", "server")
+    )
+
+
+def _without_login(url: str) -> str:
+    return re.sub(r"(^|//)[^/]*@", r"\1", url)
 
 
 def complaint(stderr: bytes) -> str:

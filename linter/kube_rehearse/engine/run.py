@@ -24,8 +24,6 @@ from kube_rehearse.progress import show_progress
 
 # It reads what the other rules' findings left unused, and so runs after them.
 _LAST_RULE = "unused-ignore"
-# Those that choose a cluster and hold no credential, so that printed commands can repeat them.
-_CLUSTER_FLAGS = ("kubeconfig", "context", "cluster", "server")
 
 
 class Readers(NamedTuple):
@@ -67,9 +65,9 @@ def rehearse_target(
     if source.doubt:
         rehearsal.unchecked[source.doubt] = []
     if state.basis is Basis.LIVE:
-        rehearsal.cluster_flags = tuple(
-            f"--{k}={v}" for k, v in target.state.connection if k in _CLUSTER_FLAGS
-        )
+        from kube_rehearse.cluster.kubectl import cluster_flags
+
+        rehearsal.cluster_flags = cluster_flags(target.state.connection)
     return rehearsal
 
 
