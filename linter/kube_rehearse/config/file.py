@@ -90,8 +90,6 @@ def _target(document: CheckedDocument, path: tuple[str, ...], start: Target, ent
     settings = {
         field_of(key): _setting(document, key, value) for key, value in without(entry, "after").items()
     }
-    if "chart" in entry and "applier" not in entry and start.apply.applier != "kubectl":
-        settings["applier"] = start.apply.applier
     try:
         return replace(overridden(start, settings), after=tuple(entry.get("after", ())))
     except CannotRunError as error:
@@ -105,8 +103,9 @@ def _setting(document: CheckedDocument, key: str, value: Any) -> Any:
             if isinstance(value, list)
             else _from_here(document, value)
         )
-    if key == "base" and Path(_from_here(document, value)).exists():
-        return _from_here(document, value)
+    if key == "base" and Path(path := _from_here(document, value)).exists():
+        # `./main` says that a folder is meant, and not the branch.
+        return f"./{path}" if value.startswith("./") and not path.startswith((".", "/")) else path
     return value
 
 

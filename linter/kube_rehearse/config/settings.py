@@ -1,5 +1,6 @@
 """Settings by name, as flags, the config file and the Python API all give them."""
 
+import os
 import re
 from dataclasses import fields, replace
 from typing import Any
@@ -9,6 +10,7 @@ from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.targets import ApplyOptions, InputOptions, StateOptions, Target
 
 _FIELDS = {field.name for part in (InputOptions, ApplyOptions, StateOptions) for field in fields(part)}
+_LIST_FIELDS = ("files", "values", "set_values", "crds", "prune_allowlist")
 _FIELD_OF_KEY = {"set": "set_values", "all": "prune_all"}
 _VALIDATION = {"true": "strict", "strict": "strict", "warn": "warn", "false": "ignore", "ignore": "ignore"}
 _STATE_CHOICES = ("snapshot", "base", "offline", "context")
@@ -22,6 +24,8 @@ def field_of(key: str) -> str:
 def overridden(target: Target, settings: dict[str, Any]) -> Target:
     """A target with these settings, by field, in place of its own."""
     values = _normalised(settings)
+    if values.get("chart") and target.apply.applier == "kubectl":
+        values.setdefault("applier", "helm4")
     if unknown := values.keys() - _FIELDS - {"context", "server_side"}:
         raise CannotRunError(f"there is no setting {min(unknown)!r}")
     chosen = [name for name in _STATE_CHOICES if values.get(name)]
@@ -44,11 +48,12 @@ def parse_version(text: str) -> KubeVersion:
 
 
 def _normalised(settings: dict[str, Any]) -> dict[str, Any]:
-    values = {name: tuple(value) if isinstance(value, list) else value for name, value in settings.items()}
+    values = {name: _as_stored(name, value) for name, value in settings.items() if value is not None}
     if values.get("server_side") and values.setdefault("applier", "server-side") != "server-side":
         raise CannotRunError(f"server-side contradicts applier {values['applier']}")
-    if "chart" in values:
-        values.setdefault("applier", "helm4")
+    for name in ("snapshot", "base"):
+        if values.get(name) == "":  # as from a shell variable that is not set
+            raise CannotRunError(f"{name} is given, but is empty")
     if "kube_version" in values:
         values["kube_version"] = parse_version(str(values["kube_version"]))
     if "validate" in values:
@@ -56,6 +61,13 @@ def _normalised(settings: dict[str, Any]) -> dict[str, Any]:
             raise CannotRunError(f"validate must be one of {', '.join(_VALIDATION)}")
         values["validate"] = _VALIDATION[values["validate"]]
     return values
+
+
+def _as_stored(name: str, value: Any) -> Any:
+    """A caller in Python may give a Path for text, and one item for a list."""
+    if name in _LIST_FIELDS:
+        return tuple(map(os.fspath, [value] if isinstance(value, str | os.PathLike) else value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _with(part: Any, values: dict[str, Any]) -> Any:
