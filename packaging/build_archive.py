@@ -86,9 +86,13 @@ def _pack(tree: Path, archive: Path) -> None:
         member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
         return member
 
-    with tarfile.open(archive, "w:gz", compresslevel=6, dereference=True) as packed:
-        for path in sorted(tree.iterdir()):
-            packed.add(path, path.name, filter=anonymous)
+    # The manifest lists every archive in the folder, so half of one must never bear the name.
+    with tempfile.TemporaryDirectory(dir=archive.parent) as beside:
+        draft = Path(beside, archive.name)
+        with tarfile.open(draft, "w:gz", compresslevel=6, dereference=True) as packed:
+            for path in sorted(tree.iterdir()):
+                packed.add(path, path.name, filter=anonymous)
+        draft.replace(archive)
 
 
 def _run(*command: str | Path) -> None:

@@ -7,6 +7,7 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
 from ruamel.yaml import YAML
 
 from kube_rehearse.version import __version__
@@ -39,3 +40,17 @@ def test_the_manifest_lists_each_platforms_archive_of_this_version(tmp_path):
     mac, linux = YAML(typ="safe").load(path)["spec"]["platforms"]
     assert mac["selector"]["matchLabels"] == {"os": "darwin", "arch": "arm64"}
     assert linux["sha256"] == hashlib.sha256(f"{__version__}_linux_amd64".encode()).hexdigest()
+
+
+def test_packing_that_fails_leaves_the_last_archive(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "packaging")
+    pack = runpy.run_path(ROOT / "packaging/build_archive.py")["_pack"]
+    tree, archive = tmp_path / "tree", tmp_path / "archive.tar.gz"
+    tree.mkdir()
+    pack(tree, archive)
+    whole = archive.read_bytes()
+    (tree / "dangling").symlink_to("nowhere")
+    with pytest.raises(FileNotFoundError):
+        pack(tree, archive)
+    assert archive.read_bytes() == whole
+    assert set(tmp_path.iterdir()) == {tree, archive}
