@@ -1,6 +1,5 @@
 """Replays an apply as if nothing raced, to learn what its objects are and whom its webhooks intercept."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -28,10 +27,9 @@ class Survey:
         self.outcome = self._accepted(self._chosen, self._ground)
         """The apply with every write accepted."""
         self.id_of = {step.manifest: step.id for step in self.outcome.steps if step.manifest}
-        self.manifests: dict[ObjectId, list[Manifest]] = defaultdict(list)
+        self.manifests: dict[ObjectId, list[Manifest]] = {}
         for manifest, object_id in self.id_of.items():
-            self.manifests[object_id].append(manifest)
-        self.manifests = dict(self.manifests)
+            self.manifests.setdefault(object_id, []).append(manifest)
         self.backends = {service: self._written(service) for service in self._webhook_services()}
         """For the Service of each webhook, the input's workloads behind it."""
 

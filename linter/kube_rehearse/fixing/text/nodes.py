@@ -15,7 +15,6 @@ from kube_rehearse.manifests.syntax.positions import JSON_ONLY
 from kube_rehearse.model.paths import FieldPath
 
 _SPACE_AND_COMMENTS = re.compile(r"(?:\s|#.*)*+")
-# JSON allows surrogate escapes and these control characters, and libyaml does not.
 
 
 class Entry(NamedTuple):
@@ -55,6 +54,7 @@ class Node:
 
 @lru_cache(maxsize=16)
 def root_of(text: str) -> Node:
+    # JSON allows surrogate escapes and some control characters that libyaml does not.
     events = events_of(JSON_ONLY.sub("0", text))
     try:
         next(events), next(events)
