@@ -1,6 +1,8 @@
 import pytest
 
 from kube_rehearse.discovery.helm_values import as_set_arguments
+from kube_rehearse.discovery.survey import survey
+from kube_rehearse.model.errors import CannotRunError
 from tests.support.applications import (
     OWN_URL,
     application,
@@ -12,7 +14,7 @@ from tests.support.applications import (
 )
 from tests.support.cli import rehearse
 from tests.support.programs import helm_program, kubernetes_program
-from tests.support.trees import config_map
+from tests.support.trees import config_map, write_tree
 
 FOLDERS = {f"{name}/a.yaml": config_map(name) + "  namespace: shop\n" for name in ("infra", "web")}
 
@@ -137,3 +139,27 @@ def test_any_shape_of_setting_is_survived(tmp_path, value):
         bodies += ({**body, key: value} for key in ("metadata", "spec"))
     initialised(tmp_path, {f"apps/{n}.yaml": documents(body) for n, body in enumerate(bodies)} | FOLDERS)
     assert "internal error" not in rehearse("--offline", "--target=a", cwd=tmp_path).err
+
+
+def test_a_helm_setting_that_no_argument_can_hold_leaves_the_application_out(tmp_path):
+    source = r'{repoURL: here, path: chart, helm: {parameters: [{name: a, value: "a\0b"}]}}'
+    files = {
+        "chart/Chart.yaml": "apiVersion: v2\nname: chart\nversion: 1.0.0\n",
+        "apps/shop.yaml": (
+            "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: shop}\n"
+            f"spec: {{source: {source}}}\n"
+        ),
+    }
+    targets, said = initialised(tmp_path, files)
+    assert "shop" not in targets
+    assert "NUL character" in said
+
+
+def test_every_origin_that_cannot_be_read_is_named_though_the_reason_is_one(tmp_path, monkeypatch):
+    def unreadable(origin):
+        raise CannotRunError("kubectl is not on PATH")
+
+    monkeypatch.setattr("kube_rehearse.discovery.declarations.manifests_at", unreadable)
+    monkeypatch.chdir(tmp_path)
+    write_tree({f"{name}.yaml": documents(flux_kustomization(name, "./web")) for name in ("one", "two")})
+    assert survey().unread == {"kubectl is not on PATH": ["one.yaml", "two.yaml"]}

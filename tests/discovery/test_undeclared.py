@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.support.applications import documents, initialised, planned
@@ -83,3 +85,18 @@ def test_charts_that_render_are_targets(tmp_path, monkeypatch):
     _, said = initialised(tmp_path, files)
     assert planned(tmp_path) == {"My_Web": ["my-web"]}
     assert all(reason in said for reason in ("library chart", "helm dependency build", "give a name"))
+
+
+def test_links_that_lead_back_to_a_kustomization_are_followed_once(tmp_path):
+    (tmp_path / "loop").mkdir()
+    for name in ("left", "right"):
+        (tmp_path / "loop" / name).symlink_to(".")
+    targets, said = initialised(tmp_path, {"loop/kustomization.yaml": "resources: [left, right]"} | WEB)
+    assert list(targets) == ["web"]
+    assert "holds no objects" in said
+
+
+def test_a_resource_that_is_no_regular_file_is_not_opened(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    targets, _ = initialised(tmp_path, {"odd/kustomization.yaml": r'resources: [../pipe, "a\0b"]'})
+    assert list(targets) == ["odd"]

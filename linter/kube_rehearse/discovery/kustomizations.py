@@ -1,5 +1,6 @@
 """Which kustomization includes which, and whether one can be built here. Nothing is built to find out."""
 
+import os
 import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -52,12 +53,14 @@ class Kustomizations:
         return not any(node.has_objects for node in self._reached(folder))
 
     def _reached(self, folder: str) -> list[_Node]:
+        """Each real folder once, as links can give one any number of names."""
         reached: dict[str, _Node] = {}
-        waiting = [folder]
+        waiting = [folder] if os.path.isdir(folder) else []  # noqa: PTH112 (any text may be given)
         while waiting:
-            if (path := waiting.pop()) not in reached:
-                reached[path] = self._nodes.get(path) or self._nodes.setdefault(path, _read(path))
-                waiting += reached[path].folders
+            path = waiting.pop()
+            if (real := os.path.realpath(path)) not in reached:
+                reached[real] = self._nodes.get(path) or self._nodes.setdefault(path, _read(path))
+                waiting += reached[real].folders
         return list(reached.values())
 
 
@@ -82,7 +85,7 @@ def _read(folder: str) -> _Node:
         if kustomization_in(path):
             node.folders.append(path)
         elif section in PLUGIN_LISTS:
-            if "builtin" not in (text_of(path) if posixpath.isfile(path) else text):
+            if "builtin" not in (text_of(path) or text):
                 node.obstacle = "its kustomization runs a plugin"
         elif is_remote(text, path):
             node.obstacle = "its kustomization has a remote base, which needs --allow-remote"

@@ -49,6 +49,8 @@ def _of_manifests(proposal: Proposal, kustomizations: Kustomizations) -> str:
 
 def _of_chart(keys: Json) -> str:
     chart = keys["chart"]
+    if any("\0" in text for text in (keys["release"], keys.get("namespace", ""), *(keys["set"] or ()))):
+        return "one of its Helm settings holds a NUL character"
     files = read_chart(Path(chart))
     described = [
         (len(name.parts), value)

@@ -66,9 +66,10 @@ def address_of(url: str) -> str:
 
 
 def text_of(path: str) -> str:
-    """Empty for a file that is too large, or cannot be read."""
+    """Empty for a file that is too large or cannot be read, and for a pipe, which might never end."""
     with suppress(CannotRunError):
-        return decode(read_bytes(f"./{path}") or b"")
+        if os.path.isfile(file := f"./{path}"):
+            return decode(read_bytes(file) or b"")
     return ""
 
 

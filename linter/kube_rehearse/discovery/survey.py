@@ -46,9 +46,11 @@ def survey() -> Survey:
     _name_uniquely(proposals)
     targets = [proposal for proposal in proposals if not proposal.obstacle]
     _settle_order(targets)
-    unread = {reason: [origin] for origin, reason in found.unreadable.items()} | (
-        {_SETS: sets} if sets else {}
-    )
+    unread: dict[str, list[str]] = {}
+    for origin, reason in found.unreadable.items():
+        unread.setdefault(reason, []).append(origin)
+    if sets:
+        unread[_SETS] = sets
     return Survey(targets, [proposal for proposal in proposals if proposal.obstacle], unread)
 
 

@@ -66,9 +66,8 @@ def undeclared_targets(
 
 
 def _chart(folder: str) -> Proposal:
-    release = re.sub("[^a-z0-9]+", "-", Path(folder).resolve().name.lower())[:_LONGEST_RELEASE_NAME].strip(
-        "-"
-    )
+    dashed = re.sub("[^a-z0-9]+", "-", Path(folder).resolve().name.lower())
+    release = dashed[:_LONGEST_RELEASE_NAME].strip("-")
     keys = {"chart": folder, "values": [], "set": [], "applier": "helm4", "release": release or "release"}
     proposal = Proposal(Source.CHART, folder, keys)
     if others := sorted(path.name for path in Path(folder).glob("values?*.y*ml")):
