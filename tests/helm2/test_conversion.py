@@ -170,3 +170,9 @@ def test_only_removed_apis_are_rewritten():
     text = f"---\n{SETTINGS % 'red'}---\n{budget}"
     assert update_apis(text, (1, 24)) == (text, [])
     assert update_apis(text, (1, 25)).text == text.replace("policy/v1beta1", "policy/v1")
+
+
+def test_a_rewritten_document_has_no_surrogate_escapes_which_helm_cannot_read():
+    text = update_apis(OLD_WEB.replace("{name: web}", "{name: web, annotations: {a: 🚀}}"), (1, 34)).text
+    assert '"matchLabels"' in text
+    assert '"a": "🚀"' in text

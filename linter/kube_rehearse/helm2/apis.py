@@ -3,10 +3,10 @@
 Helm reads every object of the stored manifest before an upgrade, and gives up at one that it cannot map.
 """
 
-import json
 import re
 from typing import Any, NamedTuple
 
+from kube_rehearse.manifests.syntax.writing import as_json
 from kube_rehearse.manifests.text import parse_documents
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import KubeVersion, id_of
@@ -48,16 +48,11 @@ def _update_document(text: str, version: KubeVersion, notes: list[str]) -> str:
         return text
     if len(documents) == 1 and updated[0] and _API_VERSION_LINE.search(text):
         api_version = updated[0]["apiVersion"]
-        if api_version != documents[0]["apiVersion"] and updated[0] == {
-            **documents[0],
-            "apiVersion": api_version,
-        }:
+        if updated[0] == {**documents[0], "apiVersion": api_version}:
             return _API_VERSION_LINE.sub(f"apiVersion: {api_version}", text)
     comments = "".join(_LEADING_COMMENTS.findall(text)[:1])
     # Helm takes a stream that starts with a brace for JSON, so a comment comes first.
-    return (comments or "# Updated API\n") + "---\n".join(
-        f"{json.dumps(b, indent=2)}\n" for b in updated if b
-    )
+    return (comments or "# Updated API\n") + "---\n".join(f"{as_json(body, 2)}\n" for body in updated if body)
 
 
 def _update(body: Any, version: KubeVersion, notes: list[str]) -> Any:
@@ -90,7 +85,7 @@ def _served_version(api_version: str, kind: str, version: KubeVersion) -> str | 
         and known.removed <= version
     ):
         current = known.replacement
-    return current if api_version else api_version
+    return current
 
 
 def _ingress_v1(spec: Any) -> Any:
