@@ -1,5 +1,6 @@
 """Which targets a change bears on. Nothing is rendered."""
 
+import os
 import shutil
 
 import pytest
@@ -123,3 +124,8 @@ def test_a_target_whose_reach_cannot_be_told_runs(affected):
 def test_only_the_targets_asked_for_are_reported(affected):
     assert affected("addons/deep/a.yaml", ["prod"]) == {"(addons)", "prod"}
     assert affected("late.yaml", ["prod"]) == set()
+
+
+def test_a_chart_file_that_is_a_pipe_is_not_opened(affected):
+    os.mkfifo("charts/web/requirements.yaml")
+    assert affected("charts/lib/values.yaml") == {"web"}

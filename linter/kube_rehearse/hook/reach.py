@@ -11,7 +11,7 @@ from pathlib import Path
 from kube_rehearse.engine.registry import applier_named
 from kube_rehearse.manifests.applications import applications_at
 from kube_rehearse.manifests.dialects import DIALECTS
-from kube_rehearse.manifests.files import entries_of, kustomization_in
+from kube_rehearse.manifests.files import entries_of, kustomization_in, read_bytes
 from kube_rehearse.manifests.kustomize.tree import Tree
 from kube_rehearse.manifests.text import parse_documents
 from kube_rehearse.model.errors import CannotRunError
@@ -84,14 +84,14 @@ class Reach:
         for path in Path(chart).rglob("*"):
             if path.is_symlink():
                 self._add_chart(str(path))
-            if path.name in ("Chart.yaml", "requirements.yaml"):
+            if path.name in ("Chart.yaml", "requirements.yaml") and path.is_file():
                 for dependency in _local_dependencies(path):
                     self._add_chart(dependency)
 
 
 def _local_dependencies(file: Path) -> Iterator[str]:
-    with suppress(CannotRunError, OSError):  # helm says what is wrong with it, when it is rendered
-        for document in parse_documents(file.read_bytes(), str(file)):
+    with suppress(CannotRunError):  # helm says what is wrong with it, when it is rendered
+        for document in parse_documents(read_bytes(str(file)) or b"", str(file)):
             for dependency in dig_maps(document, "dependencies"):
                 if (source := dig_text(dependency, "repository")).startswith(_LOCAL_CHART):
                     yield str(file.parent / source.removeprefix(_LOCAL_CHART))
