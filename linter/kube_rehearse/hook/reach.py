@@ -81,7 +81,8 @@ class Reach:
         if (real := os.path.realpath(chart)) in self._followed:
             return
         self._followed.add(real)
-        for path in Path(chart).rglob("*"):
+        # No commit changes what lies outside the repository, and a link may lead to the whole disk.
+        for path in Path(chart).rglob("*") if Path(real).is_relative_to(Path.cwd()) else ():
             if path.is_symlink():
                 self._add_chart(str(path))
             if path.name in ("Chart.yaml", "requirements.yaml") and path.is_file():
