@@ -59,3 +59,12 @@ def test_the_api_returns_the_json_report(folder, monkeypatch):
     assert api.rehearse(files=["app.json"], offline=True) == check(folder).report
     with pytest.raises(api.CannotRunError, match="no setting 'ofline'"):
         api.rehearse(files=["app.json"], ofline=True)
+
+
+@pytest.mark.parametrize(
+    "text", ["raise SystemExit", RULE.format(id="mine", step="__import__('sys').exit()")]
+)
+def test_a_rule_that_exits_passes_nothing(folder, text):
+    (folder / "mine.py").write_text(text)
+    result = check(folder, "--rules", "mine.py")
+    assert (result.status, "SystemExit" in result.err) == (2, True)

@@ -17,7 +17,7 @@ def find(rehearsal: Rehearsal, rules: Iterable[Rule]) -> tuple[list[Finding], li
             findings += [
                 _finding(rule, problem, rehearsal.cluster_flags) for problem in rule.check(rehearsal)
             ]
-        except Exception as error:  # one broken rule must not hide what the others find
+        except (Exception, SystemExit) as error:  # one broken rule must not hide what the others find
             crashes.append(f"rule {rule.id} crashed with {type(error).__name__}; its findings are missing")
     return sorted(findings, key=_worst_first), crashes
 

@@ -26,11 +26,11 @@ def all_rules(paths: Sequence[str] = (), given: Sequence[Rule] = ()) -> dict[str
 def _rules_from(name: str, load: Callable[[], object]) -> list[Rule]:
     try:
         loaded = load()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise CannotRunError(f"cannot load rules from {name}: {type(error).__name__}: {error}") from None
-    return (
-        [loaded] if isinstance(loaded, Rule) else rules_in(loaded) if isinstance(loaded, ModuleType) else []
-    )
+    if isinstance(loaded, Rule):
+        return [loaded]
+    return rules_in(loaded) if isinstance(loaded, ModuleType) else []
 
 
 def _installed() -> Iterator[tuple[str, Callable[[], object]]]:
