@@ -16,6 +16,7 @@ from pathlib import Path
 
 from kube_rehearse.manifests.chart_edits import API_QUESTION, as_helm_would_run_it
 from kube_rehearse.manifests.chart_files import ChartFiles, read_chart, templates_of, write_chart
+from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.manifests.text import read_text
 from kube_rehearse.model.changes import changes
 from kube_rehearse.model.errors import CannotRunError
@@ -147,9 +148,13 @@ def _copy_values(paths: Iterable[str], folder: Path) -> list[str]:
     for number, path in enumerate(paths, 1):
         copy = f"{number}-" + re.sub(r"[^\w.-]", "_", Path(path).name)[-100:]
         try:
-            (folder / copy).write_bytes(Path(path).read_bytes())
+            with Path(path).open("rb") as source:
+                data = source.read(MAX_FILE_BYTES + 1)
         except OSError as error:
             raise CannotRunError(f"--values {path}: {error.strerror}") from None
+        if len(data) > MAX_FILE_BYTES:
+            raise CannotRunError(f"--values {path}: it is larger than {MAX_FILE_BYTES >> 20} MiB")
+        (folder / copy).write_bytes(data)
         flags.append(f"--values={copy}")
     return flags
 

@@ -27,9 +27,12 @@ def read_chart(path: Path) -> ChartFiles:
         if path.is_dir():
             reader.read_folder(path, PurePosixPath(), _ignored_patterns(path), ())
         else:
-            reader.read_archive(path.read_bytes(), PurePosixPath())
+            with path.open("rb") as archive:
+                reader.read_archive(archive.read(LARGEST_CHART), PurePosixPath())
     except (tarfile.TarError, zlib.error, EOFError) as error:
         raise CannotRunError(f"--chart {path}: an archive cannot be read ({error})") from None
+    except OSError as error:
+        raise CannotRunError(f"--chart {path}: cannot read {error.filename}: {error.strerror}") from None
     if PurePosixPath("Chart.yaml") not in reader.files:
         raise CannotRunError(f"--chart {path}: there is no Chart.yaml in it")
     return reader.files
