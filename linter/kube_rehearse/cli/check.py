@@ -38,7 +38,7 @@ def check(
     config, job = given.job()
     if write_baseline:
         raise typer.Exit(_write_baseline(given, config, job, write_baseline))
-    if save_state and len(job.targets) - len(job.unreported) > 1:
+    if save_state and len(job.asked) > 1:
         raise CannotRunError("--save-state needs one apply: choose it with --target")
     raise typer.Exit(check_job(given, config, job, save_state))
 

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from kube_rehearse.cli.options import CONNECTION_FLAGS, TARGET_FLAGS, Given, takes
+from kube_rehearse.cli.outputs import print_error
 from kube_rehearse.engine.findings import find
 from kube_rehearse.engine.inputs import load_input
 from kube_rehearse.engine.registry import applier_named, builtin_rules, renderer_named
@@ -42,7 +43,7 @@ def helm2_convert(
     ] = None,
 ) -> None:
     """Write Helm 3 records for a Helm 2 release. Given a chart, also rehearse its first upgrade."""
-    target = Given({"applier": "helm4", **given.values}).over()
+    target = Given({"applier": "helm4", **given.values}).as_target()
     if target.apply.applier not in ("helm3", "helm4"):
         raise CannotRunError("--applier must be helm3 or helm4")
     source = open_state(target, None)
@@ -71,7 +72,7 @@ def helm2_convert(
             "\nThe first upgrade, once the records are created:\n" + renderer_named("text")(report)
         )
         for failure in report.failures:
-            print(f"error: {failure}", file=sys.stderr)
+            print_error(failure)
         raise typer.Exit(report.exit_status)
 
 

@@ -141,7 +141,7 @@ class Given:
         settings = {name: value for name, value in self.values.items() if name in names}
         return {**settings, "connection": self.connection} if self.connection else settings
 
-    def over(self) -> Target:
+    def as_target(self) -> Target:
         """The target that the flags alone describe."""
         return overridden(Target(), self.settings)
 

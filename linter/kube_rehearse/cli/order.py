@@ -46,7 +46,7 @@ def order(
 
 
 def _rehearse(job: Job) -> Rehearsal:
-    asked = [target for target in job.targets if target.name not in job.unreported]
+    asked = job.asked
     if len(asked) > 1:
         raise CannotRunError("order divides one apply: choose it with --target")
     if (applier := asked[0].apply.applier) not in _APPLIERS:
@@ -63,7 +63,7 @@ def _rehearse(job: Job) -> Rehearsal:
 def _check_input(rehearsal: Rehearsal) -> None:
     """The stages must hold all that the input means, and be no part of it."""
     if problem := rehearsal.input.first_error:
-        raise CannotRunError(f"{problem.location.file}:{problem.location.line}: {problem.message}")
+        raise CannotRunError(str(problem))
     for file in dict.fromkeys(manifest.origin.file for manifest in rehearsal.input.manifests):
         if is_ours(Path(file)):
             raise CannotRunError(

@@ -9,7 +9,6 @@ import typer
 from kube_rehearse.cli.check import check_job
 from kube_rehearse.cli.options import JOB_FLAGS, REPORT_FLAGS, Given, takes
 from kube_rehearse.config.file import Config
-from kube_rehearse.engine.job import Job
 from kube_rehearse.hook.commit import current_commit, leave_hook_environment
 from kube_rehearse.hook.selection import Selection
 from kube_rehearse.reports.common.escaping import printable
@@ -28,8 +27,8 @@ def pre_commit(given: Given) -> None:
     selection, job = Selection(), whole
     if commit.changed is not None:
         job = selection.affected(whole, commit.changed, _shared_paths(given, config))
-    if skipped := _size(whole) - _size(job):
-        _say(f"Skipped {skipped} of {_size(whole)} targets: these changes cannot affect them.")
+    if skipped := len(whole.asked) - len(job.asked):
+        _say(f"Skipped {skipped} of {len(whole.asked)} targets: these changes cannot affect them.")
     if not job.targets:
         return
     for path in selection.relied_on(job, commit.untracked)[:_MOST_NOTES]:
@@ -41,10 +40,6 @@ def pre_commit(given: Given) -> None:
 def _shared_paths(given: Given, config: Config) -> list[str]:
     baseline = given.values.get("baseline", config.baseline)
     return [*filter(None, (_HOOK_CONFIG, config.file, baseline)), *given.values.get("rule_paths", ())]
-
-
-def _size(job: Job) -> int:
-    return len(job.targets) - len(job.unreported)
 
 
 def _say(message: str) -> None:

@@ -38,7 +38,7 @@ def snapshot(
 
     with progress_line():
         state = _read(
-            given.over(), [name for listed in namespaces or () for name in listed.split(",") if name]
+            given.as_target(), [name for listed in namespaces or () for name in listed.split(",") if name]
         )
         refusals = _refusals(state)
         if refusals and not any(state.kinds.values()):
@@ -69,7 +69,7 @@ def _read(target: Target, namespaces: list[str]) -> ClusterState:
     loaded = load_input(target.input, apply, application, live.discover())
     for problem in loaded.problems:
         if problem.rule == "parse-error":
-            raise CannotRunError(f"{problem.location.file}:{problem.location.line}: {problem.message}")
+            raise CannotRunError(str(problem))
     if not loaded.manifests:
         raise CannotRunError("the input holds no Kubernetes objects")
     return live.read_for([manifest.body for manifest in loaded.manifests], apply, application)

@@ -10,7 +10,9 @@ from kube_rehearse.model.objects import (
     CLAIM,
     CRD,
     NAMESPACE,
+    RBAC_GROUP,
     SERVICE,
+    SERVICE_ACCOUNT,
     STORAGE_CLASS,
     GroupKind,
     ObjectId,
@@ -31,9 +33,7 @@ _POLICY_KINDS = tuple(
     for part in ("", "Binding")
 )
 _RBAC_KINDS = tuple(
-    ("rbac.authorization.k8s.io", f"{scope}Role{part}")
-    for scope in ("", "Cluster")
-    for part in ("", "Binding")
+    (RBAC_GROUP, f"{scope}Role{part}") for scope in ("", "Cluster") for part in ("", "Binding")
 )
 _IN_EACH_NAMESPACE = (*ROLLING_KINDS, ("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject"))
 _BEHIND_A_SERVICE = (*ROLLING_KINDS, ("discovery.k8s.io", "EndpointSlice"))
@@ -43,7 +43,7 @@ _CONSULTED: dict[GroupKind, tuple[GroupKind, ...]] = {
     ("", "Pod"): (
         ("scheduling.k8s.io", "PriorityClass"),
         ("node.k8s.io", "RuntimeClass"),
-        ("", "ServiceAccount"),
+        SERVICE_ACCOUNT,
         ("", "LimitRange"),
         ("", "ResourceQuota"),
     ),

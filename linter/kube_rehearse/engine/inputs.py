@@ -48,12 +48,8 @@ def load_application(options: InputOptions, apply: ApplyOptions) -> Json | None:
 
 
 def load_crds(options: InputOptions) -> list[Json]:
-    return [body for body in _bodies(options.crds) if id_of(body).group_kind == CRD] if options.crds else []
-
-
-def _bodies(paths: tuple[str, ...]) -> list[Json]:
-    loaded = load(InputOptions(files=paths, recursive=True), "kubectl")
+    loaded = load(InputOptions(files=options.crds, recursive=True), "kubectl")
     for problem in loaded.problems:
         if problem.rule == "parse-error" and problem.severity is Severity.ERROR:
-            raise CannotRunError(f"{problem.location.file}:{problem.location.line}: {problem.message}")
-    return [manifest.body for manifest in loaded.manifests]
+            raise CannotRunError(str(problem))
+    return [manifest.body for manifest in loaded.manifests if id_of(manifest.body).group_kind == CRD]

@@ -20,6 +20,10 @@ class Job:
     unreported: frozenset[str] = frozenset()
     """Those that were not asked for, and that others come after."""
 
+    @property
+    def asked(self) -> list[Target]:
+        return [target for target in self.targets if target.name not in self.unreported]
+
 
 def job_of(
     config: Config, settings: dict[str, Any], names: Sequence[str] = (), default_base: str | None = None
@@ -51,7 +55,7 @@ def policy_of(config: Config, job: Job, rule_ids: Collection[str], baseline: str
             raise CannotRunError(
                 f"{place.file}:{place.line}:{place.column}: there is no rule {rule!r}{advice}"
             )
-    reported = {target.name for target in job.targets} - job.unreported
+    reported = {target.name for target in job.asked}
     return Policy(
         config.severities,
         config.ignores,

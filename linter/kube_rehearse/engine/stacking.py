@@ -8,6 +8,8 @@ from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Json, with_value
 from kube_rehearse.model.workloads import DAEMON_SET, ROLLING_KINDS, pod_count
 
+_NOT_WRITTEN = (Action.UNCHANGED, Action.REJECT, Action.SKIP)
+
 
 def settled(rehearsal: Rehearsal) -> ClusterState:
     """The state after an apply, once the workloads that it wrote are ready."""
@@ -32,11 +34,7 @@ def on_top_of(state: ClusterState, earlier: Iterable[Rehearsal]) -> ClusterState
 
 
 def _ready(step: Step, body: Json) -> Json:
-    if step.id.group_kind not in ROLLING_KINDS or step.action in (
-        Action.UNCHANGED,
-        Action.REJECT,
-        Action.SKIP,
-    ):
+    if step.id.group_kind not in ROLLING_KINDS or step.action in _NOT_WRITTEN:
         return body
     count = pod_count(step.id, body)
     field = "numberReady" if step.id.group_kind == DAEMON_SET else "readyReplicas"

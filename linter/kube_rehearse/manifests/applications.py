@@ -21,7 +21,7 @@ def manifests_at(path: str) -> list[Manifest]:
     else:
         loaded = load(InputOptions(files=(path,), recursive=True), "kubectl")
     if (problem := loaded.first_error) and (problem.rule == "parse-error" or not loaded.manifests):
-        raise CannotRunError(f"{problem.location.file}:{problem.location.line}: {problem.message}")
+        raise CannotRunError(str(problem))
     return loaded.manifests
 
 

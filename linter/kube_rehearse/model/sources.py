@@ -42,6 +42,9 @@ class ReadProblem:
     remedy: str
     location: Location
 
+    def __str__(self) -> str:
+        return f"{self.location.file}:{self.location.line}: {self.message}"
+
 
 @dataclass(slots=True)
 class Input:
