@@ -17,14 +17,14 @@ from kube_rehearse.appliers.gitops.progress import (
     worth_retrying,
 )
 from kube_rehearse.model.helm import PRUNE_STAGE
-from kube_rehearse.model.objects import CRD, NAMESPACE, ObjectId
+from kube_rehearse.model.objects import CLAIM, CRD, NAMESPACE, ObjectId
 from kube_rehearse.model.refusals import Force, Reason
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Json, dig_map, dig_text
 from kube_rehearse.server.context import Request
 from kube_rehearse.server.verdicts import any_certain
 
-_HOLD_DATA = (CRD, NAMESPACE, ("", "PersistentVolumeClaim"))
+_HOLD_DATA = (CRD, NAMESPACE, CLAIM)
 _SKIP_DRY_RUN = "SkipDryRunOnMissingResource=true"
 _KIND_MAY_COME = "its kind is not served yet, and SkipDryRunOnMissingResource lets the sync bring it"
 

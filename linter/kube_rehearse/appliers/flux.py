@@ -14,7 +14,7 @@ from kube_rehearse.appliers.gitops.progress import (
     with_refusals,
 )
 from kube_rehearse.model.helm import PRUNE_STAGE
-from kube_rehearse.model.objects import CRD, NAMESPACE, ObjectId, id_of
+from kube_rehearse.model.objects import CRD, NAMESPACE, RBAC_GROUP, ObjectId, id_of
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import dig, dig_text
@@ -22,7 +22,7 @@ from kube_rehearse.server import verdicts
 from kube_rehearse.server.api import is_builtin
 from kube_rehearse.server.context import Outcome
 
-_DEFINITIONS = (CRD, NAMESPACE, ("rbac.authorization.k8s.io", "ClusterRole"))
+_DEFINITIONS = (CRD, NAMESPACE, (RBAC_GROUP, "ClusterRole"))
 _STAGES = ("definitions", "classes", "resources")
 _UNLISTED = "*"
 _KIND_ORDER = """
@@ -55,9 +55,9 @@ def replay_reconciliation(replay: Replay) -> None:
 
 
 def _stage_of(object_id: ObjectId) -> str:
-    return _STAGES[
-        0 if object_id.group_kind in _DEFINITIONS else 1 if object_id.kind.endswith("Class") else 2
-    ]
+    if object_id.group_kind in _DEFINITIONS:
+        return "definitions"
+    return "classes" if object_id.kind.endswith("Class") else "resources"
 
 
 def _order(object_id: ObjectId) -> tuple[int, int, str, str, str, str]:

@@ -3,13 +3,14 @@
 import re
 
 from kube_rehearse.appliers.gitops.metadata import listed
+from kube_rehearse.model import helm
 from kube_rehearse.model.objects import annotations_of
 from kube_rehearse.model.values import Json, dig_text
 
 PRE_SYNC, SYNC, POST_SYNC, SYNC_FAIL = PHASES = ("PreSync", "Sync", "PostSync", "SyncFail")
 BEFORE_CREATION, SUCCEEDED = "BeforeHookCreation", "HookSucceeded"
 
-_HOOK, _HELM_HOOK = "argocd.argoproj.io/hook", "helm.sh/hook"
+_HOOK = "argocd.argoproj.io/hook"
 _HELM_PHASES = {
     "pre-install": PRE_SYNC,
     "pre-upgrade": PRE_SYNC,
@@ -27,18 +28,18 @@ _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 def is_hook(body: Json) -> bool:
     """Also true of an object that no sync writes, such as a Helm test or one marked `Skip`."""
     annotations = annotations_of(body)
-    return _HOOK in annotations or annotations.get(_HELM_HOOK, "crd-install") != "crd-install"
+    return _HOOK in annotations or annotations.get(helm.HOOK, "crd-install") != "crd-install"
 
 
 def phases_of(hook: Json) -> list[str]:
     named = {name for name in listed(hook, _HOOK) if name in (*PHASES, "Skip")}
-    named = named or {_HELM_PHASES.get(event, "") for event in listed(hook, _HELM_HOOK)}
+    named = named or {_HELM_PHASES.get(event, "") for event in listed(hook, helm.HOOK)}
     return [phase for phase in PHASES if phase in named]
 
 
 def delete_policies(hook: Json) -> set[str]:
     named = set(listed(hook, "argocd.argoproj.io/hook-delete-policy")) & set(_POLICIES.values())
-    from_helm = {_POLICIES[name] for name in listed(hook, "helm.sh/hook-delete-policy") if name in _POLICIES}
+    from_helm = {_POLICIES[name] for name in listed(hook, helm.HOOK_DELETE_POLICY) if name in _POLICIES}
     return named | from_helm or {BEFORE_CREATION}
 
 

@@ -10,7 +10,7 @@ from kube_rehearse.appliers.gitops.argo_hooks import is_hook
 from kube_rehearse.appliers.gitops.argo_settings import SYNC_OPTIONS, Settings, ignored_fields
 from kube_rehearse.appliers.gitops.ignored import keep_live
 from kube_rehearse.appliers.gitops.metadata import listed
-from kube_rehearse.model.objects import CRD, NAMESPACE
+from kube_rehearse.model.objects import CRD, NAMESPACE, RBAC_GROUP
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json
@@ -24,7 +24,7 @@ MANAGER = "argocd-controller"
 Sent = tuple[Outcome, tuple[Refusal, ...]]
 """The outcome, and the step's `recreated_after`."""
 
-_RBAC = "rbac.authorization.k8s.io/v1"
+_RBAC_V1 = f"{RBAC_GROUP}/v1"
 _OUT_OF_SYNC_ONLY, _RESPECT_IGNORED = "ApplyOutOfSyncOnly=true", "RespectIgnoreDifferences=true"
 _COMPARING = frozenset({_OUT_OF_SYNC_ONLY, _RESPECT_IGNORED})
 _ALWAYS_RECREATED = Refusal(Reason.ALREADY_EXISTS, (), "has Replace=true and Force=true")
@@ -88,7 +88,7 @@ def _is_in_sync(server: ApiServer, request: Request) -> bool:
 
 def _rebinds(request: Request, outcome: Outcome) -> bool:
     """`auth reconcile` goes first, and recreates a binding whose role has changed."""
-    return request.resource.api_version == _RBAC and any(
+    return request.resource.api_version == _RBAC_V1 and any(
         refusal.reason is Reason.IMMUTABLE and refusal.path[:1] == ("roleRef",)
         for refusal in outcome.refusals
     )

@@ -1,6 +1,5 @@
 """From the built manifests to the objects that kustomize-controller sends."""
 
-import binascii
 from base64 import b64decode, b64encode
 from dataclasses import dataclass
 from typing import Any
@@ -116,7 +115,7 @@ def _normalised(object_id: ObjectId, body: Json) -> Json:
 def _is_certificate(bundle: str) -> bool:
     try:
         return b"BEGIN CERTIFICATE" in b64decode(bundle)
-    except (binascii.Error, ValueError):
+    except ValueError:
         return False
 
 

@@ -8,13 +8,12 @@ from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.common.server_side import apply_server_side
 from kube_rehearse.appliers.gitops.flux_ownership import LEFT_ALONE, MANAGER, marks_of
 from kube_rehearse.appliers.gitops.ignored import Pattern, from_pointer, keep_live
-from kube_rehearse.model.objects import CRD, RBAC_GROUP, ObjectId
+from kube_rehearse.model.objects import API_SERVICE, CRD, RBAC_GROUP, ObjectId
 from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text, without
 from kube_rehearse.server.api import ApiServer, is_builtin
-from kube_rehearse.server.catalog import API_SERVICE
 from kube_rehearse.server.context import Outcome, Request
 
 _SENT_AS_WRITTEN = (CRD, API_SERVICE, (RBAC_GROUP, "Role"), (RBAC_GROUP, "ClusterRole"))
