@@ -11,7 +11,8 @@ import typer
 
 from kube_rehearse.cli.options import CONNECTION_FLAGS, TARGET_FLAGS, Given, takes
 from kube_rehearse.cli.outputs import print_error
-from kube_rehearse.engine.findings import find
+from kube_rehearse.cluster.kubectl import cluster_flags
+from kube_rehearse.engine.findings import aimed, find
 from kube_rehearse.engine.inputs import load_input
 from kube_rehearse.engine.registry import applier_named, builtin_rules, renderer_named
 from kube_rehearse.engine.replaying import replay
@@ -66,7 +67,7 @@ def helm2_convert(
         items = [revision.secret for revision in conversion.revisions]
         text = json.dumps({"apiVersion": "v1", "kind": "List", "items": items}, indent=2)
         write_atomically(out, f"{text}\n".encode(), private=True)
-    print(*map(printable, _summary(conversion, state, out)), sep="\n")
+    print(*map(printable, _summary(conversion, state, out, _flags(target, state))), sep="\n")
     if report:
         sys.stdout.write(
             "\nThe first upgrade, once the records are created:\n" + renderer_named("text")(report)
@@ -74,6 +75,11 @@ def helm2_convert(
         for failure in report.failures:
             print_error(failure)
         raise typer.Exit(report.exit_status)
+
+
+def _flags(target: Target, state: ClusterState) -> tuple[str, ...]:
+    """Printed commands must reach the cluster that was read: one of them deletes Tiller's records."""
+    return cluster_flags(target.state.connection) if state.basis is Basis.LIVE else ()
 
 
 def _stored_records(target: Target, state: ClusterState, release: str) -> list[Json]:
@@ -96,12 +102,15 @@ def _first_upgrade(target: Target, source: StateSource, conversion: Conversion) 
     bodies = [*(m.body for m in loaded.manifests), *(body for record in records for body in record.objects)]
     state = source.complete_for(bodies) if source.complete_for else source.outline
     rehearsal, rules = replay(loaded, target.apply, converted(state)), builtin_rules()
+    rehearsal.cluster_flags = _flags(target, state)
     findings, crashes = find(rehearsal, rules.values())
     result = TargetResult(None, rehearsal, findings, applier_named(target.apply.applier).on_failure)
     return Report([result], rules, crashes)
 
 
-def _summary(conversion: Conversion, state: ClusterState, out: str | None) -> Iterator[str]:
+def _summary(
+    conversion: Conversion, state: ClusterState, out: str | None, flags: tuple[str, ...]
+) -> Iterator[str]:
     records = f"{count(len(conversion.revisions), 'record')} for release {conversion.release}"
     yield f"Wrote {records} to {out}:" if out else f"Dry run: --out FILE would write {records}:"
     for revision in conversion.revisions:
@@ -114,7 +123,7 @@ def _summary(conversion: Conversion, state: ClusterState, out: str | None) -> It
     if out:
         yield ""
         yield "Create them, which touches no workload. Then delete the file: it holds the release's values."
-        yield f"  {shlex.join(['kubectl', 'create', f'--filename={out}'])}"
+        yield f"  {shlex.join(['kubectl', *flags, 'create', f'--filename={out}'])}"
     yield ""
     yield "Clean up only once Helm 3 has upgraded the release. There is then no way back to Helm 2."
-    yield from (f"  {command}" for command in conversion.clean_up_commands())
+    yield from (f"  {aimed(command, flags)}" for command in conversion.clean_up_commands())
