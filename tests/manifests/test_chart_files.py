@@ -20,3 +20,9 @@ def test_an_endless_file_is_refused(chart):
         api.rehearse(chart=chart, values=["/dev/zero"], offline=True)
     with pytest.raises(api.CannotRunError, match="an archive cannot be read"):
         api.rehearse(chart="/dev/zero", offline=True)
+
+
+def test_a_nul_in_a_setting_is_said_plainly(chart, monkeypatch):
+    monkeypatch.setenv("HELM_BIN", "true")
+    with pytest.raises(api.CannotRunError, match="NUL character"):
+        api.rehearse(chart=chart, set=["a=\0"], offline=True)

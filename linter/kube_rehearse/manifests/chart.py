@@ -62,6 +62,8 @@ class _Template:
             self.release.name,
             "./chart",
         ]
+        if any("\0" in word for word in command):
+            raise CannotRunError(f"helm cannot render {self.chart}: a setting holds a NUL character")
         try:
             done = subprocess.run(
                 command,
