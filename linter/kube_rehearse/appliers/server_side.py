@@ -1,9 +1,12 @@
 """`kubectl apply --server-side`, with its move from client-side apply."""
 
+from dataclasses import replace
+
 from kube_rehearse.appliers.common.kubectl_input import check_flags, writes_of
 from kube_rehearse.appliers.common.replay import Applier, Replay
 from kube_rehearse.appliers.common.server_side import apply_server_side
 from kube_rehearse.model.objects import LAST_APPLIED, annotations_of
+from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json
 from kube_rehearse.server import verdicts
@@ -42,13 +45,22 @@ def _migrate(server: ApiServer, request: Request, first: Outcome, *, force: bool
     server.state.put(request.id, migrated)
     second = server.apply(request, migrated, force=force) if migrated is not stored else None
     if second is None or second.after is None or second.action in (Action.REJECT, Action.UNCHANGED):
-        return [first._replace(after=server.state.get(request.id))]
+        refusals = (*first.refusals, *_only_warned_of(second))
+        return [first._replace(after=server.state.get(request.id), refusals=refusals)]
     if first.action is Action.UNKNOWN and first.refusals:
         return [first._replace(after=second.after)]
     if first.restarts and second.restarts:
         return [first, second._replace(refusals=(), why=_SECOND_APPLY)]
     both = verdicts.compare(request.id, first.before, second.after, first.why)
     return [both._replace(refusals=first.refusals)]
+
+
+def _only_warned_of(second: Outcome | None) -> list[Refusal]:
+    """A dropped field that cannot change stays for now, and the next apply is refused for it."""
+    refusals = second.refusals if second and second.action is Action.REJECT else ()
+    return [
+        replace(refusal, force=Force.TOLERATED) for refusal in refusals if refusal.reason is Reason.IMMUTABLE
+    ]
 
 
 def _owners_of_annotation(body: Json, operation: str) -> set[str]:
