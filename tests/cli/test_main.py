@@ -101,3 +101,18 @@ def test_no_line_of_the_text_report_is_a_workflow_command(tmp_path):
     lines = rehearse("-f", ".", "--offline", cwd=tmp_path).out.splitlines()
     assert any("::error::x" in line and "3.json" in line for line in lines)
     assert [line for line in lines if line.lstrip().startswith("::")] == []
+
+
+def test_being_terminated_leaves_no_child_process(tmp_path):
+    (tmp_path / "kustomization.yaml").write_text("resources: []\n")
+    slow = tmp_path / "kubectl"
+    slow.write_text("#!/bin/sh\nsleep 0.5\necho $$ > started\nexec sleep 60\n")
+    slow.chmod(0o755)
+    os.mkfifo(tmp_path / "started")
+    environment = {**os.environ, "KUBECTL_PATH": str(slow)}
+    with subprocess.Popen([*COMMAND, "-k", ".", "--offline"], cwd=tmp_path, env=environment) as process:
+        child = int((tmp_path / "started").read_text())
+        process.terminate()
+    assert process.returncode == 143
+    with pytest.raises(ProcessLookupError):
+        os.kill(child, 0)

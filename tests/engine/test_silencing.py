@@ -31,6 +31,7 @@ def test_severity_per_rule(check, level, left):
         {"object": "ConfigMap/B*"},
         {"object": "ConfigMap/default/Bad", "target": "app"},
         {"path": "deploy"},
+        {"path": "."},
         {"path": "./deploy/*.yaml", "rule": ["schema", "invalid-value"]},
     ],
 )

@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import re
+import signal
 import sys
 from importlib import import_module
 
@@ -37,6 +38,8 @@ _BOOLEAN_WITH_VALUE = re.compile(r"(--[a-z-]+)=(true|false)")
 def main() -> None:
     # A run builds one large tree with no cycles to free, and then ends.
     gc.disable()
+    # As for Ctrl-C: unwinding removes temporary files and ends child processes.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

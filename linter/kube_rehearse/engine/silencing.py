@@ -117,7 +117,7 @@ def _names(object_id: ObjectId) -> tuple[str, str]:
 
 
 def _is_under(file: str, pattern: str) -> bool:
-    return any(
+    return pattern == "." or any(
         fnmatchcase(name, glob)
         for name in (file, os.path.relpath(file))
         for glob in (pattern, f"{pattern}/*")
