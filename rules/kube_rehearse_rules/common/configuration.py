@@ -44,7 +44,9 @@ def _references(pod: Json, kind: GroupKind) -> Iterator[tuple[str, str | None, b
             name = dig_text(source, "name") or dig_text(source, "secretName")
             keys = {dig_text(item, "path"): dig_text(item, "key") for item in dig_maps(source, "items")}
             at_start = dig_text(volume, "name") in init_only
-            yield from ((name, key, at_start) for key in list(keys.values()) or [None])
+            yield from ((name, key, at_start) for key in keys.values())
+            if not keys:
+                yield name, None, at_start
             yield from ((name, keys.get(file, file), True) for file in files if file)
 
 

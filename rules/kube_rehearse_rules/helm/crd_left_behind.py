@@ -32,7 +32,9 @@ _REMEDY = (
 @rule("helm-crd-left-behind", Severity.WARNING, "A CRD in crds/ that Helm will not update.", EXPLANATION)
 def helm_crd_left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
     problems = list(_left_behind(rehearsal))
-    spots = [problem.spots[0] for problem in problems if problem.severity is None]
+    spots = [
+        spot for each in problems if each.severity is None for spot in each.spots if isinstance(spot, Spot)
+    ]
     if len(spots) > _MOST_REPORTED_SINGLY:
         names = some((spot.step.id.name for spot in spots), MOST_SPOTS)
         message = (
