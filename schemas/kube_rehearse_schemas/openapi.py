@@ -14,6 +14,7 @@ Schema = dict[str, Any]
 
 OLDEST = (1, 25)
 NEWEST = (1, 37)
+OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
 
 
 def nearest_version(version: tuple[int, int] | None) -> tuple[int, int]:

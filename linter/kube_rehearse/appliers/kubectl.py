@@ -1,7 +1,7 @@
 """`kubectl apply`, client side."""
 
 from kube_rehearse.appliers.common.client_side import EDITED_SINCE, apply_client_side, body_to_create
-from kube_rehearse.appliers.common.kubectl_input import check_flags, writes_of
+from kube_rehearse.appliers.common.kubectl_input import ON_FAILURE, check_flags, writes_of
 from kube_rehearse.appliers.common.kubectl_prune import prunable_resources, prune
 from kube_rehearse.appliers.common.recreate import recreate
 from kube_rehearse.appliers.common.replay import Applier, Replay, Write
@@ -35,4 +35,4 @@ def _force(replay: Replay, write: Write, outcome: Outcome) -> None:
     replay.record(write, outcome, recreated_after=grounds)
 
 
-APPLIER = Applier(_replay, "kubectl goes on after an error, so this apply would end half done.")
+APPLIER = Applier(_replay, ON_FAILURE)

@@ -1,17 +1,16 @@
 """Which kinds the server serves."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from typing import NamedTuple
 
-from kube_rehearse.model.objects import CRD, GroupKind, ObjectId, Resource, group_of, id_of
+from kube_rehearse.model.objects import API_SERVICE, CRD, GroupKind, ObjectId, Resource, group_of, id_of
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import ANY_KIND, Basis, ClusterState, Scope
 from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text
+from kube_rehearse.server.hints import closest
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS, BuiltinKind
 from kube_rehearse_schemas.openapi import NEWEST
 
-API_SERVICE = ("apiregistration.k8s.io", "APIService")
 FIRST_INSTALL = "it fails on a first install"
 BUILTIN_GROUPS = frozenset(group_of(api_version) for api_version, _ in BUILTIN_KINDS)
 
@@ -37,9 +36,8 @@ def served_resource(crd: Json, version: str) -> Resource | None:
 
 def served_with(served: dict[tuple[str, str], Resource], crd: Json) -> dict[tuple[str, str], Resource]:
     """Discovery once this CRD is established."""
-    others = {
-        key: resource for key, resource in served.items() if resource.group_kind != kind_defined_by(crd)
-    }
+    kind = kind_defined_by(crd)
+    others = {key: resource for key, resource in served.items() if resource.group_kind != kind}
     own = (served_resource(crd, dig_text(version, "name")) for version in dig_maps(crd, "spec", "versions"))
     return others | {(resource.api_version, resource.kind): resource for resource in own if resource}
 
@@ -124,8 +122,7 @@ class Catalog:
 
     def _map_misspelt(self, api_version: str, kind: str) -> Mapping:
         current = [" ".join(key) for key, builtin in BUILTIN_KINDS.items() if not builtin.removed]
-        close = get_close_matches(f"{api_version} {kind}", current, 1, 0.7)
-        refusal = _unknown("is not a kind that Kubernetes has", "".join(close))
+        refusal = _unknown("is not a kind that Kubernetes has", closest(f"{api_version} {kind}", current))
         if self._state.served is not None or (self._state.version and self._state.version <= NEWEST):
             return Mapping(None, refusal)
         return Mapping(None, refusal.only_if("a server newer than our schemas may know it"))

@@ -34,11 +34,13 @@ def _references(pod: Json, kind: GroupKind) -> Iterator[tuple[str, str | None, b
         for variable in dig_maps(container, "env"):
             reference = dig_map(variable, "valueFrom", f"{word}KeyRef")
             yield dig_text(reference, "name"), dig_text(reference, "key"), True
-    mounts = [mount for container in containers for mount in dig_maps(container, "volumeMounts")]
-    init_only = {dig_text(mount, "name") for mount in mounts} - _mounted_while_running(pod)
+    sub_paths: dict[str, list[str]] = {}
+    for mount in (mount for container in containers for mount in dig_maps(container, "volumeMounts")):
+        sub_paths.setdefault(dig_text(mount, "name"), []).append(dig_text(mount, "subPath"))
+    init_only = sub_paths.keys() - _mounted_while_running(pod)
     for volume in dig_maps(pod, "volumes"):
         # The kubelet updates a mounted volume, but never a file mounted by subPath.
-        files = [dig_text(mount, "subPath") for mount in mounts if mount.get("name") == volume.get("name")]
+        files = sub_paths.get(dig_text(volume, "name"), [])
         for holder in (volume, *dig_maps(volume, "projected", "sources")):
             source = dig_map(holder, word)
             name = dig_text(source, "name") or dig_text(source, "secretName")

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
-from kube_rehearse.model.objects import CRD, GroupKind, ObjectId
+from kube_rehearse.model.objects import CLAIM, CRD, GroupKind, ObjectId
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.steps import Step
@@ -13,14 +13,8 @@ from kube_rehearse.model.workloads import JOB, REPLICA_SET, ROLLING_KINDS
 from kube_rehearse.server.catalog import BUILTIN_GROUPS
 from kube_rehearse_rules.common.adoption import replace_workload
 from kube_rehearse_rules.common.commands import kubectl
-from kube_rehearse_rules.common.replacement import Replacement
-from kube_rehearse_rules.common.stateful_sets import (
-    CLAIM,
-    SIZE,
-    class_that_forbids_growth,
-    growing,
-    grows,
-)
+from kube_rehearse_rules.common.replacement import Replacement, kubectl_in
+from kube_rehearse_rules.common.stateful_sets import SIZE, class_that_forbids_growth, growing, grows
 
 _VOLUME = ("", "PersistentVolume")
 _RETAIN = ("--type=merge", '--patch={"spec":{"persistentVolumeReclaimPolicy":"Retain"}}')
@@ -100,10 +94,8 @@ def _replace_claim(step: Step, rehearsal: Rehearsal) -> Replacement:
         )
         commands = growing([step.id], step.before, step.after, rehearsal.before)
         return Replacement(f"let {forbidding} expand, grow the claim", cost, commands)
-    delete, cost = (
-        kubectl("delete", step.id),
-        "the deletion waits until no pod uses it, and the new claim starts empty",
-    )
+    delete = kubectl("delete", step.id)
+    cost = "the deletion waits until no pod uses it, and the new claim starts empty"
     if volume := dig_text(step.before, "spec", "volumeName"):
         retain = kubectl("patch", ObjectId(*_VOLUME, None, volume), *_RETAIN)
         cost += f"; copy the data from PersistentVolume {volume}"
@@ -121,7 +113,7 @@ def _replace_volume(step: Step, _: Rehearsal) -> Replacement:
 
 
 def _replace_definition(step: Step, _: Rehearsal) -> Replacement:
-    save = shlex.join(["kubectl", "get", "--all-namespaces", "--output=yaml", "--", step.id.name])
+    save = kubectl_in(None, "get", "--all-namespaces", "--output=yaml", "--", step.id.name)
     commands = (f"{save} > {shlex.quote(f'saved-{step.id.name}.yaml')}", kubectl("delete", step.id))
     cost = "every object of its kind is deleted with it, and their operator may destroy what they manage"
     return Replacement("save its objects, delete it", cost, commands)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from kube_rehearse.model.objects import ObjectId, labels_of
+from kube_rehearse.model.objects import RBAC_GROUP, ObjectId, labels_of
 from kube_rehearse.model.selectors import selects
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, dig_list, dig_map, dig_maps, dig_text
 from kube_rehearse.model.workloads import template_of
 
-_RBAC = "rbac.authorization.k8s.io"
 _WRITES = ("create", "update", "patch")
 
 
@@ -18,7 +17,7 @@ def binding_that_lets_write(
     pod = dig_map(template_of(workload), "spec")
     account = dig_text(pod, "serviceAccountName") or "default"
     for kind in ("ClusterRoleBinding", "RoleBinding"):
-        for binding_id, binding in state.of_kind((_RBAC, kind)).items():
+        for binding_id, binding in state.of_kind((RBAC_GROUP, kind)).items():
             subjects = dig_maps(binding, "subjects")
             if any(
                 _is_account(subject, binding_id, workload_id.namespace, account) for subject in subjects
@@ -48,10 +47,10 @@ def _rules_granted(state: ClusterState, binding_id: ObjectId, binding: Json) -> 
     kind, name = dig_text(binding, "roleRef", "kind"), dig_text(binding, "roleRef", "name")
     if (kind, name) == ("ClusterRole", "cluster-admin"):  # a stock role, which dumps may leave out
         yield {"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}
-    role = state.get(ObjectId(_RBAC, kind, binding_id.namespace if kind == "Role" else None, name))
+    role = state.get(ObjectId(RBAC_GROUP, kind, binding_id.namespace if kind == "Role" else None, name))
     yield from dig_maps(role, "rules")
     for selector in dig_maps(role, "aggregationRule", "clusterRoleSelectors"):
-        for part in state.of_kind((_RBAC, "ClusterRole")).values():
+        for part in state.of_kind((RBAC_GROUP, "ClusterRole")).values():
             if selects(selector, labels_of(part)):
                 yield from dig_maps(part, "rules")
 

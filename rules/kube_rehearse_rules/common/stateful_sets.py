@@ -3,7 +3,7 @@
 import json
 import re
 
-from kube_rehearse.model.objects import ObjectId
+from kube_rehearse.model.objects import CLAIM, STORAGE_CLASS, ObjectId
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text, with_value
 from kube_rehearse.model.workloads import pod_count, template_of
@@ -13,9 +13,7 @@ from kube_rehearse.server.builtin.updates import differs
 from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.replacement import Replacement
 
-CLAIM = ("", "PersistentVolumeClaim")
 SIZE = ("spec", "resources", "requests", "storage")
-_CLASS = ("storage.k8s.io", "StorageClass")
 _IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"
 _MOST_PODS = 100
 
@@ -55,8 +53,8 @@ def grows(old: Json | None, new: Json | None) -> bool:
 
 
 def class_that_forbids_growth(claim: Json | None, state: ClusterState) -> ObjectId | None:
-    name = dig_text(claim, "spec", "storageClassName") or default_class(state, _CLASS, _IS_DEFAULT)
-    key = ObjectId(*_CLASS, None, name or "")
+    name = dig_text(claim, "spec", "storageClassName") or default_class(state, STORAGE_CLASS, _IS_DEFAULT)
+    key = ObjectId(*STORAGE_CLASS, None, name or "")
     found = state.get(key)
     return key if found is not None and not found.get("allowVolumeExpansion") else None
 
@@ -88,10 +86,8 @@ def _templates(stateful_set: Json) -> dict[str, Json]:
 
 def _pods(set_id: ObjectId, stateful_set: Json) -> list[ObjectId]:
     start = dig(stateful_set, "spec", "ordinals", "start")
-    first, number = (
-        start if isinstance(start, int) else 0,
-        min(pod_count(set_id, stateful_set) or 0, _MOST_PODS),
-    )
+    first = start if isinstance(start, int) else 0
+    number = min(pod_count(set_id, stateful_set) or 0, _MOST_PODS)
     return [ObjectId("", "Pod", set_id.namespace, f"{set_id.name}-{first + i}") for i in range(number)]
 
 

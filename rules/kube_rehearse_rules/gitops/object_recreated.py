@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import CONFIG_MAP, CRD, NAMESPACE, RBAC_GROUP, SECRET, SERVICE, GroupKind
+from kube_rehearse.model.objects import (
+    CLAIM,
+    CONFIG_MAP,
+    CRD,
+    NAMESPACE,
+    RBAC_GROUP,
+    SECRET,
+    SERVICE,
+    GroupKind,
+)
 from kube_rehearse.model.paths import format_path
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
@@ -24,7 +33,7 @@ EXPLANATION = """
     and Namespaces are reported by `destructive-prune`.
 """
 _BINDINGS = ((RBAC_GROUP, "RoleBinding"), (RBAC_GROUP, "ClusterRoleBinding"))
-_HOLD_DATA = (CRD, NAMESPACE, ("", "PersistentVolumeClaim"))
+_HOLD_DATA = (CRD, NAMESPACE, CLAIM)
 _LOSSES: dict[GroupKind, str] = {
     **dict.fromkeys((DEPLOYMENT, DAEMON_SET, REPLICA_SET), "every pod at once, with no rolling update"),
     **dict.fromkeys((SECRET, CONFIG_MAP), "every key that the manifest does not hold"),

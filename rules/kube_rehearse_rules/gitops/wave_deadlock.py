@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import ObjectId
+from kube_rehearse.model.objects import SERVICE_ACCOUNT, ObjectId
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
@@ -70,7 +70,7 @@ def _needs(step: Step) -> dict[ObjectId, FieldPath]:
         if not dig_map(body, *path[:-1]).get("optional")
     }
     # The cluster makes this one in every Namespace.
-    needs.pop(ObjectId("", "ServiceAccount", step.id.namespace, "default"), None)
+    needs.pop(ObjectId(*SERVICE_ACCOUNT, step.id.namespace, "default"), None)
     return needs
 
 

@@ -3,27 +3,15 @@ from collections.abc import Iterator
 from kube_rehearse.model.changes import Change, changes
 from kube_rehearse.model.display import count
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import (
-    content_of,
-)
+from kube_rehearse.model.helm import CRDS_STAGE
+from kube_rehearse.model.objects import content_of
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.model.values import (
-    Json,
-    dig_map,
-    without,
-)
-from kube_rehearse.model.workloads import (
-    ROLLING_KINDS,
-    template_of,
-)
-from kube_rehearse_rules.common.explaining import (
-    MOST_SPOTS,
-    Details,
-    change_details,
-)
+from kube_rehearse.model.values import Json, dig_map, without
+from kube_rehearse.model.workloads import ROLLING_KINDS, template_of
+from kube_rehearse_rules.common.explaining import MOST_SPOTS, Details, change_details
 
 EXPLANATION = """
 Two documents of one apply have the same group, kind, namespace and name. The API version does not
@@ -55,7 +43,7 @@ def _copies(steps: list[Step]) -> list[Step]:
     """Hooks of different events share a name on purpose, and Helm skips in crds/ what exists."""
     collide = any(refusal.reason is Reason.DUPLICATE for step in steps for refusal in step.refusals)
     written = (
-        step for step in steps if step.manifest and (step.stage, step.action) != ("crds/", Action.SKIP)
+        step for step in steps if step.manifest and (step.stage, step.action) != (CRDS_STAGE, Action.SKIP)
     )
     return list({step.manifest: step for step in written if collide or not step.hook}.values())
 

@@ -3,23 +3,13 @@ from collections.abc import Iterator
 
 from kube_rehearse.model.display import some
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import (
-    ObjectId,
-)
+from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.selectors import format_selector, selects
-from kube_rehearse.model.values import (
-    Json,
-    dig_map,
-)
-from kube_rehearse.model.workloads import (
-    ROLLING_KINDS,
-    pod_labels_of,
-)
-from kube_rehearse_rules.common.explaining import (
-    MOST_SPOTS,
-)
+from kube_rehearse.model.values import Json, dig_map
+from kube_rehearse.model.workloads import ROLLING_KINDS, pod_labels_of
+from kube_rehearse_rules.common.explaining import MOST_SPOTS
 from kube_rehearse_rules.common.selector_fields import SELECTOR
 
 EXPLANATION = """

@@ -1,18 +1,12 @@
 from collections.abc import Iterator
 
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import (
-    ObjectId,
-)
+from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.selectors import format_selector, selects
 from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.model.values import (
-    Json,
-    dig_map,
-    dig_text,
-)
+from kube_rehearse.model.values import Json, dig_map, dig_text
 from kube_rehearse.model.workloads import (
     ROLLING_KINDS,
     STATEFUL_SET,

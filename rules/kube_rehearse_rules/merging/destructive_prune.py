@@ -7,7 +7,15 @@ from functools import cached_property
 from kube_rehearse.model.display import count, some
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.helm import HOOK, PRUNE_STAGE
-from kube_rehearse.model.objects import CRD, LAST_APPLIED, NAMESPACE, GroupKind, ObjectId
+from kube_rehearse.model.objects import (
+    CLAIM,
+    CRD,
+    LAST_APPLIED,
+    NAMESPACE,
+    STORAGE_CLASS,
+    GroupKind,
+    ObjectId,
+)
 from kube_rehearse.model.paths import format_path
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
@@ -28,7 +36,7 @@ EXPLANATION = """
     Keep the object in the input, or mark the live object so that the applier lets go of it. The finding
     gives the command for the applier in use.
 """
-CLAIM, VOLUME = ("", "PersistentVolumeClaim"), ("", "PersistentVolume")
+_VOLUME = ("", "PersistentVolume")
 _HELM_MARK = "helm.sh/resource-policy=keep"
 _MARKS = {
     "kubectl": f"{LAST_APPLIED}-",
@@ -62,9 +70,8 @@ def _remedy(step: Step, applier: str) -> tuple[str, tuple[str, ...]]:
         annotation = "argocd.argoproj.io/hook" if applier == "argocd" else HOOK
         return f"remove {annotation} from it; it is then created along with the other objects, not before", ()
     remedy = "put it back in the input, or first tell the applier to let go of it, which leaves it unmanaged"
-    return remedy, (
-        kubectl("annotate", step.id, "--overwrite", _MARKS[applier]),
-    ) if applier in _MARKS else ()
+    mark = _MARKS.get(applier)
+    return remedy, (kubectl("annotate", step.id, "--overwrite", mark),) if mark else ()
 
 
 class _Losses:
@@ -74,10 +81,8 @@ class _Losses:
         self._before, self._after = rehearsal.before, rehearsal.after
 
     def of_claim(self, step: Step) -> str:
-        volume = self._before.get(ObjectId(*VOLUME, None, dig_text(step.before, "spec", "volumeName")))
-        class_id = ObjectId(
-            "storage.k8s.io", "StorageClass", None, dig_text(step.before, "spec", "storageClassName")
-        )
+        volume = self._before.get(ObjectId(*_VOLUME, None, dig_text(step.before, "spec", "volumeName")))
+        class_id = ObjectId(*STORAGE_CLASS, None, dig_text(step.before, "spec", "storageClassName"))
         policy = dig(volume, "spec", "persistentVolumeReclaimPolicy") or dig(
             self._before.get(class_id), "reclaimPolicy"
         )
@@ -134,7 +139,7 @@ class _Losses:
 
 _LOSSES: dict[GroupKind, Callable[[_Losses, Step], str]] = {
     CLAIM: _Losses.of_claim,
-    VOLUME: _Losses.of_volume,
+    _VOLUME: _Losses.of_volume,
     CRD: _Losses.of_definition,
     NAMESPACE: _Losses.of_namespace,
     STATEFUL_SET: _Losses.of_stateful_set,

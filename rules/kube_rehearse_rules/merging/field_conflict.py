@@ -1,6 +1,5 @@
 """An apply that would change fields which someone else manages."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from kube_rehearse.model.display import count, show, some
@@ -12,6 +11,7 @@ from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Step
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.server.fields.ownership import OWNERS_UNSEEN
+from kube_rehearse_rules.common.explaining import by_step
 from kube_rehearse_rules.common.managers import is_controller
 
 EXPLANATION = """
@@ -31,10 +31,7 @@ _MOST_FIELDS = 8
 
 @rule("field-conflict", Severity.ERROR, "The apply changes a field that someone else manages", EXPLANATION)
 def field_conflict(rehearsal: Rehearsal) -> Iterator[Problem]:
-    by_step: dict[Step, list[Refusal]] = defaultdict(list)
-    for step, refusal in rehearsal.refused(Reason.CONFLICT):
-        by_step[step].append(refusal)
-    for step, conflicts in by_step.items():
+    for step, conflicts in by_step(rehearsal.refused(Reason.CONFLICT)):
         conflicts.sort(key=lambda conflict: conflict.force is not Force.CERTAIN)
         first = conflicts[0]
         fields = count(len({conflict.path for conflict in conflicts}), "field")

@@ -5,9 +5,7 @@ from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
-from kube_rehearse_rules.common.explaining import (
-    refusal_problem,
-)
+from kube_rehearse_rules.common.explaining import refusal_problem
 from kube_rehearse_rules.common.sequencing import how_to_wait_for
 
 EXPLANATION = """

@@ -6,16 +6,9 @@ from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
-from kube_rehearse.model.values import (
-    dig_maps,
-    dig_text,
-)
-from kube_rehearse.server.admission.conversion import stored_versions
-from kube_rehearse.server.custom.schemas import storage_version
-from kube_rehearse_rules.common.explaining import (
-    by_step,
-    refusal_problem,
-)
+from kube_rehearse.model.values import dig_maps, dig_text
+from kube_rehearse.server.custom.schemas import storage_version, stored_versions
+from kube_rehearse_rules.common.explaining import by_step, refusal_problem
 
 EXPLANATION = """
 A CRD must keep every version in its `status.storedVersions`, as objects may still be stored in it. The

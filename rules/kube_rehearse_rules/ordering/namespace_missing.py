@@ -6,10 +6,7 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.server.admission.namespaces import COMES_LATER, TERMINATING
-from kube_rehearse_rules.common.explaining import (
-    caveat_of,
-    refusal_problem,
-)
+from kube_rehearse_rules.common.explaining import caveat_of, refusal_problem
 from kube_rehearse_rules.common.sequencing import how_to_wait_for
 
 EXPLANATION = """

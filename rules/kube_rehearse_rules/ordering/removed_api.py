@@ -4,9 +4,7 @@ from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
-from kube_rehearse_rules.common.explaining import (
-    refusal_problem,
-)
+from kube_rehearse_rules.common.explaining import refusal_problem
 
 EXPLANATION = """
 The manifest uses a built-in API version that the server no longer serves. Objects that exist are not

@@ -1,31 +1,19 @@
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from kube_rehearse.model.changes import Change
 from kube_rehearse.model.display import some
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import (
-    CONFIG_MAP,
-    SECRET,
-    ObjectId,
-    annotations_of,
-)
+from kube_rehearse.model.objects import CONFIG_MAP, SECRET, ObjectId, annotations_of
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.model.values import (
-    Json,
-    dig,
-)
-from kube_rehearse.model.workloads import (
-    ROLLING_KINDS,
-    pod_count,
-)
+from kube_rehearse.model.values import Json, dig
+from kube_rehearse.model.workloads import ROLLING_KINDS, pod_count
 from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.configuration import changed_keys, reads_of
-from kube_rehearse_rules.common.explaining import (
-    MOST_SPOTS,
-)
+from kube_rehearse_rules.common.explaining import MOST_SPOTS
 
 EXPLANATION = """
 A ConfigMap or Secret changes, and pods that read it only when they start do not restart. That is the case
@@ -49,20 +37,21 @@ def config_not_reloaded(rehearsal: Rehearsal) -> Iterator[Problem]:
     changed = {
         step.id: step for step in rehearsal.steps_of(CONFIG_MAP, SECRET) if step.action is Action.UPDATE
     }
+    keys_of = cache(_certainly_changed)
     stale: dict[Step, dict[ObjectId, str]] = defaultdict(dict)
     for workload_id, workload in _running_on(rehearsal, {key.namespace for key in changed}):
         for read in reads_of(workload_id, workload):
             if read.only_at_start and (step := changed.get(read.source)):
-                keys = [key for key in _certainly_changed(step) if read.key in (None, key)]
-                if keys:
-                    stale[step].setdefault(workload_id, keys[0])
+                key = next(iter(keys_of(step)), None) if read.key is None else read.key
+                if key in keys_of(step):
+                    stale[step].setdefault(workload_id, key)
     for step, readers in stale.items():
         key = next(iter(readers.values()))
         yield Problem(
             f"{step.id} changes, and the pods of {some(readers, 3)} keep the old value",
             "restart them after the apply, or put a checksum of the data in a pod annotation; "
             "either costs a rolling restart",
-            (Spot(step, (changed_keys(step)[key], key)),),
+            (Spot(step, (keys_of(step)[key], key)),),
             commands=tuple(kubectl("rollout restart", r) for r in list(readers)[:MOST_SPOTS]),
         )
 
@@ -82,9 +71,9 @@ def _running_on(rehearsal: Rehearsal, namespaces: set[str | None]) -> Iterator[t
                 yield key, workload
 
 
-def _certainly_changed(step: Step) -> list[str]:
-    return [
-        key
+def _certainly_changed(step: Step) -> dict[str, str]:
+    return {
+        key: field
         for key, field in changed_keys(step).items()
         if Change((), dig(step.before, field, key), dig(step.after, field, key)).certain
-    ]
+    }

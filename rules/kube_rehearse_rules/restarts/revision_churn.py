@@ -5,26 +5,15 @@ from itertools import islice
 from kube_rehearse.model.changes import Change, changes
 from kube_rehearse.model.display import count, show, some
 from kube_rehearse.model.findings import Severity
+from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.paths import FieldPath, format_path, translate
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.model.values import (
-    Json,
-    dig_map,
-    dig_text,
-)
-from kube_rehearse.model.workloads import (
-    ROLLING_KINDS,
-    TEMPLATE,
-    containers_of,
-    pods_replaced,
-    template_of,
-)
+from kube_rehearse.model.values import Json, dig_map, dig_text
+from kube_rehearse.model.workloads import ROLLING_KINDS, TEMPLATE, containers_of, pods_replaced, template_of
 from kube_rehearse_rules.common.configuration import changed_keys, reads_of
-from kube_rehearse_rules.common.explaining import (
-    MOST_SPOTS,
-)
+from kube_rehearse_rules.common.explaining import MOST_SPOTS
 from kube_rehearse_rules.common.stamps import Stamp, looks_random, template_stamps
 
 EXPLANATION = """
@@ -54,7 +43,8 @@ def revision_churn(rehearsal: Rehearsal) -> Iterator[Problem]:
     stamped: dict[str, list[Spot]] = defaultdict(list)
     explained = set()
     for step in rehearsal.steps_of(*ROLLING_KINDS):
-        if _pulls_at_every_start(step.after) if step.restarts or step.before is None else True:
+        starts_pods = step.restarts or step.before is None
+        if not starts_pods or _pulls_at_every_start(step.after):
             continue
         if (
             step.restarts
@@ -132,11 +122,14 @@ def _pulls_at_every_start(workload: Json | None) -> bool:
 
 
 def _config_changes(step: Step, rehearsal: Rehearsal) -> bool:
+    keys_read: dict[ObjectId, set[str | None]] = defaultdict(set)
     for read in reads_of(step.id, step.after):
-        for source in rehearsal.steps_by_object.get(read.source, ()):
+        keys_read[read.source].add(read.key)
+    for source_id, wanted in keys_read.items():
+        for source in rehearsal.steps_by_object.get(source_id, ()):
             unstable = rehearsal.input.unstable.get(source.manifest, []) if source.manifest else []
             keys = changed_keys(source).keys() - {path[-1] for path in unstable}
-            if source.action is not Action.REJECT and (read.key in keys or (keys and read.key is None)):
+            if source.action is not Action.REJECT and keys and (None in wanted or keys & wanted):
                 return True
     return False
 

@@ -8,7 +8,7 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Step
 from kube_rehearse.model.values import dig_maps, dig_text
-from kube_rehearse.server.admission.conversion import stored_versions
+from kube_rehearse.server.custom.schemas import stored_versions
 from kube_rehearse_rules.common.explaining import caveat_of
 
 EXPLANATION = """

@@ -5,14 +5,9 @@ from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
-from kube_rehearse.model.values import (
-    dig,
-)
+from kube_rehearse.model.values import dig
 from kube_rehearse.server.builtin.decoding import is_malformed
-from kube_rehearse_rules.common.explaining import (
-    field_clause,
-    refusal_problem,
-)
+from kube_rehearse_rules.common.explaining import field_clause, refusal_problem
 
 EXPLANATION = """
 The value fits the schema and the server still refuses it: a name that is too long, a port out of range,

@@ -1,18 +1,11 @@
 from collections.abc import Iterator
 
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import (
-    LAST_APPLIED,
-    annotations_of,
-)
+from kube_rehearse.model.objects import LAST_APPLIED, annotations_of
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule, severity_of
-from kube_rehearse_rules.common.explaining import (
-    caveat_of,
-    field_clause,
-    refusal_problem,
-)
+from kube_rehearse_rules.common.explaining import caveat_of, field_clause, refusal_problem
 
 EXPLANATION = """
 The server limits an object's annotations to 256 KiB, a ConfigMap's or Secret's data to 1 MiB, and a

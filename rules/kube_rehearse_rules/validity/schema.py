@@ -5,14 +5,9 @@ from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
 from kube_rehearse.model.steps import Step
-from kube_rehearse.model.values import (
-    dig,
-)
+from kube_rehearse.model.values import dig
 from kube_rehearse.server.builtin.decoding import is_malformed
-from kube_rehearse_rules.common.explaining import (
-    field_clause,
-    refusal_problem,
-)
+from kube_rehearse_rules.common.explaining import field_clause, refusal_problem
 
 EXPLANATION = """
 A field is unknown, has the wrong type, or is required and missing.

@@ -5,16 +5,9 @@ from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
 from kube_rehearse.model.selectors import format_selector
-from kube_rehearse.model.values import (
-    dig_map,
-)
-from kube_rehearse.model.workloads import (
-    pod_labels_of,
-)
-from kube_rehearse_rules.common.explaining import (
-    by_step,
-    refusal_problem,
-)
+from kube_rehearse.model.values import dig_map
+from kube_rehearse.model.workloads import pod_labels_of
+from kube_rehearse_rules.common.explaining import by_step, refusal_problem
 from kube_rehearse_rules.common.selector_fields import SELECTOR
 
 EXPLANATION = """

@@ -2,19 +2,13 @@ from collections.abc import Iterator
 
 from kube_rehearse.model.display import some
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import (
-    CRD,
-)
+from kube_rehearse.model.objects import CRD
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.state import Scope
 from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.model.values import (
-    dig_text,
-)
-from kube_rehearse.model.workloads import (
-    TEMPLATE,
-)
+from kube_rehearse.model.values import dig_text
+from kube_rehearse.model.workloads import TEMPLATE
 from kube_rehearse.server.admission.backends import workloads_behind
 from kube_rehearse.server.admission.conversion import conversion_service
 from kube_rehearse.server.catalog import kind_defined_by

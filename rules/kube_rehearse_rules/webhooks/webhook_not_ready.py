@@ -3,20 +3,13 @@ from collections.abc import Iterator
 
 from kube_rehearse.model.display import count, some
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import (
-    ObjectId,
-)
+from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Step
 from kube_rehearse_rules.common.commands import kubectl
-from kube_rehearse_rules.common.explaining import (
-    MOST_SPOTS,
-    by_step,
-    caveat_of,
-    refusal_problem,
-)
+from kube_rehearse_rules.common.explaining import MOST_SPOTS, by_step, caveat_of, refusal_problem
 from kube_rehearse_rules.common.sequencing import how_to_wait_for
 
 EXPLANATION = """

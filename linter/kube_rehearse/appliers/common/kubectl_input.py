@@ -12,6 +12,8 @@ from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.server.context import Outcome
 
+ON_FAILURE = "kubectl goes on after an error, so this apply would end half done."
+
 
 def check_flags(options: ApplyOptions, *, server_side: bool) -> None:
     refused = {

@@ -94,9 +94,6 @@ def _delete(run: Run, object_id: ObjectId, api_version: str) -> Step:
         step.stage, step.why = "", "the release drops it, but its helm.sh/resource-policy is keep"
     else:
         outcome = run.server.delete(object_id, api_version)
-        step.action, step.refusals, step.why = (
-            outcome.action,
-            outcome.refusals,
-            "the release no longer holds it",
-        )
+        step.action, step.refusals = outcome.action, outcome.refusals
+        step.why = "the release no longer holds it"
     return step

@@ -5,12 +5,11 @@ from dataclasses import replace
 from kube_rehearse.appliers.common.preconditions import check_preconditions
 from kube_rehearse.appliers.common.server_side import apply_server_side
 from kube_rehearse.appliers.helm.run import MANAGER, RECORDS_NOT_KNOWN, Run
-from kube_rehearse.model.objects import Resource
+from kube_rehearse.model.objects import API_SERVICE, Resource
 from kube_rehearse.model.refusals import Force, Reason
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json
 from kube_rehearse.server.api import is_builtin
-from kube_rehearse.server.catalog import API_SERVICE
 from kube_rehearse.server.context import Outcome, Request
 from kube_rehearse.server.merge import json_merge, strategic
 from kube_rehearse.server.merge.errors import MergeError

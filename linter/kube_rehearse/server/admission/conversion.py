@@ -2,10 +2,15 @@
 
 from kube_rehearse.model.objects import ObjectId, id_of
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, dig_list, dig_map
+from kube_rehearse.model.values import Json, dig_map
 from kube_rehearse.server.admission.backends import Backends, Status, service_of
 from kube_rehearse.server.context import Context
-from kube_rehearse.server.custom.schemas import converts_by_webhook, storage_version, version_named
+from kube_rehearse.server.custom.schemas import (
+    converts_by_webhook,
+    storage_version,
+    stored_versions,
+    version_named,
+)
 from kube_rehearse.server.fields import entries
 
 
@@ -13,10 +18,6 @@ def conversion_service(crd: Json | None) -> ObjectId | None:
     if not converts_by_webhook(crd):
         return None
     return service_of(dig_map(crd, "spec", "conversion", "webhook", "clientConfig"))
-
-
-def stored_versions(crd: Json | None) -> list[str]:
-    return [str(version) for version in dig_list(crd, "status", "storedVersions")] or [storage_version(crd)]
 
 
 def refuse_write(

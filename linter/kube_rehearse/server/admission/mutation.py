@@ -48,12 +48,12 @@ def _keep_items(old: list[Any], new: list[Any], wanted: Any, previous: Any) -> l
         only_added_to = all(item in old for item in new)
         return old if previous is _NOT_KNOWN and only_added_to else new
     before = previous if previous is _NOT_KNOWN else _by_name(previous)
-    kept = _keep_fields(old_items, new_items, _by_name(wanted), before)
+    wanted_items = _by_name(wanted)
+    kept = _keep_fields(old_items, new_items, wanted_items, before)
     # A merge may move an injected item, and the webhook would leave it where it was.
-    declared = [name for name in _by_name(wanted) if name in old_items]
-    same_order = kept.keys() == old_items.keys() and declared == [
-        name for name in old_items if name in declared
-    ]
+    as_declared = [name for name in wanted_items if name in old_items]
+    as_stored = [name for name in old_items if name in wanted_items]
+    same_order = kept.keys() == old_items.keys() and as_declared == as_stored
     return [kept[name] for name in (old_items if same_order else kept)]
 
 

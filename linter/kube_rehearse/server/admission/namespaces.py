@@ -9,8 +9,8 @@ from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, Unknown, dig
 from kube_rehearse.server.catalog import FIRST_INSTALL
 from kube_rehearse.server.context import Context
+from kube_rehearse_schemas.stock import STOCK_NAMESPACES
 
-STOCK_NAMESPACES = frozenset({"default", "kube-system", "kube-public", "kube-node-lease"})
 TERMINATING = "is being deleted"
 COMES_LATER = "comes later in the apply"
 _PATH = ("metadata", "namespace")

@@ -16,13 +16,13 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, Unknown, holds_unknown
 from kube_rehearse.server.builtin import registry, scalars
 from kube_rehearse.server.builtin.review import SHAPE_ERRORS
+from kube_rehearse.server.hints import unknown_field
 from kube_rehearse_schemas import go_fields
 from kube_rehearse_schemas.openapi import Schema, named_schema
 
 _FREE_FORM = ("JSON", "RawExtension", "FieldsV1", "PropsOrArray", "PropsOrBool", "PropsOrStringArray")
 _TYPE_WORDS = {str: "a string", bool: "a boolean", list: "a list", dict: "a mapping"}
 _TEXT_FORMATS = ("a quantity", "a time", "base64")
-_MOST_HINTS = 100
 
 
 @dataclass(slots=True)
@@ -105,9 +105,7 @@ class _Struct:
 
     def _first_met(self, key: str, item: Any, path: FieldPath, decoding: Decoding) -> _Field | None:
         if key not in self._properties:
-            hint = _closest(str(key), self._properties) if len(decoding.faults) < _MOST_HINTS else ""
-            fault = Refusal(Reason.UNKNOWN_FIELD, (*path, key), "is not a known field", hint=hint)
-            decoding.faults.append(fault)
+            decoding.faults.append(unknown_field((*path, key), self._properties, len(decoding.faults)))
             return None
         field = self._field(key)
         if key not in self._gated_off:
@@ -227,15 +225,6 @@ def _mismatch(value: Any, path: FieldPath, decoding: Decoding, expected: str) ->
     message = f"must be {expected}" if is_bad_text or is_out_of_range else f"must be {expected}, not {found}"
     decoding.faults.append(Refusal(Reason.WRONG_TYPE, path, message, new=value))
     return None
-
-
-def _closest(key: str, properties: Json) -> str:
-    from difflib import get_close_matches
-
-    by_lower_case = {name.lower(): name for name in properties}
-    return "".join(
-        by_lower_case[name] for name in get_close_matches(key.lower()[:100], by_lower_case, 1, 0.7)
-    )
 
 
 def _has_key(value: Any, key: str) -> bool:

@@ -76,6 +76,9 @@ PORT_NUMBER = between(1, 65535)
 PORT_NAME = holds(is_port_name, "must be at most 15 lower-case letters, digits and single '-', with a letter")
 PORT_NUMBER_OR_NAME = when(lambda port: isinstance(port, str), PORT_NAME, PORT_NUMBER)
 PROTOCOL = one_of("TCP", "UDP", "SCTP")
+WILDCARD_ALONE = holds(
+    lambda items: "*" not in items or len(items) == 1, "cannot have '*' beside another item"
+)
 
 NOT_NEGATIVE_QUANTITY = holds(
     lambda text: text[0] != "-" or not quantities.parse(text), "must not be negative"

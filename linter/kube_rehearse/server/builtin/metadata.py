@@ -10,11 +10,10 @@ from kube_rehearse.server.builtin.checks import all_of, byte_length, each, entri
 from kube_rehearse.server.builtin.decoding import decode_as
 from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.context import Context
-from kube_rehearse_schemas.openapi import named_schema
+from kube_rehearse_schemas.openapi import OBJECT_META, named_schema
 
 ANNOTATIONS_LIMIT = 256 * 1024
 
-_OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
 _SERVER_SET = (
     "creationTimestamp",
     "generation",
@@ -74,7 +73,7 @@ _STRICT_METADATA = shape({**_FIELDS, "finalizers": all_of(_FINALIZERS, each(FINA
 def decode_metadata(
     metadata: Json, context: Context, path: FieldPath = ("metadata",)
 ) -> tuple[Json, list[Refusal]]:
-    return decode_as(named_schema(context.version, _OBJECT_META), metadata, context.version, path=path)
+    return decode_as(named_schema(context.version, OBJECT_META), metadata, context.version, path=path)
 
 
 def prepare_metadata(new: Json, old: Json | None) -> Json:

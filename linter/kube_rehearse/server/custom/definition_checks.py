@@ -3,7 +3,6 @@
 import re
 from base64 import b64decode
 from typing import Any
-from urllib.parse import urlsplit
 
 from kube_rehearse.model.objects import annotations_of
 from kube_rehearse.model.paths import FieldPath
@@ -15,13 +14,13 @@ from kube_rehearse.server.builtin.checks import (
     all_of,
     at_most_bytes,
     each,
-    exactly_one,
     holds,
     one_of,
     only_when,
     shape,
     unique,
 )
+from kube_rehearse.server.builtin.client_config import CLIENT_CONFIG
 from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.schemas import follow, has_status_subresource, prunes
@@ -39,19 +38,6 @@ _NOT_AT_ROOT_WITH_STATUS = (
 
 def _json_path(*starts: str) -> Check:
     return holds(lambda text: text.startswith(starts), f"must start with {' or '.join(starts)}")
-
-
-def _is_webhook_url(text: str) -> bool:
-    try:
-        url = urlsplit(text)
-    except ValueError:
-        return False
-    return url.scheme == "https" and bool(url.netloc) and not (url.query or url.fragment or "@" in url.netloc)
-
-
-def _is_service_path(text: str) -> bool:
-    steps = text.removesuffix("/").split("/")
-    return not steps[0] and all(map(formats.is_dns_subdomain, steps[1:]))
 
 
 def _version_fits_together(version: Json, path: FieldPath, review: Review) -> None:
@@ -123,11 +109,6 @@ _VERSION = shape(
     _version_fits_together,
     required=("name",),
 )
-_SERVICE = shape(
-    {"port": formats.PORT_NUMBER, "path": holds(_is_service_path, "must be a path of lower-case names")},
-    required=("name", "namespace"),
-)
-_URL = holds(_is_webhook_url, "must be an https URL with no user, query or fragment")
 _REVIEW_VERSIONS = each(
     formats.DNS_1035_LABEL,
     unique(),
@@ -135,7 +116,7 @@ _REVIEW_VERSIONS = each(
 )
 _WEBHOOK = shape(
     {
-        "clientConfig": shape({"service": _SERVICE, "url": _URL}, exactly_one("url", "service")),
+        "clientConfig": CLIENT_CONFIG,
         "conversionReviewVersions": _REVIEW_VERSIONS,
     },
     required=("clientConfig", "conversionReviewVersions"),

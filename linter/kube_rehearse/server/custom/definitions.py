@@ -18,12 +18,11 @@ from kube_rehearse.model.values import (
     without,
 )
 from kube_rehearse.server.builtin import kinds as builtin_kinds
-from kube_rehearse.server.builtin.metadata import check_metadata
+from kube_rehearse.server.builtin.metadata import check_metadata, prepare_metadata
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.definition_checks import check_definition
 from kube_rehearse.server.custom.keywords import decode_schema
-from kube_rehearse.server.custom.resource_version import check_resource_version, prepare_versioned
-from kube_rehearse.server.custom.schemas import prunes, storage_version, version_named
+from kube_rehearse.server.custom.schemas import prunes, storage_version, stored_versions, version_named
 from kube_rehearse.server.custom.structure import check_structure
 
 _SCHEMA = ("schema", "openAPIV3Schema")
@@ -52,7 +51,7 @@ def decode(body: Json, context: Context, /) -> tuple[Json, list[Refusal]]:
 
 
 def prepare(new: Json, old: Json | None, context: Context, /) -> Json:
-    new = prepare_versioned(new, old)
+    new = prepare_metadata(new, old)
     status = dig_map(old, "status") or {
         "conditions": _ESTABLISHED,
         "acceptedNames": dig(new, "spec", "names"),
@@ -66,8 +65,7 @@ def prepare(new: Json, old: Json | None, context: Context, /) -> Json:
 
 
 def validate(new: Json, old: Json | None, context: Context, /) -> list[Refusal]:
-    refusals = [*check_metadata(new, old, context), *check_resource_version(new)]
-    refusals += check_definition(new, old, context)
+    refusals = check_metadata(new, old, context) + check_definition(new, old, context)
     for index, version in enumerate(dig_list(new, "spec", "versions")):
         schema = dig(version, *_SCHEMA)
         if isinstance(schema, dict) and prunes(new):
@@ -76,12 +74,6 @@ def validate(new: Json, old: Json | None, context: Context, /) -> list[Refusal]:
     if old is not None:
         refusals += _check_stored_versions(new, old, context)
     return refusals
-
-
-def stored_versions(crd: Json | None) -> list[Any]:
-    """The storage version is among them even where the state has no status."""
-    stored, current = dig_list(crd, "status", "storedVersions"), storage_version(crd)
-    return stored if not current or current in stored else [*stored, current]
 
 
 def _schema_path(index: int) -> FieldPath:

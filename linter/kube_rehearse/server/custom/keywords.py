@@ -1,11 +1,11 @@
 """Decodes a CRD's schema as the server does, so that all other code can trust its shape."""
 
-from difflib import get_close_matches
 from typing import Any
 
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, Unknown
+from kube_rehearse.server.hints import unknown_field
 
 _NUMBER = (int, float)
 _ANY = (str, int, float, bool, list, dict)
@@ -87,10 +87,7 @@ def _fields(
         allowed = types.get(keyword)
         if allowed is None:
             if strict:
-                hint = "".join(get_close_matches(str(keyword), types, 1))
-                refusals.append(
-                    Refusal(Reason.UNKNOWN_FIELD, (*path, keyword), "is not a known field", hint=hint)
-                )
+                refusals.append(unknown_field((*path, keyword), types, len(refusals)))
         elif type(value) in allowed or (isinstance(value, str) and str in allowed):
             if value or keyword in _KEPT_WHEN_EMPTY:
                 kept[keyword] = value

@@ -1,20 +1,13 @@
 """What the server makes of a custom resource as it reads it: unknown fields go, and defaults come."""
 
 from collections import defaultdict
-from difflib import get_close_matches
 from operator import is_
 from typing import Any, NamedTuple
 
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json, dig_map
 from kube_rehearse.server.custom.memo import per_schema
-from kube_rehearse.server.custom.schemas import (
-    EMBEDDED,
-    META_FIELDS,
-    PRESERVE,
-    field_schema,
-    item_schema,
-)
+from kube_rehearse.server.custom.schemas import EMBEDDED, META_FIELDS, PRESERVE, field_schema, item_schema
 
 MOST_DEFAULTED = 3 << 20
 """In characters. Defaults inside defaults multiply, and no server stores an object this large."""
@@ -24,12 +17,6 @@ class Pruned(NamedTuple):
     path: FieldPath
     parent: Json
     """The schema that lacks the field."""
-
-    def closest_field(self) -> str:
-        known = {name.lower(): name for name in dig_map(self.parent, "properties")}
-        return "".join(
-            known[name] for name in get_close_matches(str(self.path[-1]).lower()[:100], known, 1, 0.7)
-        )
 
 
 def shape(body: Json, schema: Json) -> tuple[Json, list[Pruned]]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from kube_rehearse.model.objects import Resource
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, Unknown, dig, dig_text, without
+from kube_rehearse.model.values import Json, Unknown, dig, dig_map, dig_text, without
 from kube_rehearse.server.builtin import formats
-from kube_rehearse.server.builtin.metadata import check_metadata, decode_metadata
+from kube_rehearse.server.builtin.metadata import check_metadata, decode_metadata, prepare_metadata
 from kube_rehearse.server.cel.allowance import TooCostlyError, limited_time
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.cel_rules import check_rules
@@ -15,14 +15,12 @@ from kube_rehearse.server.custom.embedded import check_embedded, decode_embedded
 from kube_rehearse.server.custom.list_types import check_list_types
 from kube_rehearse.server.custom.memo import per_schema
 from kube_rehearse.server.custom.pruning import shape
-from kube_rehearse.server.custom.resource_version import check_resource_version, prepare_versioned
 from kube_rehearse.server.custom.schemas import EMBEDDED, has_status_subresource, prunes, root_of, version_of
 from kube_rehearse.server.custom.values import check_values
-from kube_rehearse_schemas.openapi import NEWEST, named_schema
+from kube_rehearse.server.hints import unknown_field
+from kube_rehearse_schemas.openapi import NEWEST, OBJECT_META, named_schema
 
 RATCHETING_SINCE = (1, 30)
-_OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
-_MOST_HINTS = 100
 
 
 def schema_of(resource: Resource) -> Json | None:
@@ -40,15 +38,14 @@ def decode(body: Json, context: Context, /) -> tuple[Json, list[Refusal]]:
     if not schema or not prunes(context.resource.crd):
         return body, refusals
     body, pruned = shape(body, schema)
-    for number, field in enumerate(pruned):
-        hint = field.closest_field() if number < _MOST_HINTS else ""
-        refusals.append(Refusal(Reason.UNKNOWN_FIELD, field.path, "is not a known field", hint=hint))
+    for field in pruned:
+        refusals.append(unknown_field(field.path, dig_map(field.parent, "properties"), len(refusals)))
     body, faults = decode_embedded(body, schema, context)
     return body, refusals + faults
 
 
 def prepare(new: Json, old: Json | None, context: Context, /) -> Json:
-    new = prepare_versioned(new, old)
+    new = prepare_metadata(new, old)
     # Nearly every kind that has a status keeps it in a subresource, so that is the guess without a CRD.
     if context.resource.crd and not has_status_subresource(version_of(context.resource)):
         return new
@@ -58,10 +55,10 @@ def prepare(new: Json, old: Json | None, context: Context, /) -> Json:
 def validate(new: Json, old: Json | None, context: Context, /) -> list[Refusal]:
     if context.resource.crd is None:
         # An aggregated API has its own rules for names.
-        return check_metadata(new, old, context, formats.PATH_SEGMENT) + check_resource_version(new)
+        return check_metadata(new, old, context, formats.PATH_SEGMENT)
     version = version_of(context.resource)
     root = Place((), root_of(version), new, ABSENT if old is None else old)
-    refusals = [*check_metadata(new, old, context), *check_resource_version(new)]
+    refusals = check_metadata(new, old, context)
     return [*refusals, *check_content(root, context), *_check_replicas(new, version)]
 
 
@@ -113,5 +110,5 @@ def _with_object_meta(schema: Json, *, resource: bool = False) -> Json:
     fields = {name: _with_object_meta(child) for name, child in schema.get("properties", {}).items()}
     if resource or EMBEDDED in schema:
         text = {"type": "string"}
-        fields |= {"apiVersion": text, "kind": text, "metadata": named_schema(NEWEST, _OBJECT_META)}
+        fields |= {"apiVersion": text, "kind": text, "metadata": named_schema(NEWEST, OBJECT_META)}
     return {**result, "properties": fields} if fields else result

@@ -34,6 +34,12 @@ def storage_version(crd: Json | None) -> str:
     return dig_text(next(stored, None), "name")
 
 
+def stored_versions(crd: Json | None) -> list[str]:
+    """The storage version is among them even where the state has no status."""
+    stored, current = [str(name) for name in dig_list(crd, "status", "storedVersions")], storage_version(crd)
+    return stored if not current or current in stored else [*stored, current]
+
+
 def root_of(version: Json) -> Json:
     """The version's schema, well formed whatever it came from; empty if it has none."""
     given = dig_map(version, "schema", "openAPIV3Schema")

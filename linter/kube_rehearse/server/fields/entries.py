@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from kube_rehearse.model.objects import Resource
-from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text, without
+from kube_rehearse.model.values import Json, dig_map, dig_maps, dig_text, without
+from kube_rehearse.server.custom.schemas import has_status_subresource, version_named, version_of
 from kube_rehearse.server.fields import sets
 from kube_rehearse.server.fields.sets import FieldSet
 
@@ -61,10 +62,7 @@ def write(body: Json, entries: list[Entry]) -> Json:
 
 def ownable(fields: FieldSet, resource: Resource) -> FieldSet:
     """Less the object's identity, and what an update cannot change, such as a status with a subresource."""
-    if (
-        resource.crd is None
-        or dig(_crd_version(resource, resource.version), "subresources", "status") is not None
-    ):
+    if resource.crd is None or has_status_subresource(version_of(resource)):
         fields = without(fields, "f:status")
     if resource.group_kind == _SIGNING_REQUEST:
         fields = without(fields, "f:spec")
@@ -73,7 +71,7 @@ def ownable(fields: FieldSet, resource: Resource) -> FieldSet:
 
 def is_current(entry: Entry, resource: Resource) -> bool:
     """The server forgets an entry in a version that the CRD no longer has."""
-    return resource.crd is None or _crd_version(resource, entry.api_version.rpartition("/")[2]) is not None
+    return resource.crd is None or bool(version_named(resource.crd, entry.api_version.rpartition("/")[2]))
 
 
 def in_any_version(fields: FieldSet, entry: Entry, resource: Resource) -> FieldSet:
@@ -82,10 +80,6 @@ def in_any_version(fields: FieldSet, entry: Entry, resource: Resource) -> FieldS
     if "autoscaling/v1" in versions and len(versions) > 1 and sets.intersection(fields, _AUTOSCALER_TARGET):
         return sets.union(fields, _AUTOSCALER_TARGET)
     return fields
-
-
-def _crd_version(resource: Resource, name: str) -> Json | None:
-    return next((v for v in dig_maps(resource.crd, "spec", "versions") if v.get("name") == name), None)
 
 
 def _as_json(entry: Entry) -> Json:

@@ -7,6 +7,7 @@ from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, dig, without
 from kube_rehearse.server.merge.directives import field_schema, item_schema
+from kube_rehearse_schemas.openapi import OBJECT_META
 
 WRITTEN_NULL = "must not be null in a server-side apply; leave it out"
 EMPTIED = "becomes null, as the apply removes all that it held"
@@ -37,5 +38,5 @@ def _forbidden_nulls(value: Any, schema: Json, path: FieldPath) -> Iterator[Fiel
                 and "default" not in of_field
             ):
                 yield (*path, name)
-            elif isinstance(item, dict | list) and not of_field.get("x-type", "").endswith(".ObjectMeta"):
+            elif isinstance(item, dict | list) and of_field.get("x-type") != OBJECT_META:
                 yield from _forbidden_nulls(item, of_field, (*path, name))

@@ -8,6 +8,7 @@ from kube_rehearse.model.objects import CRD, LAST_APPLIED, Resource, annotations
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.values import Json, dig, dig_map, with_value, without
+from kube_rehearse.server.builtin.metadata import ANNOTATIONS_LIMIT
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.fields import conflicts, entries, sets
 from kube_rehearse.server.fields.comparing import Comparison, compare
@@ -203,6 +204,6 @@ def _keep_last_applied_current(merged: Json, manifest: Json) -> Json:
         text = go_json.encode(manifest) + "\n"
     annotations = {**annotations_of(merged), LAST_APPLIED: text}
     size = sum(len(f"{key}{value}".encode(errors="replace")) for key, value in annotations.items())
-    if size > last_applied.ANNOTATIONS_LIMIT:
+    if size > ANNOTATIONS_LIMIT:
         annotations = without(annotations, LAST_APPLIED)
     return with_value(merged, ("metadata", "annotations"), annotations)

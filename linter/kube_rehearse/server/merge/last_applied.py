@@ -5,11 +5,11 @@ import orjson
 from kube_rehearse.model.objects import LAST_APPLIED, annotations_of
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.values import Json, Unknown, dig_map, holds_unknown
+from kube_rehearse.server.builtin.metadata import ANNOTATIONS_LIMIT
 from kube_rehearse.server.merge import go_json
 from kube_rehearse.server.merge.errors import MergeError
 
 PATH = ("metadata", "annotations", LAST_APPLIED)
-ANNOTATIONS_LIMIT = 256 * 1024
 
 
 def text_for(manifest: Json) -> str:

@@ -5,13 +5,7 @@ from typing import Any
 
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.values import Json
-from kube_rehearse.server.merge.directives import (
-    PATCH,
-    first_positions,
-    is_deletion,
-    keys_of,
-    merge_key_of,
-)
+from kube_rehearse.server.merge.directives import PATCH, first_positions, is_deletion, keys_of, merge_key_of
 from kube_rehearse.server.merge.errors import MergeError
 
 _Keyed = tuple[Hashable, Any]

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from kube_rehearse.model.display import some
-from kube_rehearse.model.objects import CRD, annotations_of
+from kube_rehearse.model.objects import API_SERVICE, CRD, annotations_of
 from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Unknown, dig, dig_list, dig_text
-from kube_rehearse.server.catalog import API_SERVICE
 from kube_rehearse_rules.common.managers import is_controller, own_manager
 from kube_rehearse_rules.merging.controlled.takeovers import WEBHOOK_KINDS, fields_taken
 

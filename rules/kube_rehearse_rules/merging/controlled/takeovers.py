@@ -4,16 +4,14 @@ from collections import defaultdict
 
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.steps import Step
+from kube_rehearse.server.admission.webhooks import MUTATING, VALIDATING
 from kube_rehearse.server.fields import entries, sets
 from kube_rehearse.server.fields.comparing import compare
 from kube_rehearse.server.fields.extraction import Locator
 from kube_rehearse.server.merge.errors import MergeError
 from kube_rehearse_schemas.openapi import NEWEST, schema_of
 
-WEBHOOK_KINDS = (
-    ("admissionregistration.k8s.io", "MutatingWebhookConfiguration"),
-    ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"),
-)
+WEBHOOK_KINDS = (MUTATING, VALIDATING)
 
 
 def fields_taken(step: Step) -> dict[str, list[FieldPath]]:

@@ -1,7 +1,5 @@
 """Webhook configurations and admission policies."""
 
-from urllib.parse import urlsplit
-
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json
 from kube_rehearse.server.builtin import formats
@@ -19,31 +17,13 @@ from kube_rehearse.server.builtin.checks import (
     shape,
     unique,
 )
+from kube_rehearse.server.builtin.client_config import CLIENT_CONFIG
 from kube_rehearse.server.builtin.expressions import expression
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Check, Review
 
 _REQUEST = ("object", "oldObject", "request", "authorizer")
 _POLICY_VARIABLES = (*_REQUEST, "params", "namespaceObject", "variables")
-
-
-def _check_url(text: str, path: FieldPath, review: Review) -> None:
-    try:
-        url = urlsplit(text)
-        _, colon, port = url.netloc.rpartition("]")[2].rpartition(":")
-        is_plain = (
-            " " not in url.netloc and "@" not in url.netloc and not (colon and port.strip("0123456789"))
-        )
-    except ValueError:
-        review.refuse(path, "must be a URL")
-        return
-    if url.scheme != "https" or not url.netloc or not is_plain or url.query or url.fragment:
-        review.refuse(path, "must be https://host[:port][/path], with no user, query or fragment")
-
-
-def _is_service_path(text: str) -> bool:
-    segments = text[1:].removesuffix("/").split("/")
-    return text in ("", "/") or (text[0] == "/" and all(map(formats.is_dns_subdomain, segments)))
 
 
 def _wildcards_stand_alone(resources: list[str], path: FieldPath, review: Review) -> None:
@@ -59,14 +39,11 @@ def _wildcards_stand_alone(resources: list[str], path: FieldPath, review: Review
         review.refuse(path, "cannot list a resource that a wildcard covers")
 
 
-_WILDCARD_ALONE = holds(
-    lambda items: "*" not in items or len(items) == 1, "cannot have '*' beside another item"
-)
 _RULE = shape(
     {
-        "operations": each(one_of("CREATE", "UPDATE", "DELETE", "CONNECT", "*"), _WILDCARD_ALONE),
-        "apiGroups": _WILDCARD_ALONE,
-        "apiVersions": each(NOT_EMPTY, _WILDCARD_ALONE),
+        "operations": each(one_of("CREATE", "UPDATE", "DELETE", "CONNECT", "*"), formats.WILDCARD_ALONE),
+        "apiGroups": formats.WILDCARD_ALONE,
+        "apiVersions": each(NOT_EMPTY, formats.WILDCARD_ALONE),
         "resources": each(NOT_EMPTY, _wildcards_stand_alone),
         "resourceNames": each(formats.PATH_SEGMENT, unique()),
         "scope": one_of("Cluster", "Namespaced", "*"),
@@ -86,14 +63,6 @@ def _conditions(variables: tuple[str, ...]) -> Check:
     return each(shape(fields, required=fields), unique("name"), at_most_items(64))
 
 
-_SERVICE = shape(
-    {
-        "port": formats.PORT_NUMBER,
-        "path": holds(_is_service_path, "must be '/' and then lower-case names with a '/' between them"),
-    },
-    required=("name", "namespace"),
-)
-CLIENT_CONFIG = shape({"url": _check_url, "service": _SERVICE}, exactly_one("url", "service"))
 _WEBHOOK = shape(
     {
         **_MATCHING,

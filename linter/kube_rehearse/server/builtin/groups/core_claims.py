@@ -1,6 +1,6 @@
 """PersistentVolumeClaims."""
 
-from kube_rehearse.model.objects import ObjectId, annotations_of
+from kube_rehearse.model.objects import CLAIM, STORAGE_CLASS, ObjectId, annotations_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.values import (
@@ -22,13 +22,12 @@ from kube_rehearse.server.builtin.review import Review
 from kube_rehearse.server.builtin.updates import changed, differences, differs
 from kube_rehearse.server.context import Context
 
-_STORAGE_CLASS = ("storage.k8s.io", "StorageClass")
 _CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
 _DEFAULT_MARKS = (
     "storageclass.kubernetes.io/is-default-class",
     "storageclass.beta.kubernetes.io/is-default-class",
 )
-_FIRST_SOURCES = (("", "PersistentVolumeClaim"), ("snapshot.storage.k8s.io", "VolumeSnapshot"))
+_FIRST_SOURCES = (CLAIM, ("snapshot.storage.k8s.io", "VolumeSnapshot"))
 _SIZE = ("spec", "resources", "requests", "storage")
 _ATTRIBUTES = ("spec", "volumeAttributesClassName")
 _CLASS = ("spec", "storageClassName")
@@ -39,7 +38,7 @@ def _prepare(new: Json, old: Json | None, context: Context) -> Json:
     new = {**new, "spec": _with_both_sources(new["spec"], dig_map(old, "spec"))}
     if old is not None:
         return new
-    if _class_of(new) is None and (name := default_class(context.state, _STORAGE_CLASS, *_DEFAULT_MARKS)):
+    if _class_of(new) is None and (name := default_class(context.state, STORAGE_CLASS, *_DEFAULT_MARKS)):
         new = with_value(new, _CLASS, name)
     return with_finalizer({**new, "status": {"phase": "Pending"}}, "kubernetes.io/pvc-protection")
 
@@ -122,7 +121,7 @@ def _may_resize(new: Json, old: Json, review: Review) -> None:
 
 def _class_expands(name: str | None, review: Review) -> None:
     context = review.context
-    class_id = ObjectId(*_STORAGE_CLASS, None, name or "")
+    class_id = ObjectId(*STORAGE_CLASS, None, name or "")
     found, from_base = context.state.get(class_id), context.state.basis is Basis.BASE
     if found is not None:
         if not found.get("allowVolumeExpansion"):

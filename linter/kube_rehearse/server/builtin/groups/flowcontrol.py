@@ -49,10 +49,7 @@ def _hand_can_be_dealt(queuing: Json, path: FieldPath, review: Review) -> None:
         review.refuse((*path, "handSize"), f"times log2(queues) must be at most {_HASH_BITS}")
 
 
-_WILDCARD_ALONE = holds(
-    lambda items: "*" not in items or len(items) == 1, "cannot have '*' beside another item"
-)
-_VERB_LIST = each(one_of(*_VERBS), _WILDCARD_ALONE)
+_VERB_LIST = each(one_of(*_VERBS), formats.WILDCARD_ALONE)
 _SUBJECTS = {"User": "user", "Group": "group", "ServiceAccount": "serviceAccount"}
 _ACCOUNT = {"name": when("*".__ne__, formats.DNS_SUBDOMAIN), "namespace": formats.DNS_LABEL}
 _SUBJECT = shape(
@@ -68,9 +65,9 @@ _SUBJECT = shape(
 _RESOURCE_RULE = shape(
     {
         "verbs": _VERB_LIST,
-        "apiGroups": _WILDCARD_ALONE,
-        "resources": _WILDCARD_ALONE,
-        "namespaces": each(when("*".__ne__, formats.DNS_LABEL), _WILDCARD_ALONE),
+        "apiGroups": formats.WILDCARD_ALONE,
+        "resources": formats.WILDCARD_ALONE,
+        "namespaces": each(when("*".__ne__, formats.DNS_LABEL), formats.WILDCARD_ALONE),
     },
     holds(
         lambda rule: "namespaces" in rule or "clusterScope" in rule, "must have namespaces or clusterScope"
@@ -78,7 +75,7 @@ _RESOURCE_RULE = shape(
     required=("verbs", "apiGroups", "resources"),
 )
 _URL = holds(formats.matcher(r"\*|(?:/[^/* ]+)*(?:/\*?)?(?<=.)"), "must be a path, which may end in '/*'")
-_URL_RULE = {"verbs": _VERB_LIST, "nonResourceURLs": each(_URL, _WILDCARD_ALONE)}
+_URL_RULE = {"verbs": _VERB_LIST, "nonResourceURLs": each(_URL, formats.WILDCARD_ALONE)}
 _RULE = shape(
     {
         "subjects": each(_SUBJECT),

@@ -1,6 +1,6 @@
 """What the server's built-in admission does to a bare Pod."""
 
-from kube_rehearse.model.objects import NAMESPACE, ObjectId, labels_of
+from kube_rehearse.model.objects import NAMESPACE, SERVICE_ACCOUNT, ObjectId, labels_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.state import ClusterState, Scope
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, with_value
@@ -10,11 +10,10 @@ from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS
 from kube_rehearse.server.builtin.review import Review
 from kube_rehearse.server.builtin.updates import differs
 from kube_rehearse.server.context import Context
+from kube_rehearse_schemas.groups.scheduling import SYSTEM_PRIORITIES
 
-_SERVICE_ACCOUNT = ("", "ServiceAccount")
 _PRIORITY_CLASS = ("scheduling.k8s.io", "PriorityClass")
 _RUNTIME_CLASS = ("node.k8s.io", "RuntimeClass")
-_SYSTEM_PRIORITIES = {"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
 _NODE_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 _POLICY_KINDS = (("", "LimitRange"), ("", "ResourceQuota"))
 
@@ -65,7 +64,7 @@ def _tolerate_node_trouble(spec: Json) -> None:
 
 def _apply_service_account(spec: Json, context: Context) -> None:
     name = spec["serviceAccount"] = spec.setdefault("serviceAccountName", "default")
-    account = context.state.get(ObjectId(*_SERVICE_ACCOUNT, context.id.namespace, name))
+    account = context.state.get(ObjectId(*SERVICE_ACCOUNT, context.id.namespace, name))
     if secrets := dig_maps(account, "imagePullSecrets"):
         spec.setdefault("imagePullSecrets", secrets)
     if spec.get("automountServiceAccountToken", dig(account, "automountServiceAccountToken")) is False:
@@ -91,8 +90,8 @@ def _with_mount(container: Json, mount: Json) -> Json:
 def _priority_of(spec: Json, state: ClusterState) -> Json:
     """The fields that the pod's PriorityClass decides; none if that class is not known."""
     name = spec.get("priorityClassName")
-    if name in _SYSTEM_PRIORITIES:
-        found: Json | None = {"value": _SYSTEM_PRIORITIES[name]}
+    if name in SYSTEM_PRIORITIES:
+        found: Json | None = {"value": SYSTEM_PRIORITIES[name]}
     elif name:
         found = state.get(ObjectId(*_PRIORITY_CLASS, None, name))
     else:
@@ -166,8 +165,8 @@ def check_admission(spec: Json, path: FieldPath, review: Review) -> None:
     state, namespace = review.context.state, review.context.id.namespace
     stock_account = spec.get("serviceAccountName") == "default" or namespace == "kube-system"
     needed = (
-        ("serviceAccountName", _SERVICE_ACCOUNT, namespace, stock_account),
-        ("priorityClassName", _PRIORITY_CLASS, None, spec.get("priorityClassName") in _SYSTEM_PRIORITIES),
+        ("serviceAccountName", SERVICE_ACCOUNT, namespace, stock_account),
+        ("priorityClassName", _PRIORITY_CLASS, None, spec.get("priorityClassName") in SYSTEM_PRIORITIES),
         ("runtimeClassName", _RUNTIME_CLASS, None, False),
     )
     for key, kind, scope, is_stock in needed:

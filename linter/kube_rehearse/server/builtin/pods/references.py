@@ -58,10 +58,8 @@ def host_ports_fit(spec: Json, path: FieldPath, review: Review) -> None:
         for index, port in enumerate(container.get("ports", ())):
             if "hostPort" not in port or isinstance(port["containerPort"], Unknown):
                 continue
-            address, at = (
-                (port["protocol"], port.get("hostIP"), port["hostPort"]),
-                (*place, "ports", index, "hostPort"),
-            )
+            address = (port["protocol"], port.get("hostIP"), port["hostPort"])
+            at = (*place, "ports", index, "hostPort")
             if address in taken:
                 review.refuse(at, "is taken by an earlier port")
             elif (

@@ -91,7 +91,10 @@ _FORBIDDEN_IN_SPEC = {
     "windows": ("hostUsers", "hostPID", "hostIPC", "shareProcessNamespace", "resources"),
     "linux": (),
 }
-_IPC_SYSCTLS = ("kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue.")
+_HOST_SYSCTLS = {
+    "hostNetwork": ("net.",),
+    "hostIPC": ("kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue."),
+}
 
 
 def each_container(spec: Json, path: FieldPath) -> Iterator[tuple[Json, FieldPath]]:
@@ -127,13 +130,7 @@ def namespaces_fit(spec: Json, path: FieldPath, review: Review) -> None:
     if "sysctls" in spec["securityContext"] and review.version >= (1, 29):
         for index, sysctl in enumerate(spec["securityContext"]["sysctls"]):
             name = sysctl["name"].replace("/", ".")
-            shared = (
-                "hostNetwork"
-                if name.startswith("net.")
-                else "hostIPC"
-                if name.startswith(_IPC_SYSCTLS)
-                else ""
-            )
+            shared = next((key for key, starts in _HOST_SYSCTLS.items() if name.startswith(starts)), "")
             if spec.get(shared) is True:
                 review.refuse(
                     (*path, "securityContext", "sysctls", index, "name"), f"cannot be set with {shared}"

@@ -2,7 +2,7 @@
 
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.selectors import selects
+from kube_rehearse.model.selectors import keys_of, selects
 from kube_rehearse.model.values import Json, Unknown, dig_maps, holds_unknown
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import (
@@ -147,10 +147,6 @@ def check_selection(selector: Json, spec: Json, path: FieldPath, review: Review)
     if isinstance(selector, Unknown) or selects(selector, labels):
         return
     is_malformed = any(refusal.path[: len(path) + 1] == (*path, "selector") for refusal in review.refusals)
-    if not is_malformed and not holds_unknown([selector, [labels.get(key) for key in _keys_of(selector)]]):
+    if not is_malformed and not holds_unknown([selector, [labels.get(key) for key in keys_of(selector)]]):
         place = (*path, "template", "metadata", "labels")
         review.add(Refusal(Reason.SELECTOR_MISMATCH, place, "do not match the selector", selector, labels))
-
-
-def _keys_of(selector: Json) -> list[str]:
-    return [*selector.get("matchLabels", ()), *(term["key"] for term in selector.get("matchExpressions", ()))]
