@@ -77,3 +77,9 @@ def test_the_default_base_yields_to_a_configured_state(tmp_path):
         ("own", "unknown"),
         ("none", "reject"),
     ]
+
+
+def test_a_state_saved_from_a_base_holds_what_the_server_would_store(tmp_path):
+    write(tmp_path / "app.json", deployment())
+    rehearse("-f", "app.json", "--base", "app.json", "--save-state", "state.json", cwd=tmp_path)
+    assert '"imagePullPolicy": "IfNotPresent"' in (tmp_path / "state.json").read_text()

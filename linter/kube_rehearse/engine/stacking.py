@@ -13,10 +13,7 @@ _NOT_WRITTEN = (Action.UNCHANGED, Action.REJECT, Action.SKIP)
 
 def settled(rehearsal: Rehearsal) -> ClusterState:
     """The state after an apply, once the workloads that it wrote are ready."""
-    state = on_top_of(rehearsal.after, [rehearsal])
-    for object_id in list(state.postponed):
-        state.finish(object_id)
-    return state
+    return on_top_of(rehearsal.after, [rehearsal])
 
 
 def on_top_of(state: ClusterState, earlier: Iterable[Rehearsal]) -> ClusterState:

@@ -10,7 +10,7 @@ import orjson
 _ESCAPES = {character: f"\\u{ord(character):04x}" for character in "<>&\u2028\u2029"}
 # Whole floats and exponents are the numbers that orjson writes in another way.
 _WHOLE_FLOAT = re.compile(r"\.0[,}\]]")
-_EXPONENT = re.compile(r"[0-9]e[-+]?[0-9]+[,}\]]")
+_EXPONENT = re.compile(r"e[-+]?[0-9]+[,}\]]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

@@ -27,8 +27,13 @@ def _rules(url_rule: Check) -> Check:
     return each(shape({}, rule, required=("verbs",)))
 
 
-def _binding(role_kinds: tuple[str, ...], account_needs: tuple[str, ...]) -> Kind:
-    account = shape({"name": formats.DNS_SUBDOMAIN}, required=account_needs)
+def _names_a_namespace(account: Json, path: FieldPath, review: Review) -> None:
+    if not account.get("namespace"):
+        review.require((*path, "namespace"), "is required for a ServiceAccount")
+
+
+def _binding(role_kinds: tuple[str, ...], *account_rules: Check) -> Kind:
+    account = shape({"name": formats.DNS_SUBDOMAIN}, *account_rules)
     subject = shape(
         {"kind": one_of(*SUBJECT_GROUPS)},
         _group_fits_kind,
@@ -59,6 +64,6 @@ DEFAULTERS = {"Subject": _default_subject}
 KINDS = {
     "Role": Kind(check=_ROLE, name=formats.PATH_SEGMENT),
     "ClusterRole": Kind(check=_CLUSTER_ROLE, name=formats.PATH_SEGMENT),
-    "RoleBinding": _binding(("Role", "ClusterRole"), ()),
-    "ClusterRoleBinding": _binding(("ClusterRole",), ("namespace",)),
+    "RoleBinding": _binding(("Role", "ClusterRole")),
+    "ClusterRoleBinding": _binding(("ClusterRole",), _names_a_namespace),
 }
