@@ -30,6 +30,7 @@ RULES = {
 INCURABLE = (
     "webhooks/installed-and-down",
     "webhooks/conversion-backend-down",
+    "webhooks/conversion-for-a-manager",
     "staging/true-cycle",
     "webhooks/blocks-its-own-certificate",
     "webhooks/blocks-its-own-repair",

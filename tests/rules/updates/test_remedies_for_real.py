@@ -18,7 +18,9 @@ SCENARIOS = [
     scenario
     for scenario in all_scenarios()
     if scenario.runs_for_real
-    and any(expected["rule"] in RULES for expected in scenario.expect)
+    and any(
+        expected["rule"] in RULES and expected.get("severity") != "warning" for expected in scenario.expect
+    )
     and str(scenario) not in (*TESTED_ON_THEIR_OWN, *NOT_CURED_BY_COMMANDS)
 ]
 
