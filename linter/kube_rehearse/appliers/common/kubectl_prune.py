@@ -3,7 +3,6 @@
 from kube_rehearse.appliers.common.label_query import parse_label_query
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.model.errors import CannotRunError
-from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import LAST_APPLIED, ObjectId, Resource, annotations_of, labels_of
 from kube_rehearse.model.selectors import selects
 from kube_rehearse.model.state import Basis, Scope
@@ -30,7 +29,7 @@ def prunable_resources(replay: Replay) -> list[Resource]:
 
 def prune(replay: Replay, resources: list[Resource]) -> None:
     """Any error before it cancels the pruning."""
-    if replay.failed or any(problem.severity is Severity.ERROR for problem in replay.input.problems):
+    if replay.failed or replay.input.first_error is not None:
         return
     options, state = replay.options, replay.server.state
     selector = parse_label_query(options.selector) if options.selector else {}

@@ -1,7 +1,6 @@
 """How far a controller gets: where it stops, and what its retries heal."""
 
 from kube_rehearse.appliers.common.replay import Replay
-from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import CRD, SERVICE, GroupKind, ObjectId
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.steps import Action, Step
@@ -79,7 +78,7 @@ def _drop_doubts_about_crds(steps: list[Step]) -> None:
 
 def is_unreadable(replay: Replay) -> bool:
     """Whether part of the input is missing, so that no object can be said to have left it."""
-    return any(problem.severity is Severity.ERROR for problem in replay.input.problems)
+    return replay.input.first_error is not None
 
 
 def with_refusals(outcome: Outcome, refusals: tuple[Refusal, ...]) -> Outcome:
