@@ -4,7 +4,8 @@ from pathlib import Path
 
 import typer
 
-from kube_rehearse.cli.main import PROGRAM, build_app
+from kube_rehearse.cli.app import build_app
+from kube_rehearse.cli.commands import PROGRAM
 from kube_rehearse.engine.registry import builtin_rules
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -8,7 +8,8 @@ import sys
 import pytest
 import typer
 
-from kube_rehearse.cli.main import COMMANDS, build_app
+from kube_rehearse.cli.app import build_app
+from kube_rehearse.cli.commands import COMMANDS
 from kube_rehearse.config.file import read_config
 from scripts.generate_docs import DOCS, PAGES
 from tests.support.cli import rehearse

@@ -3,11 +3,8 @@
 import sys
 from collections import deque
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from kube_rehearse.cli.options import JOB_FLAGS, REPORT_FLAGS, Given, takes
+from kube_rehearse.cli.options import JOB_FLAGS, REPORT_FLAGS, Flag, Given, takes
 from kube_rehearse.cli.outputs import parse_outputs, write_outputs
 from kube_rehearse.config import baseline as baselines
 from kube_rehearse.config.file import Config
@@ -24,23 +21,21 @@ from kube_rehearse.progress import progress_line
 _LEFT_FOR_EXIT: deque[Report] = deque(maxlen=1)
 
 
-@takes(*JOB_FLAGS, *REPORT_FLAGS)
-def check(
-    given: Given,
-    save_state: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write the cluster as it would be after the apply.")
-    ] = None,
-    write_baseline: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Accept today's findings, and write them here.")
-    ] = None,
-) -> None:
+@takes(
+    *JOB_FLAGS,
+    *REPORT_FLAGS,
+    Flag("save_state", "--save-state", str, "Write the cluster as it would be after the apply.", "FILE"),
+    Flag("write_baseline", "--write-baseline", str, "Accept today's findings, and write them here.", "FILE"),
+)
+def check(given: Given) -> None:
     """Say what the apply will refuse, restart and race. This is the default command."""
     config, job = given.job()
-    if write_baseline:
-        raise typer.Exit(_write_baseline(given, config, job, write_baseline))
+    if file := given.values.get("write_baseline"):
+        sys.exit(_write_baseline(given, config, job, file))
+    save_state = given.values.get("save_state")
     if save_state and len(job.asked) > 1:
         raise CannotRunError("--save-state needs one apply: choose it with --target")
-    raise typer.Exit(check_job(given, config, job, save_state))
+    sys.exit(check_job(given, config, job, save_state))
 
 
 def check_job(given: Given, config: Config, job: Job, save_state: str | None = None) -> int:

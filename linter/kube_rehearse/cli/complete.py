@@ -7,7 +7,8 @@ from typing import Any
 
 import typer
 
-from kube_rehearse.cli.main import COMMANDS, build_app
+from kube_rehearse.cli.app import build_app
+from kube_rehearse.cli.commands import COMMANDS
 from kube_rehearse.engine import registry
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity

@@ -4,35 +4,18 @@ import atexit
 import gc
 import io
 import os
-import re
 import signal
 import sys
-from importlib import import_module
 
-import typer
-
+from kube_rehearse.cli.commands import COMMANDS, command_named
+from kube_rehearse.cli.options import flags_of
 from kube_rehearse.cli.outputs import print_error
+from kube_rehearse.cli.plain_flags import read_plainly
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.version import __version__
 
-PROGRAM = "kubectl rehearse"
-COMMANDS: tuple[str, ...] = (
-    "check",
-    "snapshot",
-    "targets",
-    "rules",
-    "explain",
-    "order",
-    "fix",
-    "init",
-    "pre-commit",
-    "helm2-convert",
-)
-_ABOUT = """Say what a Kubernetes apply will refuse, restart and race, before it runs.
-
-With no command, `check` runs: kubectl rehearse -f manifests/ --snapshot cluster.yaml
-"""
-_BOOLEAN_WITH_VALUE = re.compile(r"(--[a-z-]+)=(true|false)")
+# These have no option but the flags that they take.
+_PLAIN_COMMANDS = ("check", "pre-commit")
 
 
 def main() -> None:
@@ -73,56 +56,31 @@ def run_command(arguments: list[str]) -> int:
         )
 
 
-def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback(help=_ABOUT)(lambda: None)
-    for name in names:
-        function = name.replace("-", "_")
-        app.command(name)(getattr(import_module(f"kube_rehearse.cli.{function}"), function))
-    return app
-
-
 def _dispatch(arguments: list[str]) -> int:
     first = arguments[0] if arguments else ""
     if first in ("--version", "version"):
         print(f"kubectl-rehearse {__version__}")
         return 0
     if first in ("-h", "--help", "help"):
-        names, arguments = COMMANDS, ["--help"]
-    elif first in COMMANDS:
-        names = (first,)
-    else:
-        names, arguments = ("check",), ["check", *arguments]
-    command = typer.main.get_command(build_app(names))
+        arguments = ["--help"]
+    elif first not in COMMANDS:
+        arguments = ["check", *arguments]
     try:
-        command.main(_as_kubectl_reads(arguments, command), prog_name=PROGRAM)
+        _run(arguments)
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 0
     return 0
 
 
-def _as_kubectl_reads(arguments: list[str], group: object) -> list[str]:
-    """kubectl takes `--server-side=true` and `-f=web.yaml`, so we do too."""
-    command = getattr(group, "commands", {}).get(arguments[0])
-    switches = {
-        spelling: "".join(option.secondary_opts)
-        for option in getattr(command, "params", ())
-        if getattr(option, "is_flag", False)
-        for spelling in option.opts
-    }
-    read: list[str] = []
-    for argument in arguments:
-        found = _BOOLEAN_WITH_VALUE.fullmatch(argument)
-        if found and found[1] in switches:
-            read += filter(None, [found[1] if found[2] == "true" else switches[found[1]]])
-        else:
-            read += argument.split("=", 1) if re.match(r"-[a-zA-Z]=", argument) else [argument]
-    return read
+def _run(arguments: list[str]) -> None:
+    name, *rest = arguments
+    if name in _PLAIN_COMMANDS:
+        command = command_named(name)
+        if (given := read_plainly(rest, flags_of(command))) is not None:
+            return command(given)
+    from kube_rehearse.cli.app import run_app
+
+    return run_app([name] if name in COMMANDS else COMMANDS, arguments)
 
 
 def _fail(message: str) -> int:

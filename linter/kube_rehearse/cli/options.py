@@ -1,12 +1,7 @@
 """The flags that commands share. A flag is declared once here, and named as the field that it fills."""
 
-import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import wraps
-from typing import Annotated, Any, NamedTuple
-
-import typer
+from typing import Any, NamedTuple
 
 from kube_rehearse.config.file import Config, find_config, read_config
 from kube_rehearse.config.settings import overridden
@@ -117,8 +112,7 @@ REPORT_FLAGS = (
 )
 
 
-@dataclass(frozen=True)
-class Given:
+class Given(NamedTuple):
     """The shared flags that the user gave, by field."""
 
     values: dict[str, Any]
@@ -159,30 +153,12 @@ def takes(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command these flags. It receives them together, as its first argument: a `Given`."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        @wraps(command)
-        def with_flags(**arguments: Any) -> None:
-            shared = {flag.field: arguments.pop(flag.field) for flag in flags}
-            given = {
-                k: tuple(v) if isinstance(v, list) else v for k, v in shared.items() if v not in (None, [])
-            }
-            command(Given(given), **arguments)
-
-        own = list(inspect.signature(command).parameters.values())[1:]
-        parameters = [*map(_parameter, flags), *(p.replace(kind=p.KEYWORD_ONLY) for p in own)]
-        vars(with_flags)["__signature__"] = inspect.Signature(parameters)
-        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return with_flags
+        vars(command)["flags"] = flags
+        return command
 
     return decorate
 
 
-def _parameter(flag: Flag) -> inspect.Parameter:
-    option = typer.Option(
-        *flag.spellings.split(),
-        help=flag.help,
-        metavar=flag.metavar,
-        hidden=not flag.help,
-        show_default=False,
-    )
-    annotation = Annotated[flag.type | None, option]  # type: ignore[name-defined]
-    return inspect.Parameter(flag.field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+def flags_of(command: Callable[..., None]) -> tuple[Flag, ...]:
+    flags: tuple[Flag, ...] = vars(command).get("flags", ())
+    return flags

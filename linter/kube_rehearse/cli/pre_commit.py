@@ -4,8 +4,6 @@ import os
 import sys
 from dataclasses import replace
 
-import typer
-
 from kube_rehearse.cli.check import check_job
 from kube_rehearse.cli.options import JOB_FLAGS, REPORT_FLAGS, Given, takes
 from kube_rehearse.config.file import Config
@@ -34,7 +32,7 @@ def pre_commit(given: Given) -> None:
     for path in selection.relied_on(job, commit.untracked)[:_MOST_NOTES]:
         _say(f"warning: {os.path.relpath(path)} is read, but git does not track it: the commit will lack it.")
     targets = [selection.without(target, commit.untracked) for target in job.targets]
-    raise typer.Exit(check_job(given, config, replace(job, targets=targets)))
+    sys.exit(check_job(given, config, replace(job, targets=targets)))
 
 
 def _shared_paths(given: Given, config: Config) -> list[str]:
