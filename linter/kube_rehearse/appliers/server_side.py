@@ -1,7 +1,5 @@
 """`kubectl apply --server-side`, with its move from client-side apply."""
 
-from dataclasses import replace
-
 from kube_rehearse.appliers.common.kubectl_input import ON_FAILURE, check_flags, writes_of
 from kube_rehearse.appliers.common.replay import Applier, Replay
 from kube_rehearse.appliers.common.server_side import apply_server_side
@@ -59,7 +57,7 @@ def _only_warned_of(second: Outcome | None) -> list[Refusal]:
     """A dropped field that cannot change stays for now, and the next apply is refused for it."""
     refusals = second.refusals if second and second.action is Action.REJECT else ()
     return [
-        replace(refusal, force=Force.TOLERATED) for refusal in refusals if refusal.reason is Reason.IMMUTABLE
+        refusal._replace(force=Force.TOLERATED) for refusal in refusals if refusal.reason is Reason.IMMUTABLE
     ]
 
 

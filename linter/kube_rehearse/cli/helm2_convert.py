@@ -55,8 +55,8 @@ def helm2_convert(
             "or a plain dump: kubectl get configmaps,secrets --all-namespaces -o json"
         )
     conversion = convert(records, source.outline.version or NEWEST)
-    target = replace(
-        target, apply=replace(target.apply, release=release, namespace=conversion.release.namespace)
+    target = target._replace(
+        apply=target.apply._replace(release=release, namespace=conversion.release.namespace)
     )
     if source.complete_for:
         source = open_state(target, None)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from dataclasses import replace
 
 from kube_rehearse.cli.check import check_job
 from kube_rehearse.cli.options import JOB_FLAGS, REPORT_FLAGS, Given, takes
@@ -32,7 +31,7 @@ def pre_commit(given: Given) -> None:
     for path in selection.relied_on(job, commit.untracked)[:_MOST_NOTES]:
         _say(f"warning: {os.path.relpath(path)} is read, but git does not track it: the commit will lack it.")
     targets = [selection.without(target, commit.untracked) for target in job.targets]
-    sys.exit(check_job(given, config, replace(job, targets=targets)))
+    sys.exit(check_job(given, config, job._replace(targets=targets)))
 
 
 def _shared_paths(given: Given, config: Config) -> list[str]:

@@ -1,7 +1,6 @@
 """`kubectl rehearse snapshot`"""
 
 import sys
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -63,7 +62,7 @@ def _read(target: Target, namespaces: list[str]) -> ClusterState:
         return live.read_all(namespaces)
     if len(namespaces) > 1:
         raise CannotRunError("with manifests, -n is their default namespace: give only one")
-    apply = replace(target.apply, namespace=next(iter(namespaces), None))
+    apply = target.apply._replace(namespace=next(iter(namespaces), None))
     applier_named(apply.applier)
     application = load_application(target.input, apply)
     loaded = load_input(target.input, apply, application, live.discover())

@@ -6,7 +6,6 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -49,12 +48,12 @@ def _sources(options: InputOptions) -> list[str]:
 def _from_path(base: str, options: InputOptions) -> InputOptions:
     if _is_checkout(base, options):
         return _moved(options, lambda path: os.path.join(base, path) if _is_below(path) else None)
-    old = replace(options, files=(), kustomize=None, chart=None)
+    old = options._replace(files=(), kustomize=None, chart=None)
     if options.kustomize and kustomization_in(base):
-        return replace(old, kustomize=base)
+        return old._replace(kustomize=base)
     if options.chart and (Path(base, "Chart.yaml").exists() or base.endswith(".tgz")):
-        return replace(old, chart=base)
-    return replace(old, files=(os.path.join(".", base) if base == STDIN else base,), values=(), set_values=())
+        return old._replace(chart=base)
+    return old._replace(files=(os.path.join(".", base) if base == STDIN else base,), values=(), set_values=())
 
 
 def _is_below(path: str) -> bool:
@@ -81,8 +80,7 @@ def _moved(options: InputOptions, move: Callable[[str], str | None]) -> InputOpt
         return tuple(filter(None, map(old, paths)))
 
     kustomize = old(options.kustomize)
-    return replace(
-        options,
+    return options._replace(
         files=all_old(options.files),
         kustomize=kustomize if kustomize and kustomization_in(kustomize) else None,
         chart=old(options.chart),

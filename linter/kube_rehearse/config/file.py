@@ -1,7 +1,7 @@
 """`.rehearse.yaml`. It can name no program, kubeconfig or URL, so a stranger's copy runs no code."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,7 @@ def _targets(document: CheckedDocument) -> dict[str, Target]:
             other for other in entry.get("after", defaults.after) if other != name or "after" in entry
         )
         targets[name] = _target(
-            document, ("targets", name), replace(defaults, name=name), {**entry, "after": after}
+            document, ("targets", name), defaults._replace(name=name), {**entry, "after": after}
         )
         if not targets[name].input.is_given:
             raise document.fault(("targets", name), "must have files, kustomize or chart")
@@ -91,7 +91,7 @@ def _target(document: CheckedDocument, path: tuple[str, ...], start: Target, ent
         field_of(key): _setting(document, key, value) for key, value in without(entry, "after").items()
     }
     try:
-        return replace(overridden(start, settings), after=tuple(entry.get("after", ())))
+        return overridden(start, settings)._replace(after=tuple(entry.get("after", ())))
     except CannotRunError as error:
         raise document.fault(path, f"is wrong: {error}") from None
 

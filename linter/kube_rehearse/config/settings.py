@@ -2,14 +2,13 @@
 
 import os
 import re
-from dataclasses import fields, replace
 from typing import Any
 
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.targets import ApplyOptions, InputOptions, StateOptions, Target
 
-_FIELDS = {field.name for part in (InputOptions, ApplyOptions, StateOptions) for field in fields(part)}
+_FIELDS = {*InputOptions._fields, *ApplyOptions._fields, *StateOptions._fields}
 _LIST_FIELDS = ("files", "values", "set_values", "crds", "prune_allowlist")
 _FIELD_OF_KEY = {"set": "set_values", "all": "prune_all"}
 _VALIDATION = {"true": "strict", "strict": "strict", "warn": "warn", "false": "ignore", "ignore": "ignore"}
@@ -31,13 +30,13 @@ def overridden(target: Target, settings: dict[str, Any]) -> Target:
     chosen = [name for name in _STATE_CHOICES if values.get(name)]
     if len(chosen) > 1:
         raise CannotRunError(f"{chosen[0]} and {chosen[1]} each choose the cluster state; give only one")
-    state = replace(target.state, snapshot=None, base=None, offline=False) if chosen else target.state
+    state = target.state._replace(snapshot=None, base=None, offline=False) if chosen else target.state
     if "connection" in values or "context" in values:
         context = values.get("context") or dict(state.connection).get("context")
         others = tuple(pair for pair in values.get("connection", ()) if pair[0] != "context")
         values["connection"] = (*others, ("context", context)) if context else others
     inputs, apply, state = (_with(part, values) for part in (target.input, target.apply, state))
-    return replace(target, input=inputs, apply=apply, state=state)
+    return target._replace(input=inputs, apply=apply, state=state)
 
 
 def parse_version(text: str) -> KubeVersion:
@@ -71,4 +70,4 @@ def _as_stored(name: str, value: Any) -> Any:
 
 
 def _with(part: Any, values: dict[str, Any]) -> Any:
-    return replace(part, **{field.name: values[field.name] for field in fields(part) if field.name in values})
+    return part._replace(**{name: values[name] for name in part._fields if name in values})

@@ -1,9 +1,8 @@
 """What one invocation is to rehearse: the config file, and the settings given on top of it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from kube_rehearse.config.baseline import read_baseline
 from kube_rehearse.config.document import did_you_mean
@@ -14,8 +13,7 @@ from kube_rehearse.model.policy import Policy
 from kube_rehearse.model.targets import Target
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(NamedTuple):
     targets: list[Target]
     unreported: frozenset[str] = frozenset()
     """Those that were not asked for, and that others come after."""
@@ -70,4 +68,4 @@ def _with_default_base(target: Target, base: str | None) -> Target:
     chosen = (
         state.snapshot or state.base or state.offline or dict(state.connection).keys() - {"request-timeout"}
     )
-    return target if chosen or base is None else replace(target, state=replace(state, base=base))
+    return target if chosen or base is None else target._replace(state=state._replace(base=base))

@@ -42,8 +42,8 @@ def refused_in_rollback(rehearsal: Rehearsal, base: Input | None = None) -> list
         replace(record, objects=tuple(_definitions(record.objects, changed).values()), hooks=())
         for record in state.releases
     ]
-    options = _STAND_INS.get(rehearsal.options.applier) or replace(
-        rehearsal.options, selector=None, prune=False, prune_all=False, force=False
+    options = _STAND_INS.get(rehearsal.options.applier) or rehearsal.options._replace(
+        selector=None, prune=False, prune_all=False, force=False
     )
     return [step for step in replay(Input(manifests), options, state).steps if step.refusals]
 

@@ -38,7 +38,7 @@ class Silencer:
             severity = self._policy.severities.get(found.rule, found.severity)
             if severity is None:
                 continue
-            finding = found if severity is found.severity else replace(found, severity=severity)
+            finding = found if severity is found.severity else found._replace(severity=severity)
             places = [
                 escape(_names(finding.object)[0]) if finding.object else None,
                 *(at.line for at in finding.locations),

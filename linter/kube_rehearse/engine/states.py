@@ -1,7 +1,8 @@
 """Gets the cluster state that a target is compared with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from kube_rehearse.engine.inputs import load_application, load_crds, load_input
 from kube_rehearse.engine.replaying import replay
@@ -15,8 +16,7 @@ from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Request
 
 
-@dataclass(frozen=True, slots=True)
-class StateSource:
+class StateSource(NamedTuple):
     """A state comes in two parts, as a chart needs the first and decides what the second must hold."""
 
     outline: ClusterState

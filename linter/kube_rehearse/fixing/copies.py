@@ -32,8 +32,7 @@ class Copy:
     ) -> Input:
         """What `load` makes of the copy, with the names of the user's own files in it."""
         self._update(holdings, drafts)
-        moved = replace(
-            options,
+        moved = options._replace(
             files=tuple(str(self._inside(argument)) for argument in options.files),
             kustomize=options.kustomize and str(self._inside(options.kustomize)),
         )
@@ -84,8 +83,7 @@ class _Naming:
             loaded,
             manifests=[Manifest(one.body, _RestoredOrigin(one.origin, self)) for one in loaded.manifests],
             problems=[
-                replace(
-                    one,
+                one._replace(
                     message=self.text(one.message),
                     remedy=self.text(one.remedy),
                     location=self.location(one.location),
@@ -100,7 +98,7 @@ class _Naming:
         return self.names.get(os.path.abspath(copy).removeprefix(self.root)) or self.text(copy)  # noqa: PTH100
 
     def location(self, place: Location) -> Location:
-        return replace(place, file=self.file(place.file))
+        return place._replace(file=self.file(place.file))
 
     def text(self, text: str) -> str:
         for path, name in self.names.items() if self.root in text else ():

@@ -1,7 +1,7 @@
 """Tries edits until none is left that a rehearsal bears out."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -112,7 +112,7 @@ class _Search:
             for wish in wishes:
                 if added := wish.proposal.kustomization:
                     options = wish.target.input
-                    instead = {options: replace(options, files=(), recursive=False, kustomize=added.folder)}
+                    instead = {options: options._replace(files=(), recursive=False, kustomize=added.folder)}
                     verdicts.require_same_build(
                         after, self.rehearser.rehearse(drafts, instead), wish, added.builds
                     )

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -96,8 +96,8 @@ class Rehearser:
     def _open_state(self, target: Target, application: Json | None) -> StateSource:
         if target not in self._states:
             source = open_state(target, application)
-            self._states[target] = replace(
-                source, complete_for=source.complete_for and _once(source.complete_for)
+            self._states[target] = source._replace(
+                complete_for=source.complete_for and _once(source.complete_for)
             )
         return self._states[target]
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -45,7 +44,7 @@ class Selection:
         names = {path.name for path in untracked}
         candidates = (path for path in reach.found if Path(path).name in names)
         passed_over = frozenset(path for path in candidates if _itself(path) in untracked)
-        return replace(target, input=replace(target.input, untracked=passed_over))
+        return target._replace(input=target.input._replace(untracked=passed_over))
 
     def relied_on(self, job: Job, untracked: Collection[Path]) -> list[Path]:
         """The untracked files that a kustomization, a chart or a target itself names."""

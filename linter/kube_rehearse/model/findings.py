@@ -1,7 +1,7 @@
 """What a report tells its reader."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from kube_rehearse.model.objects import ObjectId
 
@@ -16,8 +16,7 @@ class Severity(StrEnum):
         return tuple(Severity).index(self)
 
 
-@dataclass(frozen=True, slots=True)
-class Location:
+class Location(NamedTuple):
     """A place in a file; lines and columns count from 1."""
 
     file: str
@@ -30,8 +29,7 @@ class Location:
     """The chart file that the text was rendered from."""
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     rule: str
     severity: Severity
     message: str

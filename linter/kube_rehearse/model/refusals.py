@@ -1,8 +1,7 @@
 """Why a write does not go through. The model decides these; rules only explain them."""
 
-from dataclasses import dataclass, replace
 from enum import IntEnum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.paths import FieldPath
@@ -44,8 +43,7 @@ class Force(IntEnum):
     """The server only warns, and the write goes through."""
 
 
-@dataclass(frozen=True, slots=True)
-class Refusal:
+class Refusal(NamedTuple):
     reason: Reason
     path: FieldPath
     """Into the object as it would be stored."""
@@ -66,4 +64,4 @@ class Refusal:
 
     def only_if(self, caveat: str) -> "Refusal":
         """The same refusal, no longer certain."""
-        return replace(self, force=Force.POSSIBLE, caveat=caveat) if self.force is Force.CERTAIN else self
+        return self._replace(force=Force.POSSIBLE, caveat=caveat) if self.force is Force.CERTAIN else self

@@ -38,8 +38,7 @@ class Problem:
 Check = Callable[[Rehearsal], Iterable[Problem]]
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(NamedTuple):
     id: str
     severity: Severity
     summary: str

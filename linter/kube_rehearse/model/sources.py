@@ -1,7 +1,7 @@
 """Manifests, and where they came from."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from kube_rehearse.model.findings import Location, Severity
 from kube_rehearse.model.paths import FieldPath
@@ -32,8 +32,7 @@ class Manifest:
     origin: Origin
 
 
-@dataclass(frozen=True, slots=True)
-class ReadProblem:
+class ReadProblem(NamedTuple):
     """Something wrong with the text of the input, reported by the rule that `rule` names."""
 
     rule: str

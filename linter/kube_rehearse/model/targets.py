@@ -1,12 +1,11 @@
 """What the user asks to have rehearsed. One target is one apply."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from kube_rehearse.model.objects import KubeVersion
 
 
-@dataclass(frozen=True, slots=True)
-class InputOptions:
+class InputOptions(NamedTuple):
     """Where the manifests are."""
 
     files: tuple[str, ...] = ()
@@ -28,8 +27,7 @@ class InputOptions:
         return bool(self.files or self.kustomize or self.chart)
 
 
-@dataclass(frozen=True, slots=True)
-class ApplyOptions:
+class ApplyOptions(NamedTuple):
     """How they are applied."""
 
     applier: str = "kubectl"
@@ -49,8 +47,7 @@ class ApplyOptions:
     wait: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class StateOptions:
+class StateOptions(NamedTuple):
     """What they are compared with. With no choice made, that is the kubeconfig's current context."""
 
     snapshot: str | None = None
@@ -62,10 +59,9 @@ class StateOptions:
     kube_version: KubeVersion | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
-    input: InputOptions = field(default_factory=InputOptions)
-    apply: ApplyOptions = field(default_factory=ApplyOptions)
-    state: StateOptions = field(default_factory=StateOptions)
+class Target(NamedTuple):
+    input: InputOptions = InputOptions()
+    apply: ApplyOptions = ApplyOptions()
+    state: StateOptions = StateOptions()
     name: str | None = None
     after: tuple[str, ...] = ()

@@ -1,7 +1,6 @@
 """Turns what the models of the kinds found into a verdict, allowing for what is not known."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 from kube_rehearse.model.changes import changes
@@ -37,7 +36,7 @@ def weigh_unknown_fields(refusals: list[Refusal], validation: str, context: Cont
         if refusal.reason is not Reason.UNKNOWN_FIELD:
             weighed.append(refusal)
         elif validation == "warn":
-            weighed.append(replace(refusal, force=Force.TOLERATED))
+            weighed.append(refusal._replace(force=Force.TOLERATED))
         elif validation == "strict":
             weighed.append(refusal.only_if("a newer server may know it") if may_know_more else refusal)
     return weighed
@@ -57,7 +56,7 @@ def validate(
     # Of two fields that exclude each other, a create and an update may blame different ones.
     spoilt = {fault.parent for fault in map(_fault, model.validate(new, None, context)) if fault not in own}
     return [
-        replace(refusal, reason=Reason.INVALID_AFTER_MERGE)
+        refusal._replace(reason=Reason.INVALID_AFTER_MERGE)
         if refusal.reason in _MAY_COME_FROM_MERGING
         and _fault(refusal) not in own
         and _fault(refusal).parent in spoilt

@@ -1,7 +1,6 @@
 """Replays an apply as if nothing raced, to learn what its objects are and whom its webhooks intercept."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from kube_rehearse.engine.replaying import replay
 from kube_rehearse.model.objects import CRD, NAMESPACE, ObjectId, id_of
@@ -21,7 +20,7 @@ class Survey:
     def __init__(self, rehearsal: Rehearsal) -> None:
         self.rehearsal = rehearsal
         # A stage that pruned would delete the other stages' objects.
-        self.options = replace(rehearsal.options, selector=None, prune=False, prune_all=False)
+        self.options = rehearsal.options._replace(selector=None, prune=False, prune_all=False)
         self._chosen = [s.manifest for s in rehearsal.steps if s.manifest and s.action is not Action.SKIP]
         self._ground = self._accepted(self._of_kinds(*_GROUNDWORK), rehearsal.before).after
         self.outcome = self._accepted(self._chosen, self._ground)

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from kube_rehearse.model.display import some
 from kube_rehearse.model.findings import Severity
@@ -33,7 +32,7 @@ def crd_stored_version_removed(rehearsal: Rehearsal) -> Iterator[Problem]:
         dropped = some(version for version in stored if version not in listed)
         yield refusal_problem(
             step,
-            replace(refusals[0], path=("spec", "versions")),
+            refusals[0]._replace(path=("spec", "versions")),
             f"{step.id} drops {dropped}, in which objects may still be stored",
             f"keep {dropped} in spec.versions with served: false and storage: false, which costs nothing. "
             "To be rid of it, apply that first, rewrite every object so that it is stored as "

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from kube_rehearse.model.display import some
 from kube_rehearse.model.findings import Severity
@@ -36,7 +35,7 @@ def immutable_selector(rehearsal: Rehearsal) -> Iterator[Problem]:
         remedy, commands = remedy_for(step, rehearsal, _KEEPING)
         yield refusal_problem(
             step,
-            replace(refusal, path=SELECTOR),
+            refusal._replace(path=SELECTOR),
             f"{step.id} cannot change its selector",
             remedy,
             (("live", format_selector(live)), ("would be", format_selector(merged) + why)),

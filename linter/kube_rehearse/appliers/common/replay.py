@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from kube_rehearse.model.objects import ObjectId, id_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
@@ -97,8 +97,7 @@ class Replay:
         return step
 
 
-@dataclass(frozen=True, slots=True)
-class Applier:
+class Applier(NamedTuple):
     """Each module of `appliers` holds one, as `APPLIER`."""
 
     replay: Callable[[Replay], None]

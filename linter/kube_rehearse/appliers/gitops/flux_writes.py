@@ -55,7 +55,7 @@ def _apply(server: ApiServer, request: Request, *, merges: bool) -> Outcome:
     outcome = apply_server_side(
         server, replace(request, manifest=body), force=True, absorb=absorb, absorb_applies=True
     )
-    dropped = (replace(refusal, force=Force.TOLERATED, caveat="") for refusal in unknown)
+    dropped = (refusal._replace(force=Force.TOLERATED, caveat="") for refusal in unknown)
     return outcome._replace(refusals=(*dropped, *outcome.refusals))
 
 

@@ -1,7 +1,5 @@
 """Writing the release's own objects, and deleting those that it has dropped."""
 
-from dataclasses import replace
-
 from kube_rehearse.appliers.common.replay import Write
 from kube_rehearse.appliers.helm import writes
 from kube_rehearse.appliers.helm.checks import Checked
@@ -82,7 +80,7 @@ def _prune(run: Run, checked: Checked) -> None:
         if run.major == 4:
             run.stop_if_refused(step)
         else:  # Helm 3 logs a failed deletion and reports success.
-            step.refusals = tuple(replace(refusal, force=Force.TOLERATED) for refusal in step.refusals)
+            step.refusals = tuple(refusal._replace(force=Force.TOLERATED) for refusal in step.refusals)
 
 
 def _delete(run: Run, object_id: ObjectId, api_version: str) -> Step:

@@ -1,6 +1,6 @@
 """One run of Helm: what it has decided, and whether it has given up."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from kube_rehearse.appliers.common.replay import Replay, Write
@@ -93,7 +93,7 @@ class Run:
             self._created_from[step.id] = manifest
         elif self._created_from.get(step.id, manifest) is not manifest:
             step.refusals = tuple(
-                replace(refusal, reason=Reason.DUPLICATE)
+                refusal._replace(reason=Reason.DUPLICATE)
                 if refusal.reason is Reason.ALREADY_EXISTS
                 else refusal
                 for refusal in step.refusals

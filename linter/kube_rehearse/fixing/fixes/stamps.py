@@ -30,8 +30,7 @@ _SELECTORS_OF_PODS = {
 
 def move_stamps(case: Case) -> Iterator[Proposal]:
     for step, manifest, stamps in _stamped(case):
-        own = replace(
-            case.finding,
+        own = case.finding._replace(
             object=step.id,
             field=case.finding.field if step.id == case.finding.object else format_path(stamps[0].path),
             locations=tuple(place_of(step, manifest, stamp.path) for stamp in reversed(stamps)),

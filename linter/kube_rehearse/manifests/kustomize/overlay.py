@@ -118,7 +118,7 @@ class _Overlay:
                 if self._origin
                 else Location(f"<{self.edits.application['kind']}>")
             )
-        return replace(location, file=os.path.relpath(file)) if file.is_absolute() else location
+        return location._replace(file=os.path.relpath(file)) if file.is_absolute() else location
 
     def retold(self, problem: ReadProblem) -> ReadProblem:
         def place(match: re.Match[str]) -> str:
@@ -130,7 +130,7 @@ class _Overlay:
         if Path(self.folder).name in remedy:
             remedy = f"run `{_OWN_BUILD_COMMANDS[self.edits.applier]}` for the whole message"
         message = message.replace(self.folder, "<overlay>")
-        return replace(problem, message=message, remedy=remedy, location=self.traced(problem.location))
+        return problem._replace(message=message, remedy=remedy, location=self.traced(problem.location))
 
     @cached_property
     def _origin(self) -> Origin | None:

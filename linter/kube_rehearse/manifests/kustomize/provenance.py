@@ -111,7 +111,7 @@ class BuiltOrigin:
         location = self._locate(source, path)
         # A patch need not say that it is for a Secret.
         unmarked = is_secret_field(id_of(self.built), ()) and location.file != source.origin.file
-        return replace(location, excerpt=None) if unmarked else location
+        return location._replace(excerpt=None) if unmarked else location
 
     def _locate(self, source: _Source, path: FieldPath) -> Location:
         own = written_in(source.origin, source.origin.value, path, self.built)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from kube_rehearse.model.findings import Finding
 
@@ -29,8 +28,7 @@ def _as_one(group: list[Finding]) -> Finding:
     lines = [_name(finding) for finding in others[:_MOST_LISTED]]
     if len(others) > _MOST_LISTED:
         lines.append(f"and {len(others) - _MOST_LISTED} more, which -o json lists")
-    return replace(
-        first,
+    return first._replace(
         message=f"{first.message} (and {len(others)} more like it)",
         details=(*first.details, *(("" if number else "also", line) for number, line in enumerate(lines))),
         commands=tuple(dict.fromkeys(command for finding in group for command in finding.commands)),

@@ -1,7 +1,6 @@
 """Resources inside a custom resource, which have a kind and metadata of their own."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from kube_rehearse.model.paths import FieldPath
@@ -38,7 +37,7 @@ def check_embedded(root: Place, context: Context) -> Iterator[Refusal]:
                 yield Refusal(Reason.INVALID, path, f"is not a valid {field}", new=value)
         named = {"metadata": {"name": "unnamed", **dig_map(place.value, "metadata")}}
         for refusal in check_metadata(named, None, context, formats.PATH_SEGMENT):
-            yield replace(refusal, path=(*place.path, *refusal.path))
+            yield refusal._replace(path=(*place.path, *refusal.path))
 
 
 def _is_type_name(field: str, text: str) -> bool:

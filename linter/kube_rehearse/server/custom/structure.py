@@ -1,7 +1,6 @@
 """What the server asks of a CRD's schema: that it is structural, with sound defaults and rules."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from kube_rehearse.model.paths import FieldPath
@@ -260,4 +259,4 @@ def _check_default(node: _Node, context: Context) -> Iterator[Refusal]:
     for field in unknown_fields(default, node.schema):
         yield Refusal(Reason.INVALID, (*path, *field.path), "is not a field of the schema")
     for refusal in check_content(Place(path, node.schema, default), context):
-        yield replace(refusal, reason=Reason.INVALID)
+        yield refusal._replace(reason=Reason.INVALID)

@@ -1,7 +1,6 @@
 """How applies and updates change who owns what."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import reduce
 
 from kube_rehearse.model.objects import CRD, LAST_APPLIED, Resource, annotations_of
@@ -83,7 +82,7 @@ def _apply(
     if any(entry.fields for entry in owners):
         context.unchecked(_TAKE_A_BETTER_DUMP, context.id)
     message = "may be managed by someone else"
-    doubts = [replace(refusal, message=message, party="", force=Force.CERTAIN) for refusal in refusals]
+    doubts = [refusal._replace(message=message, party="", force=Force.CERTAIN) for refusal in refusals]
     return entries.write(merged, []), [doubt.only_if(OWNERS_UNSEEN) for doubt in doubts]
 
 

@@ -1,9 +1,8 @@
 """The difference between two objects, as a strategic merge patch."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from kube_rehearse.model.values import Json
 from kube_rehearse.server.merge.directives import (
@@ -22,8 +21,7 @@ from kube_rehearse.server.merge.errors import MergeError
 from kube_rehearse.server.merge.go_json import same
 
 
-@dataclass(frozen=True, slots=True)
-class Differ:
+class Differ(NamedTuple):
     """Reports what is added or changed, what is deleted, or both."""
 
     changes: bool

@@ -1,7 +1,5 @@
 """A merge that cannot be carried out."""
 
-from dataclasses import replace
-
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 
@@ -13,5 +11,5 @@ class MergeError(Exception):
 
     def inside(self, *path: str | int) -> "MergeError":
         """The path is built on the way out, so that a merge that succeeds pays nothing for it."""
-        self.refusal = replace(self.refusal, path=(*path, *self.refusal.path))
+        self.refusal = self.refusal._replace(path=(*path, *self.refusal.path))
         return self

@@ -1,7 +1,6 @@
 """Merging a strategic merge patch into an object, or into another patch."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.values import Json, without
@@ -23,8 +22,7 @@ from kube_rehearse.server.merge.json_merge import without_nulls
 from kube_rehearse.server.merge.ordering import arrange, check_order
 
 
-@dataclass(frozen=True, slots=True)
-class Patcher:
+class Patcher(NamedTuple):
     """With `combining`, the target is itself a patch: directives and nulls are kept and not carried out."""
 
     combining: bool
