@@ -1,9 +1,11 @@
 """One line on the terminal that says what a long run is doing."""
 
+import os
+import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _QUIET_SECONDS = 0.5
 _CLEAR_LINE = "\r\x1b[K"
@@ -19,27 +21,23 @@ def show_progress(doing: str) -> None:
 @contextmanager
 def progress_line() -> Iterator[None]:
     """A short run shows nothing, and so does one whose stderr is no terminal."""
-    if not sys.stderr.isatty():
+    if not sys.stderr.isatty() or not hasattr(signal, "setitimer"):
         yield
         return
-    import threading
-
-    finished, started = threading.Event(), time.monotonic()
-
-    def repaint() -> None:
-        while not finished.wait(_QUIET_SECONDS):
-            print(
-                f"{_CLEAR_LINE}{_doing}... {time.monotonic() - started:.0f} s",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
-
-    painter = threading.Thread(target=repaint, daemon=True)
-    painter.start()
+    started = time.monotonic()
+    # A timer, as a thread would rule out forking.
+    usual = signal.signal(
+        signal.SIGALRM, lambda *_: _paint(f"{_doing}... {time.monotonic() - started:.0f} s")
+    )
+    signal.setitimer(signal.ITIMER_REAL, _QUIET_SECONDS, _QUIET_SECONDS)
     try:
         yield
     finally:
-        finished.set()
-        painter.join()
-        print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, usual)
+        _paint("")
+
+
+def _paint(text: str) -> None:
+    with suppress(OSError):
+        os.write(sys.stderr.fileno(), (_CLEAR_LINE + text).encode())

@@ -1,7 +1,9 @@
 """`kubectl apply`, client side."""
 
+from functools import partial
+
 from kube_rehearse.appliers.common.client_side import EDITED_SINCE, apply_client_side, body_to_create
-from kube_rehearse.appliers.common.kubectl_input import ON_FAILURE, check_flags, writes_of
+from kube_rehearse.appliers.common.kubectl_input import ON_FAILURE, check_flags, send_input
 from kube_rehearse.appliers.common.kubectl_prune import prunable_resources, prune
 from kube_rehearse.appliers.common.recreate import recreate
 from kube_rehearse.appliers.common.replay import Applier, Replay, Write
@@ -14,8 +16,9 @@ def _replay(replay: Replay) -> None:
     options = replay.options
     check_flags(options, server_side=False)
     prunable = prunable_resources(replay) if options.prune else []
-    for write in writes_of(replay, MANAGER):
-        outcome = apply_client_side(replay.server, write.request, overwrite=options.overwrite)
+    for write, outcome in send_input(
+        replay, MANAGER, partial(apply_client_side, overwrite=options.overwrite)
+    ):
         # --force acts on the server's answers, and not on what kubectl refuses by itself.
         if options.force and not any(refusal.message == EDITED_SINCE for refusal in outcome.refusals):
             _force(replay, write, outcome)

@@ -1,6 +1,8 @@
 """`kubectl apply --server-side`, with its move from client-side apply."""
 
-from kube_rehearse.appliers.common.kubectl_input import ON_FAILURE, check_flags, writes_of
+from functools import partial
+
+from kube_rehearse.appliers.common.kubectl_input import ON_FAILURE, check_flags, send_input
 from kube_rehearse.appliers.common.replay import Applier, Replay
 from kube_rehearse.appliers.common.server_side import apply_server_side
 from kube_rehearse.model.objects import LAST_APPLIED, annotations_of
@@ -20,8 +22,7 @@ _SECOND_APPLY = "kubectl applies it again, to remove what only client-side apply
 def _replay(replay: Replay) -> None:
     force = replay.options.force_conflicts
     check_flags(replay.options, server_side=True)
-    for write in writes_of(replay, ownership.KUBECTL):
-        outcome = apply_server_side(replay.server, write.request, force=force)
+    for write, outcome in send_input(replay, ownership.KUBECTL, partial(apply_server_side, force=force)):
         migrates = outcome.action is not Action.REJECT and LAST_APPLIED in annotations_of(outcome.after)
         for each in _migrate(replay.server, write.request, outcome, force=force) if migrates else [outcome]:
             replay.record(write, each)

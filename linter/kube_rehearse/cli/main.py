@@ -12,6 +12,7 @@ from kube_rehearse.cli.options import flags_of
 from kube_rehearse.cli.outputs import print_error
 from kube_rehearse.cli.plain_flags import read_plainly
 from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.second_core import allow_forking
 from kube_rehearse.version import __version__
 
 # These have no option but the flags that they take.
@@ -21,6 +22,7 @@ _PLAIN_COMMANDS = ("check", "pre-commit")
 def main() -> None:
     # A run builds one large tree with no cycles to free, and then ends.
     gc.disable()
+    allow_forking()
     # As for Ctrl-C: unwinding removes temporary files and ends child processes.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):

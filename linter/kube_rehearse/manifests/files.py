@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from io import FileIO
 from typing import NamedTuple
 
 from kube_rehearse.manifests import source_ignore
@@ -25,6 +26,7 @@ class Entry(NamedTuple):
     """Found in a folder, not named by the user."""
     is_kustomization: bool = False
     """A folder to be built."""
+    is_regular_file: bool = False
 
 
 def entries_of(argument: str, dialect: Dialect, *, recursive: bool, missing_ok: bool) -> Iterator[Entry]:
@@ -39,7 +41,7 @@ def entries_of(argument: str, dialect: Dialect, *, recursive: bool, missing_ok: 
         if path != STDIN and os.path.isdir(path):
             yield from _scan(os.path.normpath(path), dialect, recursive or dialect.builds_folders)
         else:
-            yield Entry(path)
+            yield Entry(path, is_regular_file=path != STDIN and os.path.isfile(path))
 
 
 def matches_of(pattern: str) -> list[str]:
@@ -62,7 +64,7 @@ def read_bytes(path: str) -> bytes | None:
     if path == STDIN and sys.stdin is None:
         raise CannotRunError("standard input is closed")
     try:
-        with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb", buffering=0) as file:
+        with nullcontext(sys.stdin.buffer) if path == STDIN else FileIO(path) as file:
             chunks = []
             room = MAX_FILE_BYTES
             while room >= 0 and (chunk := file.read(2**16)):
@@ -77,9 +79,9 @@ def _scan(folder: str, dialect: Dialect, recursive: bool) -> Iterator[Entry]:
     """Depth first and sorted by name. Links to folders are not followed, so there are no loops."""
     filters = dialect.has_source_ignore
     passed_over = source_ignore.ALWAYS_IGNORED if filters else frozenset()
-    waiting = [(folder, True, source_ignore.patterns_above(folder) if filters else [])]
+    waiting = [(folder, True, False, source_ignore.patterns_above(folder) if filters else [])]
     while waiting:
-        path, is_folder, patterns = waiting.pop()
+        path, is_folder, is_regular, patterns = waiting.pop()
         builds = is_folder and (dialect.builds_folders or (dialect.builds_top and path == folder))
         file = kustomization_in(path) if builds else None if is_folder else path
         if file is None:
@@ -88,9 +90,12 @@ def _scan(folder: str, dialect: Dialect, recursive: bool) -> Iterator[Entry]:
                 is_folder = child.is_dir(follow_symlinks=False)
                 wanted = recursive if is_folder else child.name.endswith(dialect.extensions)
                 if wanted and child.name not in passed_over:
-                    waiting.append((child.name if path == "." else child.path, is_folder, patterns))
+                    is_regular = os.path.isfile(child) if child.is_symlink() else child.is_file()
+                    waiting.append(
+                        (child.name if path == "." else child.path, is_folder, is_regular, patterns)
+                    )
         elif not (patterns and source_ignore.is_ignored(file, patterns)):
-            yield Entry(path, scanned=not is_folder, is_kustomization=is_folder)
+            yield Entry(path, not is_folder, is_folder, is_regular)
 
 
 def _children(folder: str) -> list[os.DirEntry[str]]:

@@ -5,51 +5,74 @@ import os
 from kube_rehearse.manifests import problems, strays
 from kube_rehearse.manifests.dialects import DIALECTS
 from kube_rehearse.manifests.files import STDIN, Entry, entries_of, read_bytes
-from kube_rehearse.manifests.syntax.documents import decode
+from kube_rehearse.manifests.syntax.documents import MUCH_TEXT, decode
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.manifests.text import Contents
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.targets import InputOptions
+from kube_rehearse.second_core import worked_ahead
+
+_PARTS = 100
+_MANY_FILES = 200
 
 
 def load(options: InputOptions, dialect: str, *, missing_ok: bool = False, builds: bool = True) -> Input:
     """`missing_ok` takes a missing path for an empty one. Without `builds`, only plain files are read."""
-    loader = _Loader(dialect, options.allow_remote)
-    if builds and options.kustomize and (os.path.exists(options.kustomize) or not missing_ok):
-        loader.add(Entry(options.kustomize, is_kustomization=True))
-    for argument in options.files:
-        for entry in entries_of(argument, loader.dialect, recursive=options.recursive, missing_ok=missing_ok):
-            if entry.path in options.untracked:
-                loader.found.skipped[entry.path] = "not tracked by git"
-            elif builds or not entry.is_kustomization:
-                loader.add(entry)
-    if loader.tripping:
-        loader.found.problems.append(problems.strays(loader.tripping, loader.dialect))
-    return loader.found
+    entries = []
+    if options.kustomize and (os.path.exists(options.kustomize) or not missing_ok):
+        entries.append(Entry(options.kustomize, is_kustomization=True))
+    for path in options.files:
+        entries += entries_of(path, DIALECTS[dialect], recursive=options.recursive, missing_ok=missing_ok)
+    entries = [entry for entry in entries if builds or not entry.is_kustomization]
+    size = len(entries) // _PARTS + 1
+    parts = [entries[start : start + size] for start in range(0, len(entries), size)]
+
+    def read(part: list[Entry]) -> tuple[Input, list[str]]:
+        loader = _Loader(dialect, options)
+        for entry in part:
+            loader.add(entry)
+        return loader.found, loader.tripping
+
+    def read_ahead(part: list[Entry]) -> tuple[Input, list[str]] | None:
+        """A pipe can be read only once, and a build runs a program."""
+        return read(part) if all(entry.is_regular_file for entry in part) else None
+
+    found, tripping = Input(), []
+    with worked_ahead(read_ahead, parts, pays=_is_large(entries)) as read_at:
+        for index, part in enumerate(parts):
+            more, strays = read_at(index) or read(part)
+            found.extend(more)
+            tripping += strays
+    if tripping:
+        found.problems.append(problems.strays(tripping, DIALECTS[dialect]))
+    return found
+
+
+def _is_large(entries: list[Entry]) -> bool:
+    sizes = (os.path.getsize(entry.path) for entry in entries if entry.is_regular_file)
+    return len(entries) >= _MANY_FILES or sum(sizes) >= MUCH_TEXT
 
 
 class _Loader:
-    def __init__(self, dialect_name: str, allow_remote: bool) -> None:
+    def __init__(self, dialect_name: str, options: InputOptions) -> None:
         self.dialect_name = dialect_name
         self.dialect = DIALECTS[dialect_name]
-        self.allow_remote = allow_remote
+        self.options = options
         self.found = Input()
         self.tripping: list[str] = []
         """Skipped files that the real apply would not skip."""
 
     def add(self, entry: Entry) -> None:
-        if entry.is_kustomization:
+        if entry.path in self.options.untracked:
+            self._skip(entry.path, "not tracked by git", trips=False)
+        elif entry.is_kustomization:
             from kube_rehearse.manifests.kustomize.build import build
 
-            built = build(entry.path, self.dialect_name, allow_remote=self.allow_remote)
-            self.found.manifests += built.manifests
-            self.found.problems += built.problems
-            self.found.skipped |= built.skipped
-            self.found.ignore_comments += built.ignore_comments
+            self.found.extend(build(entry.path, self.dialect_name, allow_remote=self.options.allow_remote))
         elif entry.scanned and entry.path.endswith(".jsonnet"):
             self._skip(entry.path, "Jsonnet, which is not evaluated", trips=False)
-        elif entry.scanned and not os.path.isfile(entry.path):
+        elif entry.scanned and not entry.is_regular_file:
             self._skip(entry.path, "a broken link, or not a regular file", trips=True)
         else:
             self._add_file(entry)

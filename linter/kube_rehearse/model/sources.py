@@ -24,7 +24,7 @@ class Origin(Protocol):
         """Where a field of the manifest is written, or else its nearest ancestor."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Manifest:
     """One object of the input. Its `apiVersion` and `kind` are strings; anything else may be wrong."""
 
@@ -61,6 +61,13 @@ class Input:
     """The chart reads the cluster, which it cannot do while it is only rendered."""
     chart_size: int = 0
     """The compressed bytes that the chart's own files add to a release record."""
+
+    def extend(self, more: "Input") -> None:
+        """Add what was read from further files."""
+        self.manifests += more.manifests
+        self.problems += more.problems
+        self.skipped |= more.skipped
+        self.ignore_comments += more.ignore_comments
 
     @property
     def first_error(self) -> ReadProblem | None:

@@ -67,7 +67,7 @@ class ClusterState:
 
     def get(self, object_id: ObjectId) -> Json | None:
         objects = self.kinds.get(object_id[:2])
-        return objects.get(object_id) if objects else None
+        return None if objects is None else objects.get(object_id)
 
     def of_kind(self, group_kind: GroupKind) -> dict[ObjectId, Json]:
         return self.kinds.get(group_kind, {})

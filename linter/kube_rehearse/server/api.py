@@ -10,7 +10,7 @@ from kube_rehearse.model.state import Basis, ClusterState, Postponed, Scope
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json, dig
 from kube_rehearse.server import verdicts
-from kube_rehearse.server.admission.chain import Admission
+from kube_rehearse.server.admission.chain import Admission, Admitted
 from kube_rehearse.server.builtin import kinds as builtin_kinds
 from kube_rehearse.server.catalog import Catalog, kind_defined_by, served_with
 from kube_rehearse.server.context import Context, KindModel, Outcome, Request
@@ -155,8 +155,17 @@ class ApiServer:
             if self.state.served is not None and object_id.group_kind == CRD:
                 self._serve(outcome.after)
 
+    def lets_through(self, operation: str, request: Request) -> bool:
+        """Whether admission would neither change nor refuse this write of a built-in kind."""
+        return self._admission.lets_through(operation, self._context(request.resource, request.id))
+
     def _may_intercept_update(self, request: Request) -> bool:
         return self._admission.may_intercept("UPDATE", self._context(request.resource, request.id))
+
+    def _admit(
+        self, request: Request, new: Json, old: Json | None, context: Context, model: KindModel
+    ) -> Admitted:
+        return self._admission.admit(request, new, old, context, model)
 
     def _may_postpone(self, request: Request) -> bool:
         """What the server adds to a cluster-scoped or custom object may matter to others."""
@@ -206,7 +215,7 @@ class ApiServer:
         if not self.trusting and not (
             refusals and any(refusal.reason is Reason.WRONG_TYPE for refusal in refusals)
         ):
-            admitted = self._admission.admit(request, new, old, context, model)
+            admitted = self._admit(request, new, old, context, model)
             new, doubt = admitted.object, admitted.doubt
             refusals += verdicts.validate(model, request, new, old, context) + admitted.refusals
         if refusals and not self.trusting and verdicts.any_certain(refusals):

@@ -11,6 +11,7 @@ from kube_rehearse.model.selectors import selects
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.server.context import Outcome
+from kube_rehearse.server.foresight import Send, sender
 
 ON_FAILURE = "kubectl goes on after an error, so this apply would end half done."
 
@@ -29,8 +30,8 @@ def check_flags(options: ApplyOptions, *, server_side: bool) -> None:
             raise CannotRunError(f"kubectl would refuse these flags: {message}")
 
 
-def writes_of(replay: Replay, default_manager: str) -> Iterator[Write]:
-    """The objects to send, in order. The others get their steps as their turn comes."""
+def send_input(replay: Replay, default_manager: str, send: Send) -> Iterator[tuple[Write, Outcome]]:
+    """Send the objects, in order. Those that are not sent get their steps as their turn comes."""
     options = replay.options
     manager = options.field_manager or default_manager
     selector = parse_label_query(options.selector) if options.selector else None
@@ -42,15 +43,17 @@ def writes_of(replay: Replay, default_manager: str) -> Iterator[Write]:
     ]
     if mapped and not any(chosen) and not replay.server.trusting:
         raise CannotRunError(f"no object of the input matches -l {options.selector}, which kubectl refuses")
-    for write, is_chosen in zip(mapped, chosen, strict=True):
-        if isinstance(write, Step):
-            replay.steps.append(write)
-        elif refusal := _refusal_by_client(write, options.namespace, is_chosen):
-            replay.record(write, Outcome(Action.REJECT, refusals=(refusal,)))
-        elif is_chosen:
-            yield write
-        else:
-            replay.record(write, Outcome(Action.SKIP, why=f"it does not match -l {options.selector}"))
+    requests = [write.request for write in mapped if isinstance(write, Write)]
+    with sender(replay.server, requests, send) as outcome_of:
+        for write, is_chosen in zip(mapped, chosen, strict=True):
+            if isinstance(write, Step):
+                replay.steps.append(write)
+            elif refusal := _refusal_by_client(write, options.namespace, is_chosen):
+                replay.record(write, Outcome(Action.REJECT, refusals=(refusal,)))
+            elif is_chosen:
+                yield write, outcome_of(write.request)
+            else:
+                replay.record(write, Outcome(Action.SKIP, why=f"it does not match -l {options.selector}"))
 
 
 def _refusal_by_client(write: Write, namespace: str | None, is_chosen: bool) -> Refusal | None:

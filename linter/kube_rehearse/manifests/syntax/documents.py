@@ -4,8 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kube_rehearse.manifests.syntax import quick
 from kube_rehearse.manifests.syntax.errors import LimitError, ParseError
@@ -13,10 +12,16 @@ from kube_rehearse.manifests.syntax.outline import Outline
 from kube_rehearse.manifests.syntax.parsed import Parsed, Place
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.second_core import worked_ahead
 
 if TYPE_CHECKING:
     from kube_rehearse.manifests.syntax.positions import Positions
 
+MUCH_TEXT = 2**19
+"""From this many characters on, a second core pays."""
+
+# Most documents of a base are the input's own, and so are parsed once.
+_REMEMBERED: dict[Grammar, dict[str, Parsed]] = {grammar: {} for grammar in Grammar}
 _MOST_REMEMBERED = 2**17
 _LONGEST_REMEMBERED = 2**21
 _STARTS_AS_JSON = re.compile(r"\s*\{")
@@ -37,6 +42,9 @@ class Document:
     _outline: Outline | None = None
     _positions: "Positions | None" = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _received, (self.text, self.line, self.grammar, self.column, self.error, *self.parsed)
+
     def line_text(self, line: int) -> str:
         if self._lines is None:
             self._lines = _LINE_BREAK.split(self.text)
@@ -53,6 +61,16 @@ class Document:
 
             self._positions = Positions(self.text, self.grammar)
         return self._positions.find(path)
+
+
+def _received(
+    text: str, line: int, grammar: Grammar, column: int, error: ParseError | None, *parsed: Any
+) -> Document:
+    """One that the second core has read."""
+    document = Document(text, line, Parsed(*parsed), grammar, column, error)
+    if error is None:
+        _remember(document)
+    return document
 
 
 def decode(data: bytes) -> str:
@@ -109,7 +127,22 @@ def _json_documents(text: str) -> Iterator[Document]:
 
 
 def _yaml_documents(text: str, grammar: Grammar, lenient: bool) -> Iterator[Document]:
+    sources, bad_separator = _split(text, lenient)
+    if len(text) < MUCH_TEXT:
+        for source, line in sources:
+            yield _yaml_document(source, line, grammar)
+    else:
+        with worked_ahead(lambda piece: _yaml_document(*piece, grammar), sources, pays=True) as read_at:
+            for index, (source, line) in enumerate(sources):
+                yield read_at(index) or _yaml_document(source, line, grammar)
+    if bad_separator:
+        yield bad_separator
+
+
+def _split(text: str, lenient: bool) -> tuple[list[tuple[str, int]], Document | None]:
+    """Each document's text and line, as far as a separator that is an error."""
     first, *chunks = ("\n" + text.removesuffix("\n")).split("\n---")
+    sources: list[tuple[str, int]] = []
     source, start = first[1:], 0
     line = first.count("\n")
     for chunk in chunks:
@@ -118,35 +151,39 @@ def _yaml_documents(text: str, grammar: Grammar, lenient: bool) -> Iterator[Docu
         # kubectl passes the first line of a file on to the parser, for which `---#` is no separator.
         if not lenient and (not bare or (line == 0 and rest_of_line[:1] == "#")):
             error = ParseError("only a space and a comment may follow `---` on its line", 0, 3)
-            yield Document(f"---{chunk}", line, Parsed(None), error=error)
-            return
+            return sources, Document(f"---{chunk}", line, Parsed(None), error=error)
         if source:
-            yield _yaml_document(source + "\n", start, grammar)
+            sources.append((source + "\n", start))
         source, start = (below, line + 1) if bare else (chunk.lstrip(" \t"), line)
         line += chunk.count("\n") + 1
     if source:
-        yield _yaml_document(source + "\n", start, grammar)
+        sources.append((source + "\n", start))
+    return sources, None
 
 
 def _yaml_document(text: str, line: int, grammar: Grammar) -> Document:
     text = text.removeprefix("\ufeff")
-    parse = _remembered_parse if len(text) <= _LONGEST_REMEMBERED else _parse
     try:
-        return Document(text, line, parse(text, grammar), grammar)
+        parsed = _REMEMBERED[grammar].get(text) or quick.parse(text, grammar) or _parse_exactly(text, grammar)
     except ParseError as error:
         # A fresh error, as this one's traceback holds on to the whole parser.
         return Document(
             text, line, Parsed(None), grammar, error=type(error)(error.message, error.line, error.column)
         )
+    document = Document(text, line, parsed, grammar)
+    _remember(document)
+    return document
 
 
-def _parse(text: str, grammar: Grammar) -> Parsed:
-    if parsed := quick.parse(text, grammar):
-        return parsed
+def _parse_exactly(text: str, grammar: Grammar) -> Parsed:
     from kube_rehearse.manifests.syntax import exact
 
     return exact.parse(text, grammar)
 
 
-# Most documents of a base are the input's own, and so are parsed once and share one value.
-_remembered_parse = lru_cache(maxsize=_MOST_REMEMBERED)(_parse)
+def _remember(document: Document) -> None:
+    remembered = _REMEMBERED[document.grammar]
+    if len(remembered) >= _MOST_REMEMBERED:
+        remembered.clear()
+    if len(document.text) <= _LONGEST_REMEMBERED:
+        remembered[document.text] = document.parsed

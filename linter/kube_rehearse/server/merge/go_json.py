@@ -29,7 +29,16 @@ def encode(value: Any) -> str:
 
 def same(left: Any, right: Any) -> bool:
     """Equality that, unlike Python's, tells `true` from 1."""
-    return left is right or (left == right and _booleans_agree(left, right))
+    return left is right or (left == right and (_written_alike(left, right) or _booleans_agree(left, right)))
+
+
+def _written_alike(left: Any, right: Any) -> bool:
+    try:
+        return orjson.dumps(left, option=orjson.OPT_SORT_KEYS) == orjson.dumps(
+            right, option=orjson.OPT_SORT_KEYS
+        )
+    except orjson.JSONEncodeError:
+        return False
 
 
 def _booleans_agree(left: Any, right: Any) -> bool:

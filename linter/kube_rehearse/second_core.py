@@ -1,0 +1,113 @@
+"""A forked copy of the process works through a long list from its end, while the caller starts at the front.
+
+The caller never waits for the copy, and does whatever it has not done. So a busy machine, or a copy that
+fails, costs only the gain.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Generic, NoReturn, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_BATCHES = 100
+
+_may_fork = False
+
+
+def allow_forking(allowed: bool = True) -> None:
+    """For a program that owns its process: a library must not fork its host."""
+    global _may_fork
+    _may_fork = allowed
+
+
+@contextmanager
+def worked_ahead(
+    work: Callable[[Item], Result | None], items: Sequence[Item], *, pays: bool
+) -> Iterator[Callable[[int], Result | None]]:
+    """Gives a function of an index: the result of `work`, or None if the caller must see to that item.
+
+    Indexes are asked for in rising order. Of all that `work` does, only its result comes back.
+    """
+    with ExitStack() as stack:
+        copy = None
+        if pays and len(items) > 1 and _has_spare_core():
+            allow_forking(False)
+            stack.callback(allow_forking)
+            with suppress(OSError):
+                copy = _Copy(work, items, stack)
+        yield copy.result_at if copy else lambda _index: None
+
+
+def _has_spare_core() -> bool:
+    """Forking is safe only on Linux, and only while no other thread can hold a lock."""
+    if not _may_fork or sys.platform != "linux" or not hasattr(os, "memfd_create"):
+        return False
+    threading = sys.modules.get("threading")
+    return len(os.sched_getaffinity(0)) > 1 and (threading is None or threading.active_count() == 1)
+
+
+class _Copy(Generic[Item, Result]):
+    """It appends a batch's results to a file in memory, and then notes in shared memory where they end."""
+
+    def __init__(
+        self, work: Callable[[Item], Result | None], items: Sequence[Item], stack: ExitStack
+    ) -> None:
+        import mmap
+        import pickle
+
+        self._dump, self._loads = pickle.dump, pickle.loads
+        self._size = -(-len(items) // _BATCHES)
+        self._batches = [items[start : start + self._size] for start in range(0, len(items), self._size)]
+        self._ends = memoryview(mmap.mmap(-1, 8 * (len(self._batches) + 1))).cast("Q")
+        self._file = os.memfd_create("results")
+        stack.callback(os.close, self._file)
+        self._number = -1
+        self._results: list[Result | None] = []
+        caller = os.getpid()
+        # Ctrl-C must neither unwind the copy into the caller's code, nor come before we can end the copy.
+        usual = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+        try:
+            self._pid = os.fork() or self._work_backwards(work, caller)
+            stack.callback(self._end)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+
+    def result_at(self, index: int) -> Result | None:
+        number, position = divmod(index, self._size)
+        if number != self._number:
+            self._number, self._results = number, self._results_of(number)
+        return self._results[position] if self._results else None
+
+    def _results_of(self, number: int) -> list[Result | None]:
+        if not (end := self._ends[number]):
+            return []
+        self._stop()
+        start = self._ends[number + 1]
+        results: list[Result | None] = self._loads(os.pread(self._file, end - start, start))
+        return results
+
+    def _work_backwards(self, work: Callable[[Item], Result | None], caller: int) -> NoReturn:
+        try:
+            with os.fdopen(self._file, "wb") as file:
+                for number in reversed(range(len(self._batches))):
+                    if os.getppid() != caller:
+                        break
+                    self._dump(list(map(work, self._batches[number])), file, -1)
+                    file.flush()
+                    self._ends[number] = file.tell()
+        finally:
+            os._exit(0)
+
+    def _stop(self) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(self._pid, signal.SIGKILL)
+
+    def _end(self) -> None:
+        self._stop()
+        with suppress(ChildProcessError):
+            os.waitpid(self._pid, 0)
