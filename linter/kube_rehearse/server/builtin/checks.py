@@ -6,6 +6,7 @@ from typing import Any
 from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.values import Json, Unknown, holds_unknown, without
+from kube_rehearse.server.builtin.repeats import MOST_REMEMBERED, fingerprint
 from kube_rehearse.server.builtin.review import SHAPE_ERRORS, Check, Review
 
 # The test inside each check that `holds` made. Most values pass it, and then need no call and no path.
@@ -19,7 +20,7 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
     if an Unknown makes it raise, it is passed over.
     """
     required = tuple(required)
-    tests = {key: _TESTS[one] for key, one in fields.items() if one in _TESTS}
+    tests = {key: _TESTS.get(one) for key, one in fields.items()}
 
     def check(value: Json, path: FieldPath, review: Review) -> None:
         present = value
@@ -28,7 +29,7 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
                 review.require((*path, key))
                 present = without(present, key)
         for key, item in present.items():
-            if key in fields and not isinstance(item, Unknown) and not (key in tests and tests[key](item)):
+            if key in tests and not isinstance(item, Unknown) and not ((test := tests[key]) and test(item)):
                 fields[key](item, (*path, key), review)
         for rule in rules:
             try:
@@ -36,6 +37,20 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
             except SHAPE_ERRORS:
                 if not holds_unknown(value):
                     raise
+
+    return check
+
+
+def remembered(then: Check) -> Check:
+    """For a value that many objects repeat. Whether it passes must hang only on itself and the version."""
+    passed: set[tuple[KubeVersion, bytes | None]] = set()
+
+    def check(value: Any, path: FieldPath, review: Review) -> None:
+        if (key := (review.version, fingerprint(value))) not in passed:
+            before = len(review.refusals)
+            then(value, path, review)
+            if key[1] and len(review.refusals) == before and len(passed) < MOST_REMEMBERED:
+                passed.add(key)
 
     return check
 
@@ -234,3 +249,8 @@ def either(words: Iterable[str]) -> str:
 
 def byte_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode(errors="replace"))
+
+
+def is_surely_within(texts: Iterable[str], most_bytes: int) -> bool:
+    """A quick yes, as no character takes more than four bytes."""
+    return 4 * sum(map(len, texts)) <= most_bytes

@@ -8,13 +8,14 @@ Readers are built once per type, and a field's only when the field is first met.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from kube_rehearse.model.objects import KubeVersion, metadata_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, Unknown, holds_unknown
 from kube_rehearse.server.builtin import registry, scalars
+from kube_rehearse.server.builtin.repeats import MOST_REMEMBERED, fingerprint
 from kube_rehearse.server.builtin.review import SHAPE_ERRORS
 from kube_rehearse.server.hints import unknown_field
 from kube_rehearse_schemas import go_fields
@@ -23,6 +24,7 @@ from kube_rehearse_schemas.openapi import Schema, named_schema
 _FREE_FORM = ("JSON", "RawExtension", "FieldsV1", "PropsOrArray", "PropsOrBool", "PropsOrStringArray")
 _TYPE_WORDS = {str: "a string", bool: "a boolean", list: "a list", dict: "a mapping"}
 _TEXT_FORMATS = ("a quantity", "a time", "base64")
+_OFTEN_REPEATED = ("Probe", "ResourceRequirements", "SecurityContext", "Affinity", "Lifecycle", "Strategy")
 
 
 @dataclass(slots=True)
@@ -32,17 +34,16 @@ class Decoding:
     """The object that the cluster has. If it uses a gated field, the cluster has that gate on."""
     is_merged: bool = False
     """Whether the object comes from a patch, which the server converts without checking ranges."""
+    special_cases: int = 0
+    """How many values were read in a way that hangs on `stored` or `is_merged`."""
 
 
 Reader = Callable[[Any, FieldPath, Decoding], Any]
 """Gives None for a value that cannot be read."""
 
 
-class _Field(NamedTuple):
-    plain: type | None
-    """A type whose values need no reading."""
-    read: Reader
-    keeps_empty: bool
+_Field = tuple[Reader, bool]
+"""Its reader, and whether an empty value is kept."""
 
 
 def decode_as(
@@ -79,20 +80,24 @@ class _Struct:
         gated = registry.lookup("GATED", name) or {}
         self._gated_off = {key for key, first in gated.items() if version < first}
         self._fields: dict[str, _Field] = {}
+        self._texts: set[str] = set()
+        """Of those fields, the ones that keep any text as it is."""
         self._unset = self._unset_values(registry.lookup("DEFAULTS", name) or {})
 
     def read(self, value: Any, path: FieldPath, decoding: Decoding) -> Any:
         if not isinstance(value, dict):
             return _mismatch(value, path, decoding, "a mapping")
-        fields = self._fields
+        fields, texts = self._fields, self._texts
         result = self._unset.copy()
         for key, item in value.items():
+            if key in texts and type(item) is str and item:
+                result[key] = item
+                continue
             field = fields.get(key) or self._first_met(key, item, path, decoding)
             if field is None or item is None:
                 continue
-            plain, read, keeps_empty = field
-            if type(item) is not plain:
-                item = read(item, (*path, key), decoding)
+            read, keeps_empty = field
+            item = read(item, (*path, key), decoding)
             if item or (keeps_empty and item is not None):
                 result[key] = item
         if self._defaulter:
@@ -110,11 +115,15 @@ class _Struct:
         field = self._field(key)
         if key not in self._gated_off:
             self._fields[key] = field
-        elif not _has_key(decoding.stored, key):
-            if item is not None:
-                field.read(item, (*path, key), decoding)
-            return None
-        return field
+            if _plain_type(self._properties[key]) is str:
+                self._texts.add(key)
+            return field
+        decoding.special_cases += 1
+        if _has_key(decoding.stored, key):
+            return field
+        if item is not None:
+            _reader(self._properties[key], self._version)(item, (*path, key), decoding)
+        return None
 
     def _field(self, key: str) -> _Field:
         schema = self._properties[key]
@@ -128,8 +137,8 @@ class _Struct:
                 "items" in schema or "additionalProperties" in schema
             )
         if inner := tuple(kept.partition(".")[2] for kept in self._kept_empty if kept.startswith(f"{key}.")):
-            return _Field(None, _Struct(self._version, schema["x-type"], inner).read, keeps_empty)
-        return _Field(_plain_type(schema), _reader(schema, self._version), keeps_empty)
+            return _Struct(self._version, schema["x-type"], inner).read, keeps_empty
+        return _reader(schema, self._version), keeps_empty
 
     def _unset_values(self, defaults: Json) -> Json:
         always = (key for key, habit in self._exceptions.items() if habit == go_fields.ALWAYS)
@@ -140,7 +149,7 @@ class _Struct:
         }
         for key, default in defaults.items():
             if key in self._properties and key not in self._gated_off:
-                values[key] = self._field(key).read(default, (), Decoding([]))
+                values[key] = _reader(self._properties[key], self._version)(default, (), Decoding([]))
         return {key: value for key, value in values.items() if value is not None}
 
 
@@ -150,8 +159,8 @@ def _struct(version: KubeVersion, name: str) -> _Struct:
 
 
 def _plain_type(schema: Schema) -> type | None:
-    scalar = scalars.scalar_for(schema)
-    return str if scalar is scalars.STRING else bool if scalar is scalars.BOOLEAN else None
+    """A type whose values need no reading."""
+    return str if scalars.scalar_for(schema) in (scalars.STRING, scalars.INT_OR_STRING) else None
 
 
 def _reader(schema: Schema, version: KubeVersion) -> Reader:
@@ -164,15 +173,40 @@ def _reader(schema: Schema, version: KubeVersion) -> Reader:
         return _map_reader(schema["additionalProperties"], version)
     if not name or name.endswith(_FREE_FORM):
         return lambda value, _path, _decoding: value
-    return _struct(version, name).read
+    return _remembering(version, name) if name.endswith(_OFTEN_REPEATED) else _struct(version, name).read
+
+
+@cache
+def _remembering(version: KubeVersion, name: str) -> Reader:
+    read_afresh = _struct(version, name).read
+    results: dict[bytes | None, Any] = {}
+
+    def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
+        if (key := fingerprint(value)) in results:
+            return results[key]
+        before = len(decoding.faults), decoding.special_cases
+        result = read_afresh(value, path, decoding)
+        if (
+            key
+            and before == (len(decoding.faults), decoding.special_cases)
+            and len(results) < MOST_REMEMBERED
+        ):
+            results[key] = result
+        return result
+
+    return read
 
 
 def _scalar_reader(scalar: scalars.Scalar) -> Reader:
-    convert, expected, _ = scalar
+    convert, expected, zero = scalar
+    keeps_small_numbers = type(zero) is int
 
     def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
+        if keeps_small_numbers and type(value) is int and 0 <= value < 2**31:
+            return value
         result = None if isinstance(value, Unknown) else convert(value)
         if result is None and scalar is scalars.INT32 and decoding.is_merged:
+            decoding.special_cases += 1
             result = scalars.low_32_bits(value)
         return _mismatch(value, path, decoding, expected) if result is None else result
 
@@ -185,10 +219,10 @@ def _list_reader(schema: Schema, version: KubeVersion) -> Reader:
     def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
         if not isinstance(value, list):
             return _mismatch(value, path, decoding, "a list")
-        result = []
-        for index, item in enumerate(value):
+        result: list[Any] = []
+        for item in value:
             if type(item) is not plain and item is not None:
-                item = read_item(item, (*path, index), decoding)
+                item = read_item(item, (*path, len(result)), decoding)
             result.append(empty_value(schema, version) if item is None else item)
         return result
 

@@ -18,7 +18,7 @@ _UNMODELLED = Kind(plain_finalizers=True)
 
 
 def decode(body: Json, context: Context, /) -> tuple[Json, list[Refusal]]:
-    version, schema, _ = _model(context)
+    version, schema, _, _ = _model(context.version, context.resource.api_version, context.resource.kind)
     if schema is None:
         context.unchecked("there is no schema of this kind", context.id)
         decoded, faults = metadata.decode_metadata(body.get("metadata", {}), context)
@@ -27,11 +27,10 @@ def decode(body: Json, context: Context, /) -> tuple[Json, list[Refusal]]:
 
 
 def prepare(new: Json, old: Json | None, context: Context, /) -> Json:
-    version, schema, kind = _model(context)
+    _, _, kind, status = _model(context.version, context.resource.api_version, context.resource.kind)
     new = metadata.prepare_metadata(new, old)
-    status = schema["properties"].get("status") if schema else None
-    if status and (old is not None or not kind.created_with_status):
-        new["status"] = (old and old.get("status")) or empty_value(status, version)
+    if status is not None and (old is not None or not kind.created_with_status):
+        new["status"] = (old and old.get("status")) or status
     if kind.prepare is None:
         return new
     try:
@@ -43,7 +42,7 @@ def prepare(new: Json, old: Json | None, context: Context, /) -> Json:
 
 
 def validate(new: Json, old: Json | None, context: Context, /) -> list[Refusal]:
-    kind = _model(context)[2]
+    _, _, kind, _ = _model(context.version, context.resource.api_version, context.resource.kind)
     review = _review(kind, new, old, context)
     if old is None:
         return review.refusals
@@ -101,18 +100,15 @@ def _is_misshapen(new: Json, old: Json | None, context: Context) -> bool:
     return True
 
 
-def _model(context: Context) -> tuple[KubeVersion, Schema | None, Kind]:
-    resource = context.resource
-    return _find_model(context.version, resource.group, resource.version, resource.kind)
-
-
 @cache
-def _find_model(
-    version: KubeVersion, group: str, api: str, kind: str
-) -> tuple[KubeVersion, Schema | None, Kind]:
-    """A kind that this version's schemas lack is read by the nearest that have it."""
+def _model(
+    version: KubeVersion, api_version: str, kind: str
+) -> tuple[KubeVersion, Schema | None, Kind, Json | None]:
+    """The nearest version whose schemas have the kind, that schema, the checks, and the empty status."""
     minors = sorted(range(OLDEST[1], NEWEST[1] + 1), key=lambda minor: abs(minor - version[1]))
     for minor in minors:
-        if schema := schema_of((1, minor), f"{group}/{api}".lstrip("/"), kind):
-            return (1, minor), schema, registry.lookup("KINDS", schema["x-type"]) or _UNMODELLED
-    return version, None, _UNMODELLED
+        if schema := schema_of((1, minor), api_version, kind):
+            status = schema["properties"].get("status")
+            checks = registry.lookup("KINDS", schema["x-type"]) or _UNMODELLED
+            return (1, minor), schema, checks, empty_value(status, (1, minor)) if status else None
+    return version, None, _UNMODELLED, None

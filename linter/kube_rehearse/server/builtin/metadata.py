@@ -6,7 +6,15 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.values import Json, Unknown, dig_list
 from kube_rehearse.server.builtin import formats
-from kube_rehearse.server.builtin.checks import all_of, byte_length, each, entries, holds, shape
+from kube_rehearse.server.builtin.checks import (
+    all_of,
+    byte_length,
+    each,
+    entries,
+    holds,
+    is_surely_within,
+    shape,
+)
 from kube_rehearse.server.builtin.decoding import decode_as
 from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.context import Context
@@ -28,6 +36,8 @@ _LONGEST_GENERATED_PREFIX = 58
 
 
 def _annotations_fit(annotations: Json, path: FieldPath, review: Review) -> None:
+    if is_surely_within((*annotations, *annotations.values()), ANNOTATIONS_LIMIT):
+        return
     size = sum(map(byte_length, annotations)) + sum(map(byte_length, annotations.values()))
     if size > ANNOTATIONS_LIMIT:
         message = f"must be at most {ANNOTATIONS_LIMIT} bytes in all, and would be {size}"
@@ -81,9 +91,10 @@ def prepare_metadata(new: Json, old: Json | None) -> Json:
 
     A uid or resourceVersion that differs from the stored one stays, for `check_metadata` to refuse.
     """
-    metadata, stored = dict(metadata_of(new)), metadata_of(old)
+    metadata = metadata_of(new)
     if old is None and _SETTLED_BY_THE_SERVER.isdisjoint(metadata):
         return {**new, "metadata": metadata}
+    metadata, stored = dict(metadata), metadata_of(old)
     for key in _SERVER_SET:
         if stored.get(key) is not None:
             metadata[key] = stored[key]

@@ -68,23 +68,23 @@ def _time(precision: str) -> Callable[[Any], str | None]:
 
 INT32 = Scalar(_integer(32), "a whole number that fits in 32 bits", 0)
 STRING = Scalar(_exactly(str), "a string", "")
-BOOLEAN = Scalar(_exactly(bool), "true or false", False)
+INT_OR_STRING = Scalar(
+    lambda value: value if isinstance(value, str) else INT32.read(value), "a whole number or a string", 0
+)
 QUANTITY = Scalar(quantities.canonical, "a quantity such as 500m or 2Gi", "0")
 LISTED_QUANTITY = QUANTITY._replace(read=lambda value: quantities.canonical(value, quantities.MILLI))
 """In a list of resources, amounts are rounded up to thousandths."""
 
 _BY_NAME = {
     "Quantity": QUANTITY,
-    "IntOrString": Scalar(
-        lambda value: value if isinstance(value, str) else INT32.read(value), "a whole number or a string", 0
-    ),
+    "IntOrString": INT_OR_STRING,
     "Time": Scalar(_time("seconds"), "a time such as 2024-05-01T12:00:00Z"),
     "MicroTime": Scalar(_time("microseconds"), "a time such as 2024-05-01T12:00:00.000000Z"),
 }
 _BY_FORMAT = {"int32": INT32, "byte": Scalar(_base64, "base64 text", "")}
 _BY_TYPE = {
     "string": STRING,
-    "boolean": BOOLEAN,
+    "boolean": Scalar(_exactly(bool), "true or false", False),
     "integer": Scalar(_integer(64), "a whole number that fits in 64 bits", 0),
     "number": Scalar(_number, "a number", 0),
 }

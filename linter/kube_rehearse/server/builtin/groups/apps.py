@@ -17,6 +17,7 @@ from kube_rehearse.server.builtin.checks import (
     on_create,
     one_of,
     only_when,
+    remembered,
     shape,
     since,
     unique,
@@ -114,7 +115,7 @@ _DAEMON_STRATEGY = when(
 _DAEMON_SET = all_of(
     _workload(
         {
-            "updateStrategy": _DAEMON_STRATEGY,
+            "updateStrategy": remembered(_DAEMON_STRATEGY),
             "selector": all_of(NOT_EMPTY, formats.LABEL_SELECTOR),
         },
         pods.disks_can_be_shared,
@@ -234,7 +235,11 @@ _STATEFUL_SET = _workload(
 
 KINDS = {
     "Deployment": Kind(
-        _workload({"strategy": _DEPLOYMENT_STRATEGY}, _deadline_allows_readiness, pods.disks_can_be_shared),
+        _workload(
+            {"strategy": remembered(_DEPLOYMENT_STRATEGY)},
+            _deadline_allows_readiness,
+            pods.disks_can_be_shared,
+        ),
         [_FIXED_SELECTOR],
         prepare=_STRIP_DISABLED,
     ),

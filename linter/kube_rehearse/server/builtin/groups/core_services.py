@@ -11,6 +11,7 @@ from kube_rehearse.server.builtin.checks import (
     each,
     holds,
     one_of,
+    remembered,
     shape,
     since,
     unique,
@@ -49,17 +50,17 @@ def _default_port(port: Json, _version: KubeVersion) -> None:
 
 _NEEDS_TYPE = (
     (
-        "clusterIPs ipFamilies ipFamilyPolicy",
+        ("clusterIPs", "ipFamilies", "ipFamilyPolicy"),
         allocation.has_cluster_ip,
         "cannot be set for type ExternalName",
     ),
     (
-        "allocateLoadBalancerNodePorts loadBalancerClass loadBalancerSourceRanges",
+        ("allocateLoadBalancerNodePorts", "loadBalancerClass", "loadBalancerSourceRanges"),
         allocation.is_balanced,
         "may be set only when type is LoadBalancer",
     ),
     (
-        "healthCheckNodePort",
+        ("healthCheckNodePort",),
         allocation.has_health_check,
         "may be set only when type is LoadBalancer and externalTrafficPolicy is Local",
     ),
@@ -68,8 +69,8 @@ _NEEDS_TYPE = (
 
 def _fields_fit_type(spec: Json, path: FieldPath, review: Review) -> None:
     for keys, is_allowed, message in _NEEDS_TYPE:
-        if not is_allowed(spec):
-            for key in filter(spec.__contains__, keys.split()):
+        for key in keys:
+            if key in spec and not is_allowed(spec):
                 review.refuse((*path, key), message)
     if "externalTrafficPolicy" in spec and not allocation.is_external(spec, review.version):
         review.refuse(
@@ -178,16 +179,17 @@ _PORT_FIELDS = {
     "appProtocol": formats.QUALIFIED_NAME,
 }
 _TRAFFIC_POLICY = one_of(*allocation.TRAFFIC_POLICIES)
+_PORTS = each(
+    shape({**_PORT_FIELDS, "targetPort": formats.PORT_NUMBER_OR_NAME}, required=("port",)),
+    _named_if_several,
+    unique("name"),
+    unique("port", "protocol"),
+    _node_ports_differ,
+)
 _SPEC = shape(
     {
         "type": one_of("ClusterIP", "NodePort", "LoadBalancer", "ExternalName"),
-        "ports": each(
-            shape({**_PORT_FIELDS, "targetPort": formats.PORT_NUMBER_OR_NAME}, required=("port",)),
-            _named_if_several,
-            unique("name"),
-            unique("port", "protocol"),
-            _node_ports_differ,
-        ),
+        "ports": remembered(_PORTS),
         "selector": formats.LABELS,
         "clusterIPs": each(when(HEADLESS.__ne__, check_ip), at_most_items(2)),
         "ipFamilies": each(one_of(*FAMILIES), unique()),

@@ -14,6 +14,7 @@ from kube_rehearse.server.builtin.checks import (
     holds,
     needs,
     one_of,
+    remembered,
     shape,
     since,
     unique,
@@ -47,14 +48,9 @@ def _probe(**fields: Check) -> Check:
         "successThreshold",
         "failureThreshold",
     )
-    return shape(
-        {
-            **_ACTIONS,
-            "grpc": shape({"port": formats.PORT_NUMBER}),
-            **dict.fromkeys(timings, NOT_NEGATIVE),
-            **fields,
-        },
-        exactly_one(*_ACTIONS, "grpc"),
+    actions = {**_ACTIONS, "grpc": shape({"port": formats.PORT_NUMBER})}
+    return remembered(
+        shape({**actions, **dict.fromkeys(timings, NOT_NEGATIVE), **fields}, exactly_one(*actions))
     )
 
 
@@ -108,8 +104,10 @@ _RESTART_RULE = shape(
 
 
 def _mounts_fit(container: Json, path: FieldPath, review: Review) -> None:
-    devices = container.get("volumeDevices", ())
-    names, paths = {device["name"] for device in devices}, {device["devicePath"] for device in devices}
+    names, paths = set(), set()
+    for device in container.get("volumeDevices", ()):
+        names.add(device["name"])
+        paths.add(device["devicePath"])
     for index, mount in enumerate(container.get("volumeMounts", ())):
         if mount.get("mountPropagation") == "Bidirectional" and not dig(
             container, "securityContext", "privileged"
@@ -143,14 +141,14 @@ def _container(restart_policy: Check, *rules: Check) -> Check:
         "name": formats.DNS_LABEL,
         "imagePullPolicy": volumes.PULL_POLICY,
         "terminationMessagePolicy": one_of("File", "FallbackToLogsOnError"),
-        "ports": each(_PORT, unique("name")),
+        "ports": remembered(each(_PORT, unique("name"))),
         "env": environment.check_env,
         "envFrom": environment.ENV_FROM,
-        "resources": resources.RESOURCES,
+        "resources": remembered(resources.RESOURCES),
         "resizePolicy": each(resize, unique("resourceName")),
-        "volumeMounts": each(_MOUNT, unique("mountPath")),
+        "volumeMounts": remembered(each(_MOUNT, unique("mountPath"))),
         "volumeDevices": each(_DEVICE, unique("name"), unique("devicePath")),
-        "securityContext": security.CONTAINER_CONTEXT,
+        "securityContext": remembered(security.CONTAINER_CONTEXT),
         "restartPolicy": since((1, 35), one_of("Always", "OnFailure", "Never"), restart_policy),
         "restartPolicyRules": each(_RESTART_RULE, at_most_items(20)),
         **_WHILE_RUNNING,

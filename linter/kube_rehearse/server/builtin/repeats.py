@@ -1,0 +1,15 @@
+"""Workloads repeat one another's probes, resources and the like, so each is decoded and checked once."""
+
+import marshal
+from typing import Any
+
+MOST_REMEMBERED = 4096
+_WITHOUT_REFERENCES = 2
+
+
+def fingerprint(value: Any) -> bytes | None:
+    """Equal only for values that are the same in every type and order. None if one holds an Unknown."""
+    try:
+        return marshal.dumps(value, _WITHOUT_REFERENCES)
+    except ValueError:
+        return None
