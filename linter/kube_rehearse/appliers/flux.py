@@ -19,7 +19,6 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import dig, dig_text
 from kube_rehearse.server import verdicts
-from kube_rehearse.server.api import is_builtin
 from kube_rehearse.server.context import Outcome
 
 _DEFINITIONS = (CRD, NAMESPACE, (RBAC_GROUP, "ClusterRole"))
@@ -112,7 +111,7 @@ def _lacks_namespace(replay: Replay, built: Built, write: Write) -> bool:
     if replay.application is None or replay.options.namespace or marks_of(built.body) & LEFT_ALONE:
         return False
     return (
-        resource.namespaced and not id_of(built.body).namespace and bool(resource.crd or is_builtin(resource))
+        resource.namespaced and not id_of(built.body).namespace and bool(resource.crd or resource.is_builtin)
     )
 
 

@@ -51,7 +51,7 @@ def parse_in_pieces(data: bytes | bytearray, piece: int = _PIECE) -> Any:
     opening = first and re.search(rb'\n%b"(items|objects)": \[\n' % first[1], data)
     if not first or not opening or len(data) < piece:
         return None
-    start, end = opening.end(), data.find(b"\n%b]" % first[1], opening.end())
+    start, end = opening.end(), data.rfind(b"\n%b]" % first[1], opening.end())
     between = b"\n%b},\n" % (first[1] * 2)
     try:
         document = orjson.loads(data[:start] + data[end:])

@@ -83,8 +83,8 @@ def inline_ignores(rehearsal: Rehearsal) -> list[Ignore]:
         replace(_parse(text, place), path=escape(place.file), line=place.line)
         for place, text in dict.fromkeys(rehearsal.input.ignore_comments)
     ]
-    for manifest, step in {step.manifest: step for step in rehearsal.steps}.items():
-        if manifest and (text := annotations_of(manifest.body).get(ANNOTATION)):
+    for manifest, step in rehearsal.last_step_of.items():
+        if text := annotations_of(manifest.body).get(ANNOTATION):
             place = manifest.origin.locate(("metadata", "annotations", ANNOTATION))
             name = escape(_names(step.id)[0])
             ignores += [

@@ -44,5 +44,5 @@ def count(number: int, noun: str) -> str:
 
 def some(items: Iterable[object], most: int = 5) -> str:
     """The first few, and how many more there are."""
-    names = [str(item) for item in items]
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+    every = list(items)
+    return ", ".join(map(str, every[:most])) + (f" and {len(every) - most} more" if len(every) > most else "")

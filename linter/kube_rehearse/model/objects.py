@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kube_rehearse.model.values import Json, without
+from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -50,11 +51,12 @@ class Resource:
     namespaced: bool
     crd: Json | None = field(default=None, compare=False, repr=False)
     api_version: str = field(init=False, compare=False, repr=False)
+    is_builtin: bool = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(
-            self, "api_version", f"{self.group}/{self.version}" if self.group else self.version
-        )
+        api_version = f"{self.group}/{self.version}" if self.group else self.version
+        object.__setattr__(self, "api_version", api_version)
+        object.__setattr__(self, "is_builtin", (api_version, self.kind) in BUILTIN_KINDS)
 
     @property
     def group_kind(self) -> GroupKind:

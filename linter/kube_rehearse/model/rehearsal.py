@@ -8,7 +8,7 @@ from functools import cached_property
 from kube_rehearse.model.objects import GroupKind, ObjectId
 from kube_rehearse.model.policy import IdleIgnore
 from kube_rehearse.model.refusals import Force, Reason, Refusal
-from kube_rehearse.model.sources import Input
+from kube_rehearse.model.sources import Input, Manifest
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
@@ -48,6 +48,10 @@ class Rehearsal:
         for step in self.steps:
             grouped[step.id].append(step)
         return dict(grouped)
+
+    @cached_property
+    def last_step_of(self) -> dict[Manifest, Step]:
+        return {step.manifest: step for step in self.steps if step.manifest}
 
     @cached_property
     def _steps_by_kind(self) -> dict[GroupKind, list[Step]]:

@@ -73,7 +73,10 @@ class ClusterState:
         return self.kinds.get(group_kind, {})
 
     def put(self, object_id: ObjectId, body: Json) -> None:
-        self.kinds.setdefault(object_id[:2], {})[object_id] = body
+        try:
+            self.kinds[object_id[:2]][object_id] = body
+        except KeyError:
+            self.kinds[object_id[:2]] = {object_id: body}
         if self.postponed:
             self.postponed.pop(object_id, None)
 
@@ -87,10 +90,11 @@ class ClusterState:
         if (written := self.postponed.pop(object_id).write()) is not None:
             self.put(object_id, written)
 
-    def covers(self, scope: Scope) -> bool:
+    def covers(self, wanted: Scope | ObjectId) -> bool:
         """Whether everything that exists in the scope is here."""
         if not self.covered and not self.gaps and not self.failures:
             return self.complete
+        scope = Scope(*wanted)
         for wider in scope.widenings():
             if wider in self.gaps or wider in self.failures:
                 return False
@@ -105,7 +109,7 @@ class ClusterState:
 
     def lacks(self, object_id: ObjectId) -> bool:
         """Whether the object is known not to exist."""
-        return self.get(object_id) is None and self.covers(Scope(*object_id))
+        return self.get(object_id) is None and self.covers(object_id)
 
     def copy(self) -> "ClusterState":
         """A state to write to. The objects themselves are shared."""

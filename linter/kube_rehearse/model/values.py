@@ -40,44 +40,48 @@ def holds_unknown(value: object) -> bool:
     return isinstance(value, Unknown)
 
 
+# Each of these has its own loop, as sharing it would nearly double their cost.
+
+
 def dig(value: Any, *path: str | int) -> Any:
     """The value at a path, or None where the path is missing or runs into another shape."""
-    return _at(value, path)
-
-
-def _at(value: Any, path: tuple[str | int, ...]) -> Any:
     for part in path:
-        if isinstance(value, dict):
-            value = value.get(part)
-        elif isinstance(value, list) and isinstance(part, int) and part < len(value):
-            value = value[part]
-        else:
-            return None
+        value = value.get(part) if type(value) is dict else _part_of(value, part)
     return value
 
 
 def dig_map(value: Any, *path: str | int) -> Json:
     """The mapping at a path; empty if there is none."""
-    found = _at(value, path)
-    return found if isinstance(found, dict) else {}
+    for part in path:
+        value = value.get(part) if type(value) is dict else _part_of(value, part)
+    return value if isinstance(value, dict) else {}
 
 
 def dig_list(value: Any, *path: str | int) -> list[Any]:
     """The list at a path; empty if there is none."""
-    found = _at(value, path)
-    return found if isinstance(found, list) else []
+    for part in path:
+        value = value.get(part) if type(value) is dict else _part_of(value, part)
+    return value if isinstance(value, list) else []
 
 
 def dig_maps(value: Any, *path: str | int) -> list[Json]:
     """The mappings in the list at a path."""
-    found = _at(value, path)
-    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+    for part in path:
+        value = value.get(part) if type(value) is dict else _part_of(value, part)
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def dig_text(value: Any, *path: str | int) -> str:
     """The string at a path; empty if there is none."""
-    found = _at(value, path)
-    return found if isinstance(found, str) else ""
+    for part in path:
+        value = value.get(part) if type(value) is dict else _part_of(value, part)
+    return value if isinstance(value, str) else ""
+
+
+def _part_of(value: Any, part: str | int) -> Any:
+    if isinstance(value, list):
+        return value[part] if isinstance(part, int) and part < len(value) else None
+    return value.get(part) if isinstance(value, dict) else None
 
 
 def with_value(mapping: Json, path: tuple[str, ...], value: Any) -> Json:

@@ -19,7 +19,6 @@ from kube_rehearse.server.inherited import without_inherited
 from kube_rehearse.server.merge import json_merge, strategic
 from kube_rehearse.server.merge.errors import MergeError
 from kube_rehearse.server.merge.go_json import same
-from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 from kube_rehearse_schemas.openapi import nearest_version, schema_of
 
 
@@ -61,7 +60,7 @@ class ApiServer:
         self._admission.settle()
 
     def schema(self, resource: Resource) -> Json | None:
-        if is_builtin(resource):
+        if resource.is_builtin:
             return schema_of(self.version, resource.api_version, resource.kind)
         from kube_rehearse.server.custom import resources
 
@@ -111,13 +110,13 @@ class ApiServer:
     def patch(self, request: Request, live: Json, patch: Json) -> Outcome:
         """A strategic merge patch for a built-in kind, and a JSON merge patch for any other."""
         try:
-            if is_builtin(request.resource):
+            if request.resource.is_builtin:
                 merged = strategic.apply_patch(live, patch, self.schema(request.resource) or {})
             else:
                 merged = json_merge.apply_patch(live, patch)
         except MergeError as error:
             return verdicts.refused(live, None, [error.refusal])
-        if is_builtin(request.resource) and same(merged, live) and not self._may_intercept_update(request):
+        if request.resource.is_builtin and same(merged, live) and not self._may_intercept_update(request):
             return Outcome(Action.UNCHANGED, live, live)
         return self._write(request, merged, live)
 
@@ -169,8 +168,8 @@ class ApiServer:
 
     def _may_postpone(self, request: Request) -> bool:
         """What the server adds to a cluster-scoped or custom object may matter to others."""
-        is_plain = request.resource.namespaced and is_builtin(request.resource)
-        return self.trusting and is_plain and not request.dry_run
+        resource = request.resource
+        return self.trusting and resource.namespaced and resource.is_builtin and not request.dry_run
 
     def _postpone(self, request: Request, body: Json, write: Callable[[Request], Outcome]) -> Outcome:
         self.state.put(request.id, body)
@@ -234,7 +233,7 @@ class ApiServer:
     ) -> Outcome:
         if old is not None:
             outcome = verdicts.compare(object_id, old, new, doubt)
-        elif self.state.basis is Basis.BASE or self.state.covers(Scope(*object_id)):
+        elif self.state.covers(object_id) or self.state.basis is Basis.BASE:
             outcome = Outcome(Action.CREATE, None, new)
         else:
             outcome = Outcome(Action.UNKNOWN, None, new, why=verdicts.why_not_known(self.state, object_id))
@@ -245,7 +244,8 @@ class ApiServer:
         return outcome if caveat is None else outcome._replace(action=Action.UNKNOWN, why=caveat)
 
     def _context(self, resource: Resource, object_id: ObjectId) -> Context:
-        return Context(self._current(resource), object_id, self.version, self.state, self.note_unchecked)
+        current = self._current(resource) if resource.crd else resource
+        return Context(current, object_id, self.version, self.state, self.note_unchecked)
 
     def _current(self, resource: Resource) -> Resource:
         """A client maps kinds once, but the server judges by the CRD as it is now."""
@@ -253,12 +253,8 @@ class ApiServer:
         return resource if crd is None or crd is resource.crd else replace(resource, crd=crd)
 
 
-def is_builtin(resource: Resource) -> bool:
-    return (resource.api_version, resource.kind) in BUILTIN_KINDS
-
-
 def _model_of(resource: Resource) -> KindModel:
-    if resource.kind != CRD[1] and is_builtin(resource):
+    if resource.kind != CRD[1] and resource.is_builtin:
         return builtin_kinds
     from kube_rehearse.server.custom import definitions, resources
 

@@ -10,7 +10,7 @@ from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.values import Json
 from kube_rehearse.second_core import worked_ahead
 from kube_rehearse.server.admission.chain import Admitted
-from kube_rehearse.server.api import ApiServer, is_builtin
+from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Context, KindModel, Outcome, Request
 
 FEWEST_REQUESTS = 1000
@@ -70,7 +70,7 @@ class _Scout(ApiServer):
 
     def foresee(self, request: Request, send: Send) -> _Foreseen | None:
         """None for a custom resource too, as it needs its CRD as it then is, and perhaps a conversion."""
-        if not (request.resource.namespaced and is_builtin(request.resource)):
+        if not (request.resource.namespaced and request.resource.is_builtin):
             return None
         self._current_id, self._operation, self._is_stored = request.id, "", False
         try:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json, Unknown, dig_list, dig_map, dig_text
 from kube_rehearse.model.workloads import TEMPLATE, template_of
 from kube_rehearse_schemas.stamps import NEVER_STAMPS, RANDOM_LOOKING, STAMPS, StampPattern
+
+_compiled = cache(re.compile)
 
 
 class Stamp(NamedTuple):
@@ -29,7 +31,15 @@ def what_stamp(place: str, name: str, value: object) -> str | None:
         return None
     if isinstance(value, Unknown):
         return next((pattern.what for pattern in patterns if pattern.name), None)
-    return next((pattern.what for pattern in patterns if re.fullmatch(pattern.value, value[:200])), None)
+    return _what_value(name, place == "env", value[:200])
+
+
+@lru_cache(maxsize=4096)
+def _what_value(name: str, in_env: bool, value: str) -> str | None:
+    for pattern in _patterns_for(name, in_env):
+        if _compiled(pattern.value).fullmatch(value):
+            return pattern.what
+    return None
 
 
 def looks_random(name: str, old: object, new: object) -> bool:
@@ -48,9 +58,9 @@ def stamps_in(labels: Json, path: FieldPath, place: str = "label") -> Iterator[S
 
 def template_stamps(workload: Json | None) -> Iterator[Stamp]:
     template = template_of(workload)
-    for place in ("label", "annotation"):
-        path = (*TEMPLATE, "metadata", f"{place}s")
-        yield from stamps_in(dig_map(template, "metadata", f"{place}s"), path, place)
+    for key, place in (("labels", "label"), ("annotations", "annotation")):
+        if marks := dig_map(template, "metadata", key):
+            yield from stamps_in(marks, (*TEMPLATE, "metadata", key), place)
     for group in ("initContainers", "containers"):
         for number, container in enumerate(dig_list(template, "spec", group)):
             yield from _env_stamps(container, (*TEMPLATE, "spec", group, number, "env"))

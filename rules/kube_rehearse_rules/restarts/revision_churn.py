@@ -136,8 +136,7 @@ def _config_changes(step: Step, rehearsal: Rehearsal) -> bool:
 
 def _more_follows(step: Step, rehearsal: Rehearsal) -> bool:
     """The move to server-side apply sends a manifest twice, and its removals come with the second."""
-    same = [other for other in rehearsal.steps_by_object[step.id] if other.manifest is step.manifest]
-    return same[-1] is not step
+    return step.manifest is not None and rehearsal.last_step_of[step.manifest] is not step
 
 
 def _needless_restart(step: Step, stamps: dict[Stamp, Change], rehearsal: Rehearsal) -> Problem:

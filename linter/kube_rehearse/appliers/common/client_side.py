@@ -7,7 +7,7 @@ from kube_rehearse.model.state import Basis
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json, Unknown, without
 from kube_rehearse.server import verdicts
-from kube_rehearse.server.api import ApiServer, is_builtin
+from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Outcome, Request
 from kube_rehearse.server.merge import json_merge, last_applied, strategic
 from kube_rehearse.server.merge.errors import MergeError
@@ -30,7 +30,7 @@ def apply_client_side(server: ApiServer, request: Request, *, overwrite: bool = 
     modified = last_applied.stamped(request.manifest, text)
     try:
         request.previous = request.manifest if repeated else last_applied.read(live)
-        if is_builtin(request.resource):
+        if request.resource.is_builtin:
             schema = server.schema(request.resource) or {}
             patch = strategic.three_way_patch(request.previous, modified, live, schema)
             if not overwrite and (edits := _edits_in_the_way(request, live, patch, schema)):

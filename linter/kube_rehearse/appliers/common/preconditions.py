@@ -5,7 +5,7 @@ from collections.abc import Callable
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, dig_map
 from kube_rehearse.server import verdicts
-from kube_rehearse.server.api import ApiServer, is_builtin
+from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Outcome, Request
 
 # Like custom resources, these take no update that lacks a resourceVersion.
@@ -27,7 +27,7 @@ def check_preconditions(
     resource = request.resource
     if dig_map(patch, "metadata").get("resourceVersion", "") is not None or server.trusting:
         return write()
-    if is_builtin(resource) and resource.group not in _STRICT_GROUPS and resource.kind not in _STRICT_KINDS:
+    if resource.is_builtin and resource.group not in _STRICT_GROUPS and resource.kind not in _STRICT_KINDS:
         return write()
     message = "is required for an update, and the patch clears it because the last apply had one"
     refusal = Refusal(Reason.INVALID_AFTER_MERGE, ("metadata", "resourceVersion"), message)

@@ -63,7 +63,7 @@ class Replay:
             action = Action.REJECT if refusal.force is Force.CERTAIN else Action.UNKNOWN
             return Step(stated, body["apiVersion"], action, manifest, refusals=(refusal,), why=refusal.caveat)
         settled = (stated.namespace or namespace or self.namespace) if resource.namespaced else None
-        object_id = ObjectId(stated.group, stated.kind, settled, stated.name)
+        object_id = stated if settled == stated.namespace else ObjectId(*stated[:2], settled, stated.name)
         if not stated.name and not dig_text(body, "metadata", "generateName"):
             refusal = Refusal(Reason.REQUIRED, ("metadata", "name"), "is required, as text")
             return Step(object_id, body["apiVersion"], Action.REJECT, manifest, refusals=(refusal,))

@@ -13,7 +13,7 @@ from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text, without
-from kube_rehearse.server.api import ApiServer, is_builtin
+from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Outcome, Request
 
 _SENT_AS_WRITTEN = (CRD, API_SERVICE, (RBAC_GROUP, "Role"), (RBAC_GROUP, "ClusterRole"))
@@ -45,7 +45,7 @@ def _apply(server: ApiServer, request: Request, *, merges: bool) -> Outcome:
     absorb = None if merges else _is_absorbed
     outcome = apply_server_side(server, request, force=True, absorb=absorb, absorb_applies=True)
     unknown = [refusal for refusal in outcome.refusals if refusal.reason is Reason.UNKNOWN_FIELD]
-    if not unknown or not is_builtin(request.resource) or request.id.group_kind in _SENT_AS_WRITTEN:
+    if not unknown or not request.resource.is_builtin or request.id.group_kind in _SENT_AS_WRITTEN:
         return outcome
     # Flux passes built-in kinds through their Go types, so the server never sees an unknown field.
     body = request.manifest

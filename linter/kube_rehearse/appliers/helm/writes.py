@@ -9,7 +9,6 @@ from kube_rehearse.model.objects import API_SERVICE, Resource
 from kube_rehearse.model.refusals import Force, Reason
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json
-from kube_rehearse.server.api import is_builtin
 from kube_rehearse.server.context import Outcome, Request
 from kube_rehearse.server.merge import json_merge, strategic
 from kube_rehearse.server.merge.errors import MergeError
@@ -57,7 +56,7 @@ def _patch(run: Run, request: Request, live: Json, original: Json | None) -> Jso
 
 
 def _is_compiled_into_helm(resource: Resource) -> bool:
-    return is_builtin(resource) and resource.group_kind != API_SERVICE
+    return resource.is_builtin and resource.group_kind != API_SERVICE
 
 
 def _without_the_record(outcome: Outcome) -> Outcome:

@@ -32,6 +32,8 @@ def plain_value(text: str, grammar: Grammar) -> Scalar:
 
 
 def unquote(written: str) -> str:
+    if written[1:-1].isalnum():
+        return written[1:-1]
     pattern = _IN_DOUBLE_QUOTES if written[0] == '"' else _IN_SINGLE_QUOTES
     return pattern.sub(_unescaped, written[1:-1])
 

@@ -23,6 +23,7 @@ _PLAIN_KEY = r"""(?![-?:,\[\]{}#&*!|>'"%@`]|\.\.\.|<<)(?:[^: ]++|:(?=[^ ])| (?!#
 _LINE = re.compile(rf"( *+)(-(?: ++|$))?(?:({QUOTED}|{_PLAIN_KEY}):(?: +|$))?(.*)")
 _CLOSED_QUOTE = re.compile(rf"({QUOTED})(?: +#.*| *)")
 _BLOCK_HEADER = re.compile(r"([|>][1-9]?[-+]?)(?: +#.*| *)")
+_PLAINLY_TEXT = re.compile(r"(?!(?i:true|false|null)$)[a-zA-Z/][-\w./]{3,}+(?::[-\w./]++)?", re.ASCII)
 _LONGEST_KEY = 250
 _MOST_REMEMBERED = 200_000
 _LONGEST_REMEMBERED = 500
@@ -95,6 +96,8 @@ def _key(written: str, grammar: Grammar) -> str:
 
 
 def _value(written: str, grammar: Grammar) -> tuple[Any, int]:
+    if _PLAINLY_TEXT.fullmatch(written):
+        return written, WHOLE
     first = written[:1]
     if first in ("", "#"):
         return None, NESTED

@@ -22,16 +22,15 @@ _ENDS_PLAIN_TEXT = re.compile(r": |:$| #")
 def parse(text: str, grammar: Grammar) -> Parsed | None:
     """The text ends with a line break. None unless it is a mapping, or empty, in everyday YAML."""
     reader = _Reader(text, grammar)
+    shapes = reader.shapes
     at = reader.content_from(0)
-    if reader.shapes[at] is END:
-        return Parsed(None)
-    if reader.shapes[at][:2] != (0, 0):
-        return None
+    if shapes[at][0] or shapes[at][1]:
+        return Parsed(None) if shapes[at] is END else None
     try:
         value, at = reader.mapping(at, 0, 1)
     except UnusualError:
         return None
-    return Parsed(value, simple=True) if reader.shapes[at] is END else None
+    return Parsed(value, (), None, True) if shapes[at] is END else None
 
 
 class _Reader:
@@ -55,24 +54,26 @@ class _Reader:
     def mapping(self, at: int, column: int, depth: int) -> tuple[dict[str, Any], int]:
         shapes = self.shapes
         mapping: dict[str, Any] = {}
-        shape = shapes[at]
+        _, _, key, value, form, _ = shapes[at]
         while True:
-            _, _, key, value, form, _ = shape
             if key is None or key in mapping:
                 raise UnusualError
             at += 1
-            shape = shapes[at]
-            if form == NESTED:
-                value, at = self._nested(at, column, depth, True)
-                shape = shapes[at]
-            elif form or shape[0] > column:
-                value, at = self._scalar(at - 1, column)
-                shape = shapes[at]
+            indent, after_dash, next_key, next_value, next_form, _ = shapes[at]
+            if form or indent > column:
+                if form != NESTED:
+                    value, at = self._scalar(at - 1, column)
+                elif indent > column and next_key and not after_dash and depth <= _DEEPEST:
+                    value, at = self.mapping(at, indent, depth + 1)
+                else:
+                    value, at = self._nested(at, column, depth, True)
+                indent, after_dash, next_key, next_value, next_form, _ = shapes[at]
             mapping[key] = value
-            if shape[0] != column:
+            if indent != column:
                 return mapping, at
-            if shape[1]:
+            if after_dash:
                 raise UnusualError
+            key, value, form = next_key, next_value, next_form
 
     def _sequence(self, at: int, column: int, depth: int) -> tuple[list[Any], int]:
         items: list[Any] = []

@@ -61,13 +61,12 @@ def pods_of(step: Step) -> int | None:
 
 def not_checked(rehearsal: Rehearsal) -> dict[str, list[ObjectId]]:
     """Each thing that is not known, once, with its objects. What a finding explains is left to it."""
-    reasons: dict[str, dict[ObjectId, None]] = defaultdict(dict)
+    by_cause = defaultdict(list)
     for step in rehearsal.steps:
         if step.action is Action.UNKNOWN and not step.refusals:
-            reasons[f"what the apply changes, as {step.why}"][step.id] = None
-    for what, objects in rehearsal.unchecked.items():
-        reasons[what].update(dict.fromkeys(objects))
-    return {what: list(objects) for what, objects in reasons.items()}
+            by_cause[step.why].append(step.id)
+    reasons = {f"what the apply changes, as {why}": objects for why, objects in by_cause.items()}
+    return {what: list(dict.fromkeys(objects)) for what, objects in (reasons | rehearsal.unchecked).items()}
 
 
 def not_checked_lines(rehearsal: Rehearsal) -> list[str]:

@@ -14,20 +14,26 @@ from kube_rehearse_schemas.stock import STOCK_NAMESPACES
 TERMINATING = "is being deleted"
 COMES_LATER = "comes later in the apply"
 _PATH = ("metadata", "namespace")
+_NOT_CHECKED = "whether their Namespace exists"
 
 
 class Namespaces:
     def __init__(self, initial: ClusterState, upcoming: Sequence[Json]) -> None:
         self._initial = initial
         self._active: set[str] = set()
+        self._unseen: set[str] = set()
         self._upcoming = {id_of(body).name for body in upcoming if body["kind"] == "Namespace"}
 
     def forget(self, name: str) -> None:
         self._active.discard(name)
+        self._unseen.discard(name)
 
     def refuse_create(self, context: Context) -> Refusal | None:
         name, state = context.id.namespace, context.state
         if name is None or isinstance(name, Unknown) or name in self._active:
+            return None
+        if name in self._unseen:
+            context.unchecked(_NOT_CHECKED, context.id)
             return None
         namespace_id = ObjectId(*NAMESPACE, None, name)
         if (namespace := state.get(namespace_id)) is not None:
@@ -49,7 +55,8 @@ class Namespaces:
             return refusal
         if name in self._upcoming:
             return refusal.only_if(FIRST_INSTALL)
-        context.unchecked("whether their Namespace exists", context.id)
+        self._unseen.add(name)
+        context.unchecked(_NOT_CHECKED, context.id)
         return None
 
     @cached_property

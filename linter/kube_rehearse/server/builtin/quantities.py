@@ -24,6 +24,8 @@ def parse(quantity: object) -> Fraction | None:
 
 def canonical(quantity: object, precision: int = NANO) -> str | None:
     """As the server writes it back, rounded up to a power of ten; None if it is not a quantity."""
+    if type(quantity) is str:
+        return _canonical(quantity.strip(), precision)
     if isinstance(quantity, bool) or not isinstance(quantity, str | int | float):
         return None
     return _canonical(_text(quantity), precision)

@@ -42,7 +42,7 @@ class Differ(NamedTuple):
                     patch[name] = value
             except MergeError as error:
                 raise error.inside(name) from None
-        if self.deletions:
+        if self.deletions and not old.keys() <= new.keys():
             patch.update((name, None) for name in old if name not in new)
         if retain_keys and (patch or any(old[name] is not None for name in old if name not in new)):
             retained = sorted(name for name, value in new.items() if value is not None)

@@ -27,9 +27,14 @@ _EVERYTHING = Differ(changes=True, deletions=True)
 def three_way_patch(original: Json | None, modified: Json, current: Json, schema: Json | None) -> Json:
     """Sets what differs from `current`, and deletes what `original` has and `modified` lacks."""
     schema = schema or {}
-    changes = (
-        {} if _plainly_holds(current, modified, schema) else _CHANGES.mappings(current, modified, schema)
-    )
+    if _plainly_holds(current, modified, schema):
+        # Its lists are well formed, so a part that `original` shares can hide no error and no deletion.
+        changes = {}
+        original = original and {
+            key: part for key, part in original.items() if part is not modified.get(key, {})
+        }
+    else:
+        changes = _CHANGES.mappings(current, modified, schema)
     deletions = _DELETIONS.mappings(original, modified, schema) if original and original != modified else {}
     return Patcher(combining=True).mappings(deletions, changes, schema) if deletions else changes
 

@@ -74,8 +74,9 @@ _RELEASED_WITH = (
 
 def prepare_service(new: Json, old: Json | None, context: Context) -> Json:
     spec, stored = dict(new["spec"]), dig_map(old, "spec")
-    if any(isinstance(spec.get(key), Unknown) for key in ("type", "ipFamilies", "clusterIPs")):
-        return {**new, "spec": {**stored, **spec}}
+    for key in ("type", "ipFamilies", "clusterIPs"):
+        if isinstance(spec.get(key), Unknown):
+            return {**new, "spec": {**stored, **spec}}
     if stored:
         _keep_allocated(spec, stored)
     _align_cluster_ips(spec, stored)

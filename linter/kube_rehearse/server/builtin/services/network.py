@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from kube_rehearse.model.objects import SERVICE
+from kube_rehearse.model.objects import SERVICE, ObjectId
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.values import dig, dig_list
 from kube_rehearse.server.builtin.addresses import family_of
@@ -12,6 +12,7 @@ HEADLESS = "None"
 FAMILIES = ("IPv4", "IPv6")
 USUAL_NODE_PORTS = range(30000, 32768)
 SERVICE_CIDR = ("networking.k8s.io", "ServiceCIDR")
+_OWN_RANGE = ObjectId(*SERVICE_CIDR, None, "kubernetes")
 _MOST_SERVICES_READ = 100
 
 
@@ -23,9 +24,9 @@ def has_usual_flags(state: ClusterState) -> bool:
 def service_ranges(state: ClusterState) -> list[str]:
     """Empty if they are not known. A base revision lacks the range that the server makes for itself."""
     ranges = state.of_kind(SERVICE_CIDR)
-    if not any(key.name == "kubernetes" for key in ranges) or not state.covers(Scope(*SERVICE_CIDR)):
+    if _OWN_RANGE not in ranges or not state.covers(Scope(*SERVICE_CIDR)):
         return []
-    ordered = sorted(ranges, key=lambda key: key.name != "kubernetes")
+    ordered = sorted(ranges, key=lambda key: key != _OWN_RANGE)
     return [
         cidr for key in ordered for cidr in dig_list(ranges[key], "spec", "cidrs") if isinstance(cidr, str)
     ]
