@@ -1,4 +1,4 @@
-"""A forked copy of the process works through a long list from its end, while the caller starts at the front.
+"""A forked copy of the process works on the items of a long list that the caller has not reached yet.
 
 The caller never waits for the copy, and does whatever it has not done. So a busy machine, or a copy that
 fails, costs only the gain.
@@ -14,7 +14,10 @@ from typing import Generic, NoReturn, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BATCHES = 100
+_BATCHES = 256
+_STRETCH = 32
+"""The caller starts on a stretch of batches from the front, and the copy from the end. Where they meet,
+the copy moves on to the next stretch, while the caller takes its results."""
 
 _may_fork = False
 
@@ -52,7 +55,7 @@ def _has_spare_core() -> bool:
 
 
 class _Copy(Generic[Item, Result]):
-    """It appends a batch's results to a file in memory, and then notes in shared memory where they end."""
+    """It appends a batch's results to a file in memory, and then notes in shared memory where they are."""
 
     def __init__(
         self, work: Callable[[Item], Result | None], items: Sequence[Item], stack: ExitStack
@@ -63,7 +66,9 @@ class _Copy(Generic[Item, Result]):
         self._dump, self._loads = pickle.dump, pickle.loads
         self._size = -(-len(items) // _BATCHES)
         self._batches = [items[start : start + self._size] for start in range(0, len(items), self._size)]
-        self._ends = memoryview(mmap.mmap(-1, 8 * (len(self._batches) + 1))).cast("Q")
+        self._starts, self._ends, self._reached = (
+            memoryview(mmap.mmap(-1, 8 * count)).cast("q") for count in (_BATCHES, _BATCHES, 1)
+        )
         self._file = os.memfd_create("results")
         stack.callback(os.close, self._file)
         self._number = -1
@@ -72,7 +77,7 @@ class _Copy(Generic[Item, Result]):
         # Ctrl-C must neither unwind the copy into the caller's code, nor come before we can end the copy.
         usual = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
         try:
-            self._pid = os.fork() or self._work_backwards(work, caller)
+            self._pid = os.fork() or self._work_ahead(work, caller)
             stack.callback(self._end)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, usual)
@@ -84,30 +89,28 @@ class _Copy(Generic[Item, Result]):
         return self._results[position] if self._results else None
 
     def _results_of(self, number: int) -> list[Result | None]:
+        # The caller would also be at the next batch before the copy was done with it.
+        self._reached[0] = number + 2
         if not (end := self._ends[number]):
             return []
-        self._stop()
-        start = self._ends[number + 1]
+        start = self._starts[number]
         results: list[Result | None] = self._loads(os.pread(self._file, end - start, start))
         return results
 
-    def _work_backwards(self, work: Callable[[Item], Result | None], caller: int) -> NoReturn:
+    def _work_ahead(self, work: Callable[[Item], Result | None], caller: int) -> NoReturn:
         try:
             with os.fdopen(self._file, "wb") as file:
-                for number in reversed(range(len(self._batches))):
-                    if os.getppid() != caller:
-                        break
-                    self._dump(list(map(work, self._batches[number])), file, -1)
-                    file.flush()
-                    self._ends[number] = file.tell()
+                for number in sorted(range(len(self._batches)), key=lambda n: (n // _STRETCH, -n)):
+                    if number >= self._reached[0] and os.getppid() == caller:
+                        self._starts[number] = file.tell()
+                        self._dump(list(map(work, self._batches[number])), file, -1)
+                        file.flush()
+                        self._ends[number] = file.tell()
         finally:
             os._exit(0)
 
-    def _stop(self) -> None:
+    def _end(self) -> None:
         with suppress(ProcessLookupError):
             os.kill(self._pid, signal.SIGKILL)
-
-    def _end(self) -> None:
-        self._stop()
         with suppress(ChildProcessError):
             os.waitpid(self._pid, 0)

@@ -13,7 +13,7 @@ from kube_rehearse.model.sources import Input
 from kube_rehearse.model.targets import InputOptions
 from kube_rehearse.second_core import worked_ahead
 
-_PARTS = 100
+_PARTS = 256
 _MANY_FILES = 200
 
 
