@@ -46,10 +46,6 @@ def test_what_cannot_be_read_stops_the_run(path, message):
         read(path)
 
 
-def test_a_missing_path_may_count_as_empty():
-    assert load(InputOptions(("no.yaml",), kustomize="no"), "kubectl", missing_ok=True).manifests == []
-
-
 def test_other_files_go_on_after_one_that_is_broken_or_too_large():
     write_tree({"a.yaml": "a: [", "b.yaml": "", "c.yaml": config_map("c")})
     os.truncate("b.yaml", 2**30)

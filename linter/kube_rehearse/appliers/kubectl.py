@@ -16,9 +16,8 @@ def _replay(replay: Replay) -> None:
     options = replay.options
     check_flags(options, server_side=False)
     prunable = prunable_resources(replay) if options.prune else []
-    for write, outcome in send_input(
-        replay, MANAGER, partial(apply_client_side, overwrite=options.overwrite)
-    ):
+    send = apply_client_side if options.overwrite else partial(apply_client_side, overwrite=False)
+    for write, outcome in send_input(replay, MANAGER, send):
         # --force acts on the server's answers, and not on what kubectl refuses by itself.
         if options.force and not any(refusal.message == EDITED_SINCE for refusal in outcome.refusals):
             _force(replay, write, outcome)

@@ -8,9 +8,9 @@ from kube_rehearse.cli.options import JOB_FLAGS, REPORT_FLAGS, Flag, Given, take
 from kube_rehearse.cli.outputs import parse_outputs, write_outputs
 from kube_rehearse.config import baseline as baselines
 from kube_rehearse.config.file import Config
+from kube_rehearse.engine.inputs import head_start
 from kube_rehearse.engine.job import Job, policy_of
 from kube_rehearse.engine.plugins import all_rules
-from kube_rehearse.engine.run import run
 from kube_rehearse.engine.stacking import settled
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
@@ -56,9 +56,11 @@ def check_job(given: Given, config: Config, job: Job, save_state: str | None = N
 def _report(
     given: Given, config: Config, job: Job, baseline: str | None, track_fields: bool = False
 ) -> Report:
-    rules = all_rules(given.values.get("rule_paths", ()))
-    policy = policy_of(config, job, rules, baseline)
-    with progress_line():
+    with progress_line(), head_start(job.targets[0]):
+        from kube_rehearse.engine.run import run
+
+        rules = all_rules(given.values.get("rule_paths", ()))
+        policy = policy_of(config, job, rules, baseline)
         return run(job.targets, rules, policy, unreported=job.unreported, track_fields=track_fields)
 
 

@@ -4,13 +4,16 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 import kube_rehearse_rules
 from kube_rehearse import appliers, reports
-from kube_rehearse.appliers.common.replay import Applier
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.report import Report
 from kube_rehearse.model.rules import Rule
+
+if TYPE_CHECKING:
+    from kube_rehearse.appliers.common.replay import Applier
 
 Renderer = Callable[[Report], str]
 
@@ -23,7 +26,7 @@ def format_names() -> list[str]:
     return _names_in(reports)
 
 
-def applier_named(name: str) -> Applier:
+def applier_named(name: str) -> "Applier":
     applier: Applier = _module_named(appliers, name, "applier").APPLIER
     return applier
 

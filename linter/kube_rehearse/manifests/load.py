@@ -1,6 +1,8 @@
 """Everything that `-f` and `-k` name, read as one input."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from kube_rehearse.manifests import problems, strays
 from kube_rehearse.manifests.dialects import DIALECTS
@@ -8,6 +10,7 @@ from kube_rehearse.manifests.files import STDIN, Entry, entries_of, read_bytes
 from kube_rehearse.manifests.syntax.documents import MUCH_TEXT, decode
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.manifests.text import Contents
+from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.targets import InputOptions
@@ -17,13 +20,30 @@ _PARTS = 256
 _MANY_FILES = 200
 
 
-def load(options: InputOptions, dialect: str, *, missing_ok: bool = False, builds: bool = True) -> Input:
-    """`missing_ok` takes a missing path for an empty one. Without `builds`, only plain files are read."""
-    entries = []
-    if options.kustomize and (os.path.exists(options.kustomize) or not missing_ok):
-        entries.append(Entry(options.kustomize, is_kustomization=True))
+_started: dict[tuple[InputOptions, str, bool], Callable[[], Input]] = {}
+
+
+def load(options: InputOptions, dialect: str, *, builds: bool = True) -> Input:
+    """Without `builds`, only plain files are read."""
+    with ExitStack() as stack:
+        finish = _started.pop((options, dialect, builds), None) or _start(options, dialect, builds, stack)
+        return finish()
+
+
+@contextmanager
+def started_early(options: InputOptions, dialect: str) -> Iterator[None]:
+    """The first `load` of these options finishes what this starts, or reports why it could not start."""
+    with ExitStack() as stack:
+        stack.callback(_started.clear)
+        with suppress(CannotRunError):
+            _started[options, dialect, True] = _start(options, dialect, True, stack)
+        yield
+
+
+def _start(options: InputOptions, dialect: str, builds: bool, stack: ExitStack) -> Callable[[], Input]:
+    entries = [Entry(options.kustomize, is_kustomization=True)] if options.kustomize else []
     for path in options.files:
-        entries += entries_of(path, DIALECTS[dialect], recursive=options.recursive, missing_ok=missing_ok)
+        entries += entries_of(path, DIALECTS[dialect], recursive=options.recursive, missing_ok=False)
     entries = [entry for entry in entries if builds or not entry.is_kustomization]
     size = len(entries) // _PARTS + 1
     parts = [entries[start : start + size] for start in range(0, len(entries), size)]
@@ -38,15 +58,20 @@ def load(options: InputOptions, dialect: str, *, missing_ok: bool = False, build
         """A pipe can be read only once, and a build runs a program."""
         return read(part) if all(entry.is_regular_file for entry in part) else None
 
-    found, tripping = Input(), []
-    with worked_ahead(read_ahead, parts, pays=_is_large(entries)) as read_at:
-        for index, part in enumerate(parts):
-            more, strays = read_at(index) or read(part)
-            found.extend(more)
-            tripping += strays
-    if tripping:
-        found.problems.append(problems.strays(tripping, DIALECTS[dialect]))
-    return found
+    read_at = stack.enter_context(worked_ahead(read_ahead, parts, pays=_is_large(entries)))
+
+    def finish() -> Input:
+        found, tripping = Input(), []
+        with stack:
+            for index, part in enumerate(parts):
+                more, strays = read_at(index) or read(part)
+                found.extend(more)
+                tripping += strays
+        if tripping:
+            found.problems.append(problems.strays(tripping, DIALECTS[dialect]))
+        return found
+
+    return finish
 
 
 def _is_large(entries: list[Entry]) -> bool:

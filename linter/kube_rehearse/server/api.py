@@ -214,9 +214,8 @@ class ApiServer:
         if not self.trusting and not (
             refusals and any(refusal.reason is Reason.WRONG_TYPE for refusal in refusals)
         ):
-            admitted = self._admit(request, new, old, context, model)
-            new, doubt = admitted.object, admitted.doubt
-            refusals += verdicts.validate(model, request, new, old, context) + admitted.refusals
+            new, objections, doubt = self._admit(request, new, old, context, model)
+            refusals += verdicts.validate(model, request, new, old, context) + objections
         if refusals and not self.trusting and verdicts.any_certain(refusals):
             return verdicts.refused(old, new, refusals)
         if request.resource.crd:
@@ -236,7 +235,9 @@ class ApiServer:
         elif self.state.covers(object_id) or self.state.basis is Basis.BASE:
             outcome = Outcome(Action.CREATE, None, new)
         else:
-            outcome = Outcome(Action.UNKNOWN, None, new, why=verdicts.why_not_known(self.state, object_id))
+            outcome = Outcome(
+                Action.UNKNOWN, None, new, (), False, verdicts.why_not_known(self.state, object_id)
+            )
         if not refusals:
             return outcome
         caveat = next((refusal.caveat for refusal in refusals if refusal.force is Force.POSSIBLE), None)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 from kube_rehearse.model.objects import ObjectId
@@ -38,7 +38,7 @@ def sender(
             foreseen = foreseen_at(indexes[id(request)])
             return (foreseen and _take(server, request, foreseen)) or send(server, request)
 
-        yield take_or_send
+        yield take_or_send if pays else partial(send, server)
 
 
 def _take(server: ApiServer, request: Request, foreseen: _Foreseen) -> Outcome | None:
@@ -100,7 +100,7 @@ class _Scout(ApiServer):
         self, request: Request, new: Json, old: Json | None, context: Context, model: KindModel
     ) -> Admitted:
         self._operation = "CREATE" if old is None else "UPDATE"
-        return Admitted(new, [])
+        return new, [], ""
 
 
 class _Changing(Mapping[ObjectId, Json]):

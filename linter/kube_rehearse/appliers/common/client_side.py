@@ -21,13 +21,12 @@ def apply_client_side(server: ApiServer, request: Request, *, overwrite: bool = 
     live = server.get(request.resource, request.id)
     if isinstance(live, Outcome):
         return live
-    text = last_applied.text_for(request.manifest)
     if live is None:
-        return server.create(request, _for_creation(request.manifest, text))
+        return server.create(request, body_to_create(request.manifest))
+    modified, text = last_applied.stamped(request.manifest)
     repeated = annotations_of(live).get(LAST_APPLIED) == text
     if repeated and server.state.basis is Basis.BASE:
         return Outcome(Action.UNCHANGED, live, live)
-    modified = last_applied.stamped(request.manifest, text)
     try:
         request.previous = request.manifest if repeated else last_applied.read(live)
         if request.resource.is_builtin:
@@ -46,11 +45,7 @@ def apply_client_side(server: ApiServer, request: Request, *, overwrite: bool = 
 
 def body_to_create(manifest: Json) -> Json:
     """What kubectl sends for an object that does not exist."""
-    return _for_creation(manifest, last_applied.text_for(manifest))
-
-
-def _for_creation(manifest: Json, text: str) -> Json:
-    body = last_applied.stamped(manifest, text)
+    body, text = last_applied.stamped(manifest)
     if "resourceVersion" in body["metadata"]:
         body = {**body, "metadata": without(body["metadata"], "resourceVersion")}
     return json_merge.without_nulls(body) if ":null" in text else body

@@ -1,7 +1,6 @@
 """Runs a request past Namespaces, webhooks and conversion, in the cluster as it is at that moment."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from kube_rehearse.model.objects import NAMESPACE, SERVICE, ObjectId
 from kube_rehearse.model.refusals import Refusal
@@ -32,11 +31,8 @@ Route = tuple[str, str, str]
 """API version, kind and operation."""
 
 
-@dataclass(slots=True)
-class Admitted:
-    object: Json
-    refusals: list[Refusal]
-    doubt: str = ""
+Admitted = tuple[Json, list[Refusal], str]
+"""The object as webhooks would leave it, the refusals, and why more may change than the object shows."""
 
 
 class Admission:
@@ -96,11 +92,11 @@ class Admission:
             refusals.append(refusal)
         # With no last manifest to go by, no edit of a custom resource could be told from a rewrite.
         if old is None or answer.mutator is None or (context.resource.crd and not request.previous):
-            return Admitted(new, refusals)
+            return new, refusals, ""
         previous = model.decode(request.previous, context)[0] if request.previous else None
         kept = keep_mutations(old, new, model.decode(request.manifest, context)[0], previous)
         doubt = f"it differs from the live object where webhook {answer.mutator.name} may rewrite it"
-        return Admitted(kept, refusals, doubt if kept != new else "")
+        return kept, refusals, doubt if kept != new else ""
 
     def _note_installed(self) -> None:
         self._installed = {(webhook.configuration, webhook.name) for webhook in webhooks_in(self._state)}
@@ -119,7 +115,7 @@ class Admission:
     def _ask(self, operation: str, new: Json | None, old: Json | None, context: Context) -> Answer:
         resource, object_id = context.resource, context.id
         route = (resource.api_version, resource.kind, operation)
-        webhooks, has_policy = self._match(route, context)
+        webhooks, has_policy = self._matches.get(route) or self._match(route, context)
         if self._out_of_sight:
             context.unchecked(
                 f"whether an admission webhook is in the way, as {self._out_of_sight}", object_id

@@ -59,26 +59,25 @@ def _amount(text: str) -> Fraction | None:
     if (parts := _split(text)) is None:
         return None
     sign, whole, decimals, suffix = parts
-    amount = Fraction(int(whole + decimals or "0"), 10 ** len(decimals))
+    number, exponent = int(sign + (whole + decimals or "0")), -len(decimals)
     if suffix.endswith("i"):
-        amount = min(amount * 1024 ** _BINARY.index(suffix), Fraction(_LARGEST_BINARY))
+        largest = _LARGEST_BINARY * 10**-exponent
+        number = max(-largest, min(largest, number * 1024 ** _BINARY.index(suffix)))
     else:
-        amount *= Fraction(10) ** _exponent(suffix)
-    return _rounded_up(-amount if sign == "-" else amount, NANO)
+        exponent += _exponent(suffix)
+    amount = Fraction(number * 10 ** max(exponent, 0), 10 ** max(-exponent, 0))
+    return amount if exponent >= NANO else _rounded_up(amount, NANO)
 
 
 @lru_cache(maxsize=4096)
 def _canonical(text: str, precision: int) -> str | None:
-    parts, amount = _split(text), _amount(text)
-    if parts is None or amount is None:
+    if (parts := _split(text)) is None:
         return None
     _, whole, decimals, suffix = parts
     if _is_kept_as_written(whole.lstrip("0") or "0", decimals, suffix, precision):
         return text
-    binary = suffix.endswith("i")
-    return written(
-        _rounded_up(amount, precision), binary=binary, scientific=not binary and suffix not in _DECIMAL
-    )
+    binary, amount = suffix.endswith("i"), _rounded_up(_amount(text) or Fraction(), precision)
+    return written(amount, binary=binary, scientific=not binary and suffix not in _DECIMAL)
 
 
 def written(amount: Fraction, *, binary: bool = False, scientific: bool = False) -> str:

@@ -198,7 +198,7 @@ def _keep_last_applied_current(merged: Json, manifest: Json) -> Json:
     if not annotations_of(merged).get(LAST_APPLIED):
         return merged
     if LAST_APPLIED in annotations_of(manifest) or dig_map(manifest, "metadata").get("annotations") == {}:
-        text = last_applied.text_for(manifest)
+        _, text = last_applied.stamped(manifest)
     else:
         text = go_json.encode(manifest) + "\n"
     annotations = {**annotations_of(merged), LAST_APPLIED: text}

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-_ESCAPES = {character: f"\\u{ord(character):04x}" for character in "<>&\u2028\u2029"}
+_ESCAPED = "<>&\u2028\u2029"
 # Whole floats and exponents are the numbers that orjson writes in another way.
 _WHOLE_FLOAT = re.compile(r"\.0[,}\]]")
 _EXPONENT = re.compile(r"e[-+]?[0-9]+[,}\]]")
@@ -21,9 +21,9 @@ def encode(value: Any) -> str:
         text = ""
     if not text or _WHOLE_FLOAT.search(text) or _EXPONENT.search(text):
         text = _encode_slowly(value)
-    for character, escape in _ESCAPES.items():
+    for character in _ESCAPED:
         if character in text:
-            text = text.replace(character, escape)
+            text = text.replace(character, f"\\u{ord(character):04x}")
     return text
 
 

@@ -2,9 +2,9 @@
 
 import orjson
 
-from kube_rehearse.model.objects import LAST_APPLIED, annotations_of
+from kube_rehearse.model.objects import LAST_APPLIED, annotations_of, metadata_of
 from kube_rehearse.model.refusals import Reason
-from kube_rehearse.model.values import Json, Unknown, dig_map, holds_unknown
+from kube_rehearse.model.values import Json, Unknown, holds_unknown
 from kube_rehearse.server.builtin.metadata import ANNOTATIONS_LIMIT
 from kube_rehearse.server.merge import go_json
 from kube_rehearse.server.merge.errors import MergeError
@@ -12,15 +12,26 @@ from kube_rehearse.server.merge.errors import MergeError
 PATH = ("metadata", "annotations", LAST_APPLIED)
 
 
-def text_for(manifest: Json) -> str:
-    """The annotation's exact text, whose size counts toward the limit on annotations."""
-    text = go_json.encode(_annotated(manifest, {})) + "\n"
+def stamped(manifest: Json) -> tuple[Json, str]:
+    """The manifest with the annotation, and its exact text, whose size counts toward a limit.
+
+    kubectl always writes `annotations`, and reads a null among them as empty text.
+    """
+    metadata = metadata_of(manifest)
+    stated = metadata.get("annotations")
+    annotations = {}
+    if isinstance(stated, dict):
+        annotations = {
+            key: "" if text is None else text for key, text in stated.items() if key != LAST_APPLIED
+        }
+    if stated is None or isinstance(stated, dict):
+        manifest = {**manifest, "metadata": {**metadata, "annotations": annotations}}
+    text = go_json.encode(manifest) + "\n"
     # An encrypted value is longer than the one that is sent, so the size proves nothing.
-    return Unknown(text) if len(text) > ANNOTATIONS_LIMIT // 2 and holds_unknown(manifest) else text
-
-
-def stamped(manifest: Json, text: str) -> Json:
-    return _annotated(manifest, {LAST_APPLIED: text})
+    if len(text) > ANNOTATIONS_LIMIT // 2 and holds_unknown(manifest):
+        text = Unknown(text)
+    annotations[LAST_APPLIED] = text
+    return manifest, text
 
 
 def read(live: Json) -> Json | None:
@@ -37,15 +48,3 @@ def read(live: Json) -> Json | None:
     if isinstance(text, Unknown):
         return None
     raise MergeError(Reason.INVALID_AFTER_MERGE, "is not a JSON object on the live object", PATH)
-
-
-def _annotated(manifest: Json, added: Json) -> Json:
-    """kubectl always writes `annotations`, and reads a null among them as empty text."""
-    metadata = dig_map(manifest, "metadata")
-    stated = metadata.get("annotations")
-    if isinstance(stated, dict):
-        own = {key: "" if value is None else value for key, value in stated.items() if key != LAST_APPLIED}
-        added = own | added
-    elif stated is not None:
-        return manifest
-    return {**manifest, "metadata": {**metadata, "annotations": added}}
