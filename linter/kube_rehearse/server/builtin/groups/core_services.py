@@ -96,9 +96,13 @@ def _ports_fit_type(spec: Json, path: FieldPath, review: Review) -> None:
 
 
 def _addresses_agree(spec: Json, path: FieldPath, review: Review) -> None:
-    addresses, families = dig_list(spec, "clusterIPs"), dig_list(spec, "ipFamilies")
-    if not addresses or not allocation.has_cluster_ip(spec):
+    addresses = dig_list(spec, "clusterIPs")
+    is_left_to_the_server = (
+        len(addresses) == 1 and addresses[0] is spec.get("clusterIP") is allocation.ALLOCATED
+    )
+    if not addresses or is_left_to_the_server or not allocation.has_cluster_ip(spec):
         return
+    families = dig_list(spec, "ipFamilies")
     if differs(spec.get("clusterIP"), addresses[0]):
         review.refuse((*path, "clusterIPs"), "must start with the value of clusterIP")
     if len(addresses) > 1 and HEADLESS in addresses:
