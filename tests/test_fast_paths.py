@@ -1,0 +1,131 @@
+"""Whatever is done for speed alone may not change a report, nor the state that an apply leaves.
+
+REHEARSE_EXAMPLES=5000 makes it a long search.
+"""
+
+import json
+import os
+import sys
+from contextlib import contextmanager
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kube_rehearse.engine.registry import applier_names
+from kube_rehearse.manifests.syntax import documents, quick
+from kube_rehearse.manifests.syntax.scalars import Grammar
+from kube_rehearse.manifests.syntax.writing import yaml_document
+from kube_rehearse.server.builtin import checks, decoding
+from kube_rehearse.server.merge import go_json, strategic
+from tests.support.cli import rehearse
+from tests.support.manifests import config_map, deployment, write
+from tests.support.programs import kubernetes_program
+from tests.support.scenarios import FIXTURES, all_scenarios, dump_flags
+from tests.support.second_core import copy_does_everything
+from tests.support.spoiling import SCENARIOS, contents, spoilt
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+EMPTY_CLUSTER = dump_flags(FIXTURES / "empty-cluster.json")
+
+
+@contextmanager
+def exact_paths_alone():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(quick, "parse", lambda *_: None)
+        patch.setattr(documents, "_REMEMBERED", {grammar: {} for grammar in Grammar})
+        patch.setattr(checks, "fingerprint", lambda _: None)
+        patch.setattr(decoding, "fingerprint", lambda _: None)
+        patch.setattr(strategic, "_plainly_holds", lambda *_: False)
+        patch.setattr(go_json, "_written_alike", lambda *_: False)
+        yield
+
+
+def answer(arguments, folder, scratch):
+    saved = scratch / "saved.json"
+    saved.unlink(missing_ok=True)
+    result = rehearse(*arguments, "-o", "json", "--diff", "--save-state", saved, cwd=folder)
+    state = saved.exists() and {**json.loads(saved.read_text()), "takenAt": None}
+    return result, state
+
+
+def assert_same_answer(arguments, folder, scratch):
+    """Gives the number of writes that the second core rehearsed."""
+    with exact_paths_alone():
+        exact = answer(arguments, folder, scratch)
+    assert answer(arguments, folder, scratch) == exact
+    with copy_does_everything() as taken:
+        assert answer(arguments, folder, scratch) == exact
+    return sum(isinstance(result, tuple) and isinstance(result[0], str) for result in taken)
+
+
+@pytest.mark.parametrize("scenario", all_scenarios(), ids=str)
+def test_each_scenario(scenario, tmp_path, monkeypatch):
+    if any(scenario.folder.rglob("kustomization.yaml")):
+        monkeypatch.setenv("KUBECTL_PATH", str(kubernetes_program("kubectl")))
+    assert_same_answer(scenario.arguments(scenario.recorded_state), scenario.folder, tmp_path)
+
+
+@settings(max_examples=int(os.environ.get("REHEARSE_EXAMPLES", 80)))
+@given(st.data())
+def test_scenarios_mixed_shuffled_and_spoilt(tmp_path_factory, data):
+    folder = tmp_path_factory.getbasetemp() / "fast-paths"
+    folder.mkdir(exist_ok=True)
+    chosen = data.draw(st.lists(st.integers(0, len(SCENARIOS) - 1), min_size=1, max_size=3))
+    bodies = [body for index in chosen for body in contents(index)[0]]
+    bodies = data.draw(st.permutations(spoilt(bodies, data) if data.draw(st.booleans()) else bodies))
+    for name, half in (("a.yaml", bodies[::2]), ("b.yaml", bodies[1::2])):
+        (folder / name).write_text("".join(yaml_document(body) for body in half if isinstance(body, dict)))
+    dump = ["--snapshot", SCENARIOS[chosen[0]].folder / "cluster.json"]
+    state = data.draw(
+        st.sampled_from([[*dump, "--assume-complete"], dump, ["--offline"], ["--base", "a.yaml"]])
+    )
+    applier = data.draw(st.sampled_from(["kubectl", "server-side"] * 4 + applier_names()))
+    flags = data.draw(st.sampled_from([[], [], ["--force"], ["--no-overwrite"], ["--force-conflicts"]]))
+    arguments = ["-f", "a.yaml", "-f", "b.yaml", *state, "--applier", applier, "--release", "demo", *flags]
+    assert_same_answer(arguments, folder, folder)
+
+
+def service(name, **port):
+    spec = {"type": "NodePort" if port else "ClusterIP", "ports": [{"port": 80, **port}]}
+    return {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}
+
+
+def pod(name, **spec):
+    spec = {"containers": [{"name": "main", "image": "example.com/web:1"}], **spec}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
+
+
+ACCOUNT = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "robot"}}
+NAMESPACE = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
+
+
+@pytest.mark.parametrize("applier", ["kubectl", "server-side"])
+@pytest.mark.parametrize(
+    ("bodies", "foreseen"),
+    [
+        ([deployment("a"), deployment("b", image=""), config_map("a")], 3),
+        ([config_map("a"), config_map("a", {"c": "d"}), config_map("b")], 1),
+        ([service("a", nodePort=30001), service("b", nodePort=30001)], 0),
+        ([pod("a", serviceAccountName="robot"), ACCOUNT, pod("b", serviceAccountName="robot")], 1),
+        ([config_map("a", namespace="shop"), NAMESPACE, config_map("b", namespace="shop")], 2),
+    ],
+    ids=["apart", "twice", "one port", "account", "namespace"],
+)
+def test_only_writes_that_hang_on_no_other_are_foreseen(bodies, foreseen, applier, tmp_path):
+    write(tmp_path / "all.json", *bodies)
+    arguments = ["-f", "all.json", "--applier", applier, *EMPTY_CLUSTER]
+    assert assert_same_answer(arguments, tmp_path, tmp_path) == foreseen
+
+
+def test_what_is_remembered_of_one_version_or_cluster_does_not_hold_for_another(tmp_path):
+    container = {
+        "lifecycle": {"preStop": {"sleep": {"seconds": 1}}},
+        "resources": {"claims": [{"name": "gpu"}]},
+    }
+    gated = deployment(container=container, namespace="default")
+    write(tmp_path / "app.json", gated)
+    write(tmp_path / "dump.json", gated)
+    for version in ("1.34", "1.29"):
+        for state in (["--snapshot", "dump.json"], ["--offline"]):
+            assert_same_answer(["-f", "app.json", *state, "--kube-version", version], tmp_path, tmp_path)
