@@ -119,13 +119,12 @@ def test_only_writes_that_hang_on_no_other_are_foreseen(bodies, foreseen, applie
 
 
 def test_what_is_remembered_of_one_version_or_cluster_does_not_hold_for_another(tmp_path):
-    container = {
-        "lifecycle": {"preStop": {"sleep": {"seconds": 1}}},
-        "resources": {"claims": [{"name": "gpu"}]},
-    }
-    gated = deployment(container=container, namespace="default")
-    write(tmp_path / "app.json", gated)
+    gated = deployment(container={"resources": {"claims": [{"name": "gpu"}]}}, namespace="default")
+    once_valid = {"matchExpressions": [{"key": "a", "operator": "In", "values": ["not a label"]}]}
+    terms = [{"topologyKey": "zone", "labelSelector": once_valid}]
+    affinity = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}
+    write(tmp_path / "app.json", gated, pod("a", affinity=affinity))
     write(tmp_path / "dump.json", gated)
-    for version in ("1.34", "1.29"):
+    for version in ("1.26", "1.34"):
         for state in (["--snapshot", "dump.json"], ["--offline"]):
             assert_same_answer(["-f", "app.json", *state, "--kube-version", version], tmp_path, tmp_path)
