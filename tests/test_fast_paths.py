@@ -56,7 +56,7 @@ def assert_same_answer(arguments, folder, scratch):
     assert answer(arguments, folder, scratch) == exact
     with copy_does_everything() as taken:
         assert answer(arguments, folder, scratch) == exact
-    return sum(isinstance(result, tuple) and isinstance(result[0], str) for result in taken)
+    return sum(type(result) is tuple and isinstance(result[0], str) for result in taken)
 
 
 @pytest.mark.parametrize("scenario", all_scenarios(), ids=str)

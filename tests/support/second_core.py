@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from kube_rehearse import second_core
+from kube_rehearse.engine import findings
 from kube_rehearse.manifests import load
 from kube_rehearse.manifests.syntax import documents
 from kube_rehearse.server import foresight
@@ -34,7 +35,8 @@ def copy_does_everything():
         patch.setattr(second_core, "_has_spare_core", lambda: second_core._may_fork)
         patch.setattr(second_core._Copy, "__init__", start_and_wait)
         patch.setattr(second_core._Copy, "result_at", noted_result_at)
-        patch.setattr(foresight, "FEWEST_REQUESTS", 0)
+        patch.setattr(foresight, "MANY_REQUESTS", 0)
+        patch.setattr(findings, "MANY_PROBLEMS", 0)
         patch.setattr(documents, "MUCH_TEXT", 0)
         patch.setattr(load, "MUCH_TEXT", 0)
         yield taken

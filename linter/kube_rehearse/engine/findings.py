@@ -2,11 +2,15 @@
 
 import shlex
 from collections.abc import Iterable
+from functools import partial
 
 from kube_rehearse.model.findings import Finding, Location
 from kube_rehearse.model.paths import format_path, translate
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Rule, Spot
+from kube_rehearse.second_core import worked_ahead
+
+MANY_PROBLEMS = 1000
 
 
 def find(rehearsal: Rehearsal, rules: Iterable[Rule]) -> tuple[list[Finding], list[str]]:
@@ -14,15 +18,19 @@ def find(rehearsal: Rehearsal, rules: Iterable[Rule]) -> tuple[list[Finding], li
     findings, crashes = [], []
     for rule in rules:
         try:
-            findings += [
-                _finding(rule, problem, rehearsal.cluster_flags) for problem in rule.check(rehearsal)
-            ]
+            findings += _findings(rule, list(rule.check(rehearsal)), rehearsal.cluster_flags)
         except (Exception, SystemExit) as error:  # one broken rule must not hide what the others find
             crashes.append(f"rule {rule.id} crashed with {type(error).__name__}; its findings are missing")
     return sorted(findings, key=_worst_first), crashes
 
 
-def _finding(rule: Rule, problem: Problem, cluster_flags: tuple[str, ...]) -> Finding:
+def _findings(rule: Rule, problems: list[Problem], cluster_flags: tuple[str, ...]) -> list[Finding]:
+    place = partial(_finding, rule, cluster_flags)
+    with worked_ahead(place, problems, pays=len(problems) >= MANY_PROBLEMS) as placed_at:
+        return [placed_at(index) or place(problem) for index, problem in enumerate(problems)]
+
+
+def _finding(rule: Rule, cluster_flags: tuple[str, ...], problem: Problem) -> Finding:
     subject = next((spot for spot in problem.spots if isinstance(spot, Spot)), None)
     about_subject = subject is not None and problem.object in (None, subject.step.id)
     return Finding(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import Any
 
 from kube_rehearse.model.values import dig
@@ -13,6 +14,7 @@ _PLAIN_KEY = re.compile(r"[A-Za-z_$][\w$-]*")
 _ITEM_KEYS = ("mountPath", "devicePath", "containerPort", "port", "name", "ip", "topologyKey", "key")
 
 
+@lru_cache(maxsize=1024)
 def format_path(path: FieldPath) -> str:
     """Such as `spec.containers[0].image` or `metadata.labels["helm.sh/chart"]`."""
     text = ""

@@ -199,23 +199,17 @@ class ApiServer:
         """`applied` is None but for a server-side apply, which has settled the managed fields itself."""
         context = self._context(request.resource, request.id)
         model = _model_of(request.resource)
-        decoded, found = model.decode(body, context)
-        if found and old is not None:
-            found, old = without_inherited(model, found, request, body, old, context)
-        refusals = [*applied, *found] if applied else found
-        if refusals:
-            refusals = verdicts.weigh_unknown_fields(refusals, request.validate, context)
-        if applied is None and (self._track_fields or (old is not None and ownership.is_tracked(old))):
-            decoded = ownership.record_update(
-                old, decoded, request.manager, self.schema(request.resource), context
-            )
-        new = model.prepare(decoded, old, context)
+        new, old, refusals = (
+            (request.vetted, old, []) if request.vetted else self._draft(request, body, old, applied, context)
+        )
         doubt = ""
         if not self.trusting and not (
             refusals and any(refusal.reason is Reason.WRONG_TYPE for refusal in refusals)
         ):
             new, objections, doubt = self._admit(request, new, old, context, model)
-            refusals += verdicts.validate(model, request, new, old, context) + objections
+            if new is not request.vetted:
+                refusals += verdicts.validate(model, request, new, old, context)
+            refusals += objections
         if refusals and not self.trusting and verdicts.any_certain(refusals):
             return verdicts.refused(old, new, refusals)
         if request.resource.crd:
@@ -226,6 +220,23 @@ class ApiServer:
         if not request.dry_run:
             self.commit(request.id, outcome)
         return outcome
+
+    def _draft(
+        self, request: Request, body: Json, old: Json | None, applied: list[Refusal] | None, context: Context
+    ) -> tuple[Json, Json | None, list[Refusal]]:
+        """The object as it would be stored, the old one as far as it can be read, and the faults so far."""
+        model = _model_of(request.resource)
+        decoded, found = model.decode(body, context)
+        if found and old is not None:
+            found, old = without_inherited(model, found, request, body, old, context)
+        refusals = [*applied, *found] if applied else found
+        if refusals:
+            refusals = verdicts.weigh_unknown_fields(refusals, request.validate, context)
+        if applied is None and (self._track_fields or (old is not None and ownership.is_tracked(old))):
+            decoded = ownership.record_update(
+                old, decoded, request.manager, self.schema(request.resource), context
+            )
+        return model.prepare(decoded, old, context), old, refusals
 
     def _accepted(
         self, object_id: ObjectId, old: Json | None, new: Json, refusals: list[Refusal], doubt: str

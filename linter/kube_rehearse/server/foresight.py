@@ -13,7 +13,7 @@ from kube_rehearse.server.admission.chain import Admitted
 from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Context, KindModel, Outcome, Request
 
-FEWEST_REQUESTS = 1000
+MANY_REQUESTS = 1000
 
 Send = Callable[[ApiServer, Request], Outcome]
 """One write of one object. It may act on nothing but the server that it is given."""
@@ -29,22 +29,25 @@ def sender(
 ) -> Iterator[Callable[[Request], Outcome]]:
     """`send`, with the same outcomes and sooner. Meanwhile, only these requests' objects may be written."""
     # A base's objects are seldom decoded, which leaves little to share out.
-    pays = len(requests) >= FEWEST_REQUESTS and not (server.trusting or server.state.postponed)
+    pays = len(requests) >= MANY_REQUESTS and not (server.trusting or server.state.postponed)
     indexes = {id(request): index for index, request in enumerate(requests)}
     scout = cache(lambda: _Scout(server, requests))
     with worked_ahead(lambda request: scout().foresee(request, send), requests, pays=pays) as foreseen_at:
 
         def take_or_send(request: Request) -> Outcome:
             foreseen = foreseen_at(indexes[id(request)])
-            return (foreseen and _take(server, request, foreseen)) or send(server, request)
+            return _finish(server, request, send, foreseen) if foreseen else send(server, request)
 
         yield take_or_send if pays else partial(send, server)
 
 
-def _take(server: ApiServer, request: Request, foreseen: _Foreseen) -> Outcome | None:
+def _finish(server: ApiServer, request: Request, send: Send, foreseen: _Foreseen) -> Outcome:
     operation, is_stored, keeps_live, (action, after, refusals, restarts, why) = foreseen
     if operation and not server.lets_through(operation, request):
-        return None
+        request.vetted = None if refusals else after
+        outcome = send(server, request)
+        request.vetted = None
+        return outcome
     live = server.state.get(request.id)
     outcome = Outcome(action, live, live if keeps_live else after, refusals, restarts, why)
     if is_stored:

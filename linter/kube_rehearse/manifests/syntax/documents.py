@@ -47,7 +47,7 @@ class Document:
 
     def line_text(self, line: int) -> str:
         if self._lines is None:
-            self._lines = _LINE_BREAK.split(self.text)
+            self._lines = self.text.split("\n") if self.parsed.simple else _LINE_BREAK.split(self.text)
         return self._lines[line] if line < len(self._lines) else ""
 
     def find(self, path: FieldPath) -> Place:

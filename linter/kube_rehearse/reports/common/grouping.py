@@ -14,7 +14,8 @@ def grouped(findings: Iterable[Finding]) -> list[Finding]:
     """The first of each large group stands for it, and lists the others and all their commands."""
     groups: dict[tuple[str, ...], list[Finding]] = {}
     for finding in findings:
-        cause = _POD_COUNT.sub("", finding.message.replace(str(finding.object), ""))
+        cause = finding.message.replace(str(finding.object), "")
+        cause = _POD_COUNT.sub("", cause) if " pod" in cause else cause
         groups.setdefault((finding.rule, finding.severity, cause), []).append(finding)
     return [
         shown

@@ -54,8 +54,11 @@ class Gate:
         return answer
 
     def _relevant(self, body: Json | None) -> object:
+        if not body:
+            return None
         labels = labels_of(body)
-        return body and repr(sorted((key, labels[key]) for key in labels.keys() & self._selected_labels))
+        selected = self._selected_labels.intersection(labels)
+        return repr(sorted((key, labels[key]) for key in selected)) if selected else ""
 
     def _select(self, object_id: ObjectId, new: Json | None, old: Json | None) -> tuple[list[Call], Answer]:
         """The calls that hang on match conditions, and the answer of the others."""
