@@ -12,6 +12,8 @@ FieldPath = tuple[str | int, ...]
 _PLAIN_KEY = re.compile(r"[A-Za-z_$][\w$-]*")
 # The keys that tell list items apart, most telling first.
 _ITEM_KEYS = ("mountPath", "devicePath", "containerPort", "port", "name", "ip", "topologyKey", "key")
+_INDEXES: dict[tuple[int, str], tuple[list[Any], dict[str, int]]] = {}
+_MOST_INDEXES = 64
 
 
 @lru_cache(maxsize=1024)
@@ -48,4 +50,14 @@ def _index_of(item: Any, index: int, items: Any) -> int | None:
     key = next((key for key in _ITEM_KEYS if key in item), None) if isinstance(item, dict) else None
     if key is None or dig(items, index, key) == item[key]:
         return index if index < len(items) else None
-    return next((number for number, other in enumerate(items) if dig(other, key) == item[key]), None)
+    return _indexes_by(key, items).get(repr(item[key]))
+
+
+def _indexes_by(key: str, items: list[Any]) -> dict[str, int]:
+    """Remembered, as each of a long list's items may be looked for."""
+    if (id(items), key) not in _INDEXES:
+        if len(_INDEXES) >= _MOST_INDEXES:
+            _INDEXES.clear()
+        indexes = {repr(dig(items[index], key)): index for index in reversed(range(len(items)))}
+        _INDEXES[id(items), key] = items, indexes  # holding the list keeps its id its own
+    return _INDEXES[id(items), key][1]

@@ -1,6 +1,6 @@
 """What is known of a cluster. An object is present, absent or unknown."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
@@ -41,6 +41,20 @@ class Postponed(NamedTuple):
     write: Callable[[], Json | None]
 
 
+Marks = Callable[[Json], Collection[object]]
+"""Gives what an object can be looked up by, such as a Service's addresses."""
+
+
+class _Index(NamedTuple):
+    objects: dict[ObjectId, Json]
+    holders: dict[object, dict[ObjectId, None]]
+    """For each mark, every object that has ever had it."""
+
+    def add(self, object_id: ObjectId, marks: Collection[object]) -> None:
+        for mark in marks:
+            self.holders.setdefault(mark, {})[object_id] = None
+
+
 @dataclass(slots=True)
 class ClusterState:
     basis: Basis
@@ -64,6 +78,7 @@ class ClusterState:
     default_namespace: str = "default"
     taken_at: datetime | None = None
     postponed: dict[ObjectId, Postponed] = field(default_factory=dict)
+    _indexes: dict[tuple[GroupKind, Marks], _Index] = field(default_factory=dict, init=False, compare=False)
 
     def get(self, object_id: ObjectId) -> Json | None:
         objects = self.kinds.get(object_id[:2])
@@ -72,11 +87,26 @@ class ClusterState:
     def of_kind(self, group_kind: GroupKind) -> dict[ObjectId, Json]:
         return self.kinds.get(group_kind, {})
 
+    def holders(self, group_kind: GroupKind, marks_of: Marks, mark: object) -> Iterator[ObjectId]:
+        """The objects that have a mark, without a search through them all."""
+        objects, index = self.of_kind(group_kind), self._indexes.get((group_kind, marks_of))
+        if index is None or index.objects is not objects:
+            index = _Index(objects, {})
+            for object_id, body in objects.items():
+                index.add(object_id, marks_of(body))
+            self._indexes[group_kind, marks_of] = index
+        return (
+            one for one in index.holders.get(mark, ()) if one in objects and mark in marks_of(objects[one])
+        )
+
     def put(self, object_id: ObjectId, body: Json) -> None:
         try:
             self.kinds[object_id[:2]][object_id] = body
         except KeyError:
             self.kinds[object_id[:2]] = {object_id: body}
+        for (group_kind, marks_of), index in self._indexes.items():
+            if group_kind == object_id[:2]:
+                index.add(object_id, marks_of(body))
         if self.postponed:
             self.postponed.pop(object_id, None)
 

@@ -29,3 +29,10 @@ def test_a_field_that_the_live_object_lacks_is_left_out(pattern):
 
 def test_other_jq_is_not_guessed_at():
     assert from_jq('.hooks[] | select(.name | startswith("a"))') is None
+
+
+def test_patterns_add_up_and_the_widest_wins():
+    both = [from_jq('.hooks[] | select(.name == "b") | .ca'), from_pointer("/hooks/0/ca")]
+    assert [hook["ca"] for hook in keep_live(WANTED, LIVE, both)["hooks"]] == ["A", "B"]
+    assert keep_live(WANTED, LIVE, [*both, from_pointer("/hooks")])["hooks"] == LIVE["hooks"]
+    assert keep_live(WANTED, LIVE, [from_pointer("/absent/too")]) == WANTED

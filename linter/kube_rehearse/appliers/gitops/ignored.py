@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from kube_rehearse.model.paths import translate
-from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, without
+from kube_rehearse.model.values import Json, dig, dig_map, dig_maps
 
 
 class Items(NamedTuple):
@@ -59,35 +60,43 @@ def owned_by(live: Json, managers: list[Any]) -> Iterator[Pattern]:
 
 def keep_live(body: Json, live: Json, patterns: Iterable[Pattern]) -> Json:
     """The manifest with the live object's values, or lack of them, wherever a pattern leads."""
-    for pattern in patterns:
-        if pattern and pattern[0] != "status":
-            body = _kept(body, live, pattern) or body
-    return body
+    return _kept(body, live, [one for one in patterns if one and one[0] != "status"]) or body
 
 
-def _kept(wanted: Any, live: Any, pattern: Pattern) -> Any:
-    if not pattern:
+def _kept(wanted: Any, live: Any, patterns: list[Pattern]) -> Any:
+    if not all(patterns):
         return live
-    step, rest = pattern[0], pattern[1:]
     if isinstance(wanted, list):
-        return _kept_items(wanted, live, step, rest)
-    if isinstance(step, Items) or not isinstance(wanted, dict | None):
+        return _kept_items(wanted, live, patterns)
+    if not patterns or not isinstance(wanted, dict | None):
         return wanted
-    value = _kept(dig(wanted, step), dig(live, step), rest)
-    if value is None:
-        return wanted and without(wanted, step)
-    return {**(wanted or {}), step: value}
+    by_field = defaultdict(list)
+    for pattern in patterns:
+        if isinstance(pattern[0], str):
+            by_field[pattern[0]].append(pattern[1:])
+    kept = dict(wanted or {})
+    for name, rests in by_field.items():
+        kept[name] = _kept(kept.get(name), dig(live, name), rests)
+        if kept[name] is None:
+            del kept[name]
+    return kept if kept or wanted is not None else None
 
 
-def _kept_items(wanted: list[Any], live: Any, step: str | Items, rest: Pattern) -> list[Any]:
+def _kept_items(wanted: list[Any], live: Any, patterns: list[Pattern]) -> list[Any]:
+    by_index: dict[str, list[Pattern]] = defaultdict(list)
+    by_fields: dict[tuple[str, ...], dict[str, list[Pattern]]] = defaultdict(lambda: defaultdict(list))
+    for pattern in patterns:
+        if isinstance(step := pattern[0], Items):
+            by_fields[tuple(step.having)][repr(list(step.having.values()))].append(pattern[1:])
+        else:
+            by_index[step].append(pattern[1:])
     items = []
     for index, item in enumerate(wanted):
-        if isinstance(step, Items):
-            chosen = all(dig(item, key) == value for key, value in step.having.items())
-        else:
-            chosen = step == str(index)
-        twin = translate((index,), wanted, live) if chosen else ()
-        items.append(_kept(item, dig(live, *twin), rest) if twin else item)
+        rests = list(by_index.get(str(index), ()))
+        for names, by_values in by_fields.items():
+            rests += by_values.get(repr([dig(item, name) for name in names]), ())
+        twin = translate((index,), wanted, live) if rests else ()
+        items.append(_kept(item, dig(live, *twin), rests) if twin else item)
     return items
 
 

@@ -1,7 +1,8 @@
 """Objects that a running reconciler will write back."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from kube_rehearse.model.changes import changes
 from kube_rehearse.model.display import some
@@ -10,6 +11,7 @@ from kube_rehearse.model.paths import FieldPath, format_path
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot
 from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import dig, dig_maps
 from kube_rehearse.model.workloads import DEPLOYMENT, STATEFUL_SET
 from kube_rehearse.server.fields import entries
@@ -23,12 +25,13 @@ _RECONCILER_NAME = re.compile(r"(controller|operator|reconciler)$")
 
 
 def reconciled_objects(rehearsal: Rehearsal) -> Iterator[Problem]:
+    is_stopped = cache(partial(_is_stopped, rehearsal))
     for step in rehearsal.steps:
         if step.action is not Action.UPDATE or step.manifest is None:
             continue
         reconciler, paths = _declared_reconciler(step)
         if not paths:
-            reconciler, paths = _managing_controller(step, rehearsal)
+            reconciler, paths = _managing_controller(step, rehearsal.options, is_stopped)
         if paths:
             fields = some(map(format_path, paths), 3)
             yield Problem(
@@ -57,25 +60,27 @@ def _declared_reconciler(step: Step) -> tuple[str, list[FieldPath]]:
     return names[0], [change.path for change in overwritten if change.path[0] != "metadata"]
 
 
-def _managing_controller(step: Step, rehearsal: Rehearsal) -> tuple[str, list[FieldPath]]:
+def _managing_controller(
+    step: Step, options: ApplyOptions, is_stopped: Callable[[str], bool]
+) -> tuple[str, list[FieldPath]]:
     """Dashboards and scripts write the everyday kinds too, so there the manager's name must say it."""
     controllers = {
         entry.manager
         for entry in entries.read(step.before)
         if not entry.subresource
-        and is_controller(entry.manager, rehearsal.options)
+        and is_controller(entry.manager, options)
         and (step.id.group_kind in (CRD, *WEBHOOK_KINDS) or _RECONCILER_NAME.search(entry.manager))
     }
     for manager, taken in fields_taken(step).items() if controllers else ():
         paths = [
             path for path in taken if path[:1] != ("metadata",) and BUNDLE not in path and path != REPLICAS
         ]
-        if paths and manager in controllers and not _is_stopped(manager, rehearsal):
+        if paths and manager in controllers and not is_stopped(manager):
             return manager, paths
     return "", []
 
 
-def _is_stopped(manager: str, rehearsal: Rehearsal) -> bool:
+def _is_stopped(rehearsal: Rehearsal, manager: str) -> bool:
     """A controller's manager is its program's name, which its workload's name usually holds."""
     workloads = (
         pair for kind in (DEPLOYMENT, STATEFUL_SET) for pair in rehearsal.before.of_kind(kind).items()

@@ -12,6 +12,8 @@ from kube_rehearse.server.builtin.review import Review
 from kube_rehearse.server.builtin.services import network
 from kube_rehearse.server.builtin.services.allocation import has_cluster_ip, has_node_ports, is_name_only
 
+_UNUSUAL_PORT = object()
+
 
 def families_are_configured(spec: Json, path: FieldPath, review: Review) -> None:
     if not has_cluster_ip(spec) or is_name_only(spec):
@@ -44,25 +46,23 @@ def addresses_are_free(spec: Json, path: FieldPath, review: Review) -> None:
         ]
         if ranges and not any(address in found for found in ranges):
             review.refuse(place, f"must be in {' or '.join(map(str, ranges))}, the cluster's Service range")
-        holders = (key for key, other in _other_services(review) if text in dig_list(other, "clusterIPs"))
-        _refuse_taken(place, next(holders, None), review)
+        _refuse_taken(place, _other_holder(text, review), review)
 
 
 def node_ports_are_free(spec: Json, path: FieldPath, review: Review) -> None:
     if not has_node_ports(spec):
         return
-    kept = [number for _, number in _node_ports(dig_map(review.old, "spec"))]
+    kept = {number for _, number in _node_ports(dig_map(review.old, "spec"))}
     wanted = [(place, number) for place, number in _node_ports(spec) if number not in kept]
     if not wanted:
         return
-    in_use = {number: key for key, other in _other_services(review) for _, number in _node_ports(other)}
-    is_range_wider = any(number not in network.USUAL_NODE_PORTS for number in (*kept, *in_use))
+    is_range_wider = any(review.context.state.holders(SERVICE, _allocations_of, _UNUSUAL_PORT))
     is_sure = network.has_usual_flags(review.context.state)
     for place, number in wanted:
         if number not in network.USUAL_NODE_PORTS and not is_range_wider:
             only_if = "" if is_sure else "the server has the usual --service-node-port-range"
             review.refuse((*path, *place), "must be between 30000 and 32767", only_if=only_if)
-        _refuse_taken((*path, *place), in_use.get(number), review)
+        _refuse_taken((*path, *place), _other_holder(number, review), review)
     _refuse_shared(spec, wanted, path, review)
 
 
@@ -84,10 +84,16 @@ def _node_ports(spec: Json) -> Iterator[tuple[FieldPath, int]]:
             yield ("healthCheckNodePort",), spec["healthCheckNodePort"]
 
 
-def _other_services(review: Review) -> Iterator[tuple[ObjectId, Json]]:
-    for key, service in review.context.state.of_kind(SERVICE).items():
-        if key != review.context.id:
-            yield key, dig_map(service, "spec")
+def _allocations_of(service: Json) -> set[object]:
+    spec = dig_map(service, "spec")
+    ports = [number for _, number in _node_ports(spec)]
+    unusual = [_UNUSUAL_PORT for number in ports if number not in network.USUAL_NODE_PORTS]
+    return {*ports, *unusual, *(text for text in dig_list(spec, "clusterIPs") if isinstance(text, str))}
+
+
+def _other_holder(allocation: object, review: Review) -> ObjectId | None:
+    holders = review.context.state.holders(SERVICE, _allocations_of, allocation)
+    return next((holder for holder in holders if holder != review.context.id), None)
 
 
 def _refuse_taken(path: FieldPath, holder: ObjectId | None, review: Review) -> None:
