@@ -32,6 +32,7 @@ EMPTY_CLUSTER = dump_flags(FIXTURES / "empty-cluster.json")
 @contextmanager
 def exact_paths_alone():
     with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "jsonschema_rs", None)  # as where it has no build
         patch.setattr(quick, "parse", lambda *_: None)
         patch.setattr(documents, "_REMEMBERED", {grammar: {} for grammar in Grammar})
         patch.setattr(checks, "fingerprint", lambda _: None)

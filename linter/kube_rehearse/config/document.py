@@ -1,5 +1,6 @@
 """A YAML or JSON file of ours, checked against its JSON Schema, whose faults have a line."""
 
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -55,10 +56,11 @@ class CheckedDocument:
         )
 
     def _check(self, schema: Json) -> None:
-        import jsonschema_rs
+        with suppress(ImportError):
+            import jsonschema_rs
 
-        if jsonschema_rs.is_valid(schema, self.value):
-            return
+            if jsonschema_rs.is_valid(schema, self.value):
+                return
         # The slower library says which part of the schema failed, in a form that we can word.
         from jsonschema import Draft202012Validator
 
