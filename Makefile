@@ -5,7 +5,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint conformance bench archive docs
+.PHONY: demo test lint conformance bench limits archive docs
 
 demo: $(READY)
 	@$(BIN)/python -m scripts.demo
@@ -26,6 +26,9 @@ conformance: $(READY)
 bench: $(READY)
 	$(BIN)/python -m compileall -q linter rules schemas
 	$(BIN)/python -m benchmarks.speed
+
+limits: $(READY)
+	$(BIN)/python -m benchmarks.limits
 
 archive: $(READY)
 	$(BIN)/python packaging/build_archive.py dist

@@ -98,10 +98,15 @@ def test_a_file_that_is_no_dump_is_refused(read, content, message):
         read(content, assume_complete=True)
 
 
-def test_a_file_is_not_decompressed_past_the_limit(read, monkeypatch):
+@pytest.mark.parametrize(
+    "pack", [bytes, gzip.compress, lambda data: gzip.compress(data) + gzip.compress(b" ")], ids=range(3)
+)
+def test_a_file_is_not_read_past_the_limit(read, pack, monkeypatch):
     monkeypatch.setattr(storage, "LARGEST_FILE", 1 << 20)
     with pytest.raises(CannotRunError, match="limit of 1 MiB"):
-        read(gzip.compress(b" " * (3 << 20)))
+        read(pack(b" " * (3 << 20)))
+    empty = b'{"kind": "List", "items": []}'
+    assert read(pack(empty + b" " * ((1 << 20) - len(empty) - 1))).kinds == {}
 
 
 def test_a_missing_file_and_a_folder_are_refused(tmp_path):

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from kube_rehearse.cluster import releases
 from kube_rehearse.cluster.dumps import state_from_dump
 from kube_rehearse.cluster.tiller import decode_release
+from tests.support.cli import rehearse
 from tests.support.live import config_map
+from tests.support.manifests import write
 from tests.support.records import helm_record, tiller_record
 from tests.support.tiller import message
 
@@ -85,10 +87,15 @@ def test_a_damaged_record_keeps_what_its_labels_say(record, damage):
     assert (found.name, found.revision, found.status) == ("shop", 1, "deployed")
 
 
-def test_a_record_is_not_decompressed_past_the_limit(monkeypatch):
+@pytest.mark.parametrize(("release", "status"), [("shop", 2), ("other", 0)])
+def test_a_record_past_the_limit_stops_only_its_own_release(release, status, monkeypatch, tmp_path):
     monkeypatch.setattr(releases, "LARGEST_RECORD", 1 << 20)
-    [record] = decoded(helm_record(manifest=" " * (2 << 20)))
-    assert record.damage == "it decompresses to more than 1 MiB"
+    write(tmp_path / "dump.json", helm_record(manifest=" " * (2 << 20)))
+    write(tmp_path / "app.json", config_map("a"))
+    arguments = ["-f", "app.json", "--snapshot", "dump.json", "--applier", "helm3", "--release", release]
+    result = rehearse(*arguments, cwd=tmp_path)
+    assert result.status == status
+    assert ("decompresses to more than" in result.err) == bool(status)
 
 
 def test_charts_nested_without_end_are_refused():

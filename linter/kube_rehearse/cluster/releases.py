@@ -12,12 +12,10 @@ import orjson
 from kube_rehearse.cluster.tiller import decode_release
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import CONFIG_MAP, SECRET, ObjectId, labels_of
-from kube_rehearse.model.releases import ReleaseRecord
+from kube_rehearse.model.releases import LARGEST_RECORD, PAST_THE_LIMIT, ReleaseRecord
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text
 
-LARGEST_RECORD = 64 << 20
-"""Decompressed. The server stores at most 1 MiB of a record."""
 _GZIP = b"\x1f\x8b\x08"
 _TILLER_STATUSES = {"DELETED": "uninstalled", "DELETING": "uninstalling"}
 
@@ -154,7 +152,7 @@ def _gunzip(data: bytes) -> bytes:
     except zlib.error:
         raise ValueError("its gzip data is corrupt") from None
     if len(payload) > LARGEST_RECORD:
-        raise ValueError(f"it decompresses to more than {LARGEST_RECORD >> 20} MiB")
+        raise ValueError(PAST_THE_LIMIT)
     if not stream.eof:
         raise ValueError("its gzip data is cut off")
     return payload

@@ -17,6 +17,7 @@ from kube_rehearse.model.values import dig, dig_maps
 LARGEST_FILE = 512 << 20
 """Decompressed."""
 _PIECE = 1 << 20
+_BEST_COMPRESSION = 1032
 _FIRST_INDENT = re.compile(rb"\{\n( +)\"")
 _OUR_START = re.compile(rb'\s*\{\s*"kind":\s*"RehearseSnapshot"')
 
@@ -80,18 +81,20 @@ def _share_field_sets(items: list[Any], seen: dict[bytes, Any]) -> None:
 
 
 def _read(path: str) -> bytearray:
+    too_large = CannotRunError(f"{path} holds more than the limit of {LARGEST_FILE >> 20} MiB, or is damaged")
     data = bytearray()
     try:
         with Path(path).open("rb") as stream:
-            source = gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream
-            # A cut-off file states a random size, so a large one is believed only once much has come out.
-            says_too_large = source is not stream and _stated_size(stream) > LARGEST_FILE
+            is_gzipped = stream.peek(2).startswith(b"\x1f\x8b")
+            if stream.seekable():
+                if _is_too_large(stream, is_gzipped):
+                    raise too_large
+                stream.seek(0)
+            source = gzip.GzipFile(fileobj=stream) if is_gzipped else stream
             while block := source.read(_PIECE):
                 data += block
-                if len(data) > (LARGEST_FILE // 8 if says_too_large else LARGEST_FILE):
-                    raise CannotRunError(
-                        f"{path} holds more than the limit of {LARGEST_FILE >> 20} MiB, or is damaged"
-                    )
+                if len(data) > LARGEST_FILE:
+                    raise too_large
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise CannotRunError(f"{path}: the gzip data is cut off or damaged") from None
     except OSError as error:
@@ -99,13 +102,19 @@ def _read(path: str) -> bytearray:
     return data
 
 
-def _stated_size(gzipped_file: BinaryIO) -> int:
-    if not gzipped_file.seekable():
-        return 0
-    gzipped_file.seek(max(0, gzipped_file.seek(0, SEEK_END) - 4))
-    size = int.from_bytes(gzipped_file.read(), "little")
-    gzipped_file.seek(0)
-    return size
+def _is_too_large(file: BinaryIO, is_gzipped: bool) -> bool:
+    """Measuring takes a third of the time that keeping the data would."""
+    size = file.seek(0, SEEK_END)
+    if not is_gzipped or size * _BEST_COMPRESSION <= LARGEST_FILE:
+        return size > LARGEST_FILE
+    file.seek(-4, SEEK_END)
+    # A cut-off file states a random size, so a large one is believed only once much has come out.
+    room = LARGEST_FILE // 8 if int.from_bytes(file.read(), "little") > LARGEST_FILE else LARGEST_FILE
+    file.seek(0)
+    source = gzip.GzipFile(fileobj=file)
+    while room >= 0 and (block := source.read(_PIECE)):
+        room -= len(block)
+    return room < 0
 
 
 def _as_utf8(data: bytearray, path: str) -> bytes | bytearray:

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import SECRET, annotations_of, labels_of
-from kube_rehearse.model.releases import ReleaseRecord
+from kube_rehearse.model.releases import PAST_THE_LIMIT, ReleaseRecord
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json, dig_text
@@ -95,6 +96,10 @@ def history_of(release: Release, state: ClusterState) -> History:
     # Helm reads one store, and Secrets unless told otherwise.
     records = [record for record in records if record.stored_in.group_kind == SECRET] or records
     records.sort(key=lambda record: record.revision)
+    if unread := next((record for record in records if record.damage == PAST_THE_LIMIT), None):
+        raise CannotRunError(
+            f"{unread.stored_in}, a record of release {release}, is not read: {unread.damage}"
+        )
     return History([r for r in records if not r.damage], [r for r in records if r.damage])
 
 

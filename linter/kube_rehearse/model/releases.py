@@ -5,6 +5,11 @@ from dataclasses import dataclass, field
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.values import Json
 
+LARGEST_RECORD = 64 << 20
+"""Decompressed. The server stores at most 1 MiB of a record."""
+PAST_THE_LIMIT = f"it decompresses to more than {LARGEST_RECORD >> 20} MiB"
+"""As a record's `damage`: Helm, unlike us, may be able to read it."""
+
 
 @dataclass(frozen=True, slots=True)
 class ReleaseRecord:

@@ -120,6 +120,15 @@ def test_a_costly_pattern_is_noted():
     assert "cost too much" in unchecked[0]
 
 
+def test_a_schema_that_ran_out_of_time_is_not_tried_again(monkeypatch):
+    crd = crd_of({"type": "string", "pattern": "^b"})
+    with monkeypatch.context() as patch:
+        patch.setattr(allowance, "MOST_SECONDS", -1)
+        write(thing("a"), crd)
+    outcome, unchecked = write(thing("c"), crd)
+    assert (outcome.refusals, unchecked) == ((), [allowance.TOO_COSTLY])
+
+
 def test_many_rules_and_patterns_share_one_allowance(monkeypatch):
     monkeypatch.setattr(allowance, "MOST_SECONDS", -1)
     for schema in ({"pattern": "^b"}, {RULES: [{"rule": "self == 'b'"}]}):

@@ -5,13 +5,19 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from time import monotonic, process_time
 
-MOST_SECONDS = 1.5
+MOST_SECONDS = 1.0
+TOO_COSTLY = "objects for which a CRD's patterns or rules cost too much"
+"""How the report names what these limits leave unchecked."""
 
 # Validators are compiled once and call back without any context of ours, so the start is kept here.
 _started: ContextVar[tuple[float, float] | None] = ContextVar("started", default=None)
 
 
 class TooCostlyError(Exception):
+    pass
+
+
+class OutOfTimeError(TooCostlyError):
     pass
 
 
@@ -28,4 +34,4 @@ def check_time() -> None:
     started = _started.get()
     # The wall clock is far cheaper to read, but a busy machine must not change a verdict.
     if started and monotonic() - started[0] > MOST_SECONDS and process_time() - started[1] > MOST_SECONDS:
-        raise TooCostlyError
+        raise OutOfTimeError

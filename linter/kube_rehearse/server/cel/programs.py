@@ -29,6 +29,10 @@ class Unsupported(NamedTuple):
     why: str
 
 
+PAST_A_LIMIT = Unsupported("cost too much")
+_CANNOT_RUN = Unsupported("our evaluator cannot run")
+
+
 class _Program(NamedTuple):
     compiled: Any
     cost: Cost
@@ -38,22 +42,24 @@ def evaluate(expression: str, variables: Json, size: Size) -> Any:
     """A plain value, a Failure or Unsupported. `size` is that of the variables."""
     program = _compile(expression)
     if isinstance(program, str):
+        if len(expression) > _LONGEST_EXPRESSION:
+            return PAST_A_LIMIT
         missing = re.search(r"undeclared reference to '(\w+)'", program)
         return Unsupported(f"use `{missing[1]}`" if missing else "our evaluator cannot compile")
     if not program.cost.affordable(size):
-        return Unsupported("cost too much")
+        return PAST_A_LIMIT
     try:
         result = program.compiled.eval(data=variables)
         value = result.plain_value()
     except (RuntimeError, UnicodeError) as error:
-        return Unsupported("cost too much" if "budget" in str(error) else "our evaluator cannot run")
+        return PAST_A_LIMIT if "budget" in str(error) else _CANNOT_RUN
     if not isinstance(value, str) or result.type().name() != "ERROR":
         return value
     # Only Go reads microseconds with a Greek letter.
     if "Duration conversion" in value and not re.search("[µμ]", f"{expression}{variables}"):
         return Failure("not a duration")
     shared = _SHARED_ERROR.match(value)
-    return Failure("".join(shared.groups(""))) if shared else Unsupported("our evaluator cannot run")
+    return Failure("".join(shared.groups(""))) if shared else _CANNOT_RUN
 
 
 def syntax_error(expression: str) -> str:

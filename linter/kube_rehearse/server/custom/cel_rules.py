@@ -7,9 +7,9 @@ from typing import Any
 
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, dig, holds_unknown
-from kube_rehearse.server.cel.allowance import check_time
+from kube_rehearse.server.cel.allowance import TOO_COSTLY, check_time
 from kube_rehearse.server.cel.cost import code_of, size_of
-from kube_rehearse.server.cel.programs import Failure, Unsupported, evaluate
+from kube_rehearse.server.cel.programs import PAST_A_LIMIT, Failure, Unsupported, evaluate
 from kube_rehearse.server.custom.cel_values import cel_value
 from kube_rehearse.server.custom.correlation import ABSENT, Place, places_with
 from kube_rehearse.server.custom.memo import per_schema
@@ -36,7 +36,7 @@ def check_rules(root: Place, skipped: Callable[[str], None], *, ratchet: bool) -
         for rule, result in _results(place):
             passed = passed and result is True
             if isinstance(result, Unsupported):
-                skipped(f"CEL rules that {result.why}")
+                skipped(TOO_COSTLY if result is PAST_A_LIMIT else f"CEL rules that {result.why}")
             elif result is not True and (refusal := _refusal(place, rule, result, ratchet=ratchet)):
                 yield refusal
             check_time()

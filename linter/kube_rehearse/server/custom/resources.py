@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from kube_rehearse.model.objects import Resource
+from kube_rehearse.model.objects import ObjectId, Resource
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, Unknown, dig, dig_map, dig_text, without
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.metadata import check_metadata, decode_metadata, prepare_metadata
-from kube_rehearse.server.cel.allowance import TooCostlyError, limited_time
+from kube_rehearse.server.cel.allowance import TOO_COSTLY, OutOfTimeError, TooCostlyError, limited_time
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.cel_rules import check_rules
 from kube_rehearse.server.custom.correlation import ABSENT, Place, keywords_within
@@ -64,12 +64,23 @@ def validate(new: Json, old: Json | None, context: Context, /) -> list[Refusal]:
 
 def check_content(root: Place, context: Context) -> list[Refusal]:
     """All that a schema asks of a value, given the stored one if there is any."""
+    timeouts = _timeouts_of(root.schema)
     try:
-        with limited_time():
-            return _check_content(root, context)
+        if not timeouts:
+            with limited_time():
+                return _check_content(root, context)
+    except OutOfTimeError:
+        timeouts.append(context.id)
     except TooCostlyError:
-        context.unchecked("objects for which a CRD's patterns or rules cost too much", context.id)
-        return []
+        pass
+    context.unchecked(TOO_COSTLY, context.id)
+    return []
+
+
+@per_schema
+def _timeouts_of(_schema: Json) -> list[ObjectId]:
+    """A schema that has used up its time is not tried again, or each further object would take as long."""
+    return []
 
 
 def _check_content(root: Place, context: Context) -> list[Refusal]:
