@@ -234,3 +234,25 @@ def test_a_missing_helm_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("HELM_BIN", "no-such-helm")
     with pytest.raises(CannotRunError, match="no-such-helm was not found"):
         render(write(tmp_path, {}))
+
+
+LEAKS = {
+    "fail": ('{{ fail (printf "%s is weak" .Values.word) }}', {}, "is weak"),
+    "quoted": ('{{ fail (printf "%q is weak" .Values.word) }}', {}, "is weak"),
+    "encoded": ("{{ fail (b64enc .Values.word) }}", {}, "shop/templates/a.yaml:1"),
+    "default": ("{{ fail .Values.db.password }}", {"values.yaml": "db: {password: hunter2}"}, "a.yaml:1"),
+    "type": ("{{ .Values.word.inner }}", {}, ".Values.word.inner"),
+    "key": ("a: {{ `{{` }}{{ .Values.word | trunc 7 }}}}", {}, "a.yaml"),
+    "schema": ("", {"values.schema.json": '{"properties": {"word": {"pattern": "^x"}}}'}, "word"),
+}
+
+
+@pytest.mark.parametrize(("template", "files", "says"), LEAKS.values(), ids=LEAKS)
+@pytest.mark.parametrize("given", ["--values=given.yaml", '--set=name=shop,word=hunter2"!'])
+def test_helms_errors_quote_no_value(each_helm, tmp_path, template, files, says, given):
+    write(tmp_path / "chart", {"templates/a.yaml": template, **files})
+    (tmp_path / "given.yaml").write_text("name: shop\nword: 'hunter2\"!'\n")
+    result = rehearse("--chart", "chart", given, "--offline", cwd=tmp_path)
+    assert (result.status, says in result.err) == (2, True), result.err
+    assert "hunter" not in result.err
+    assert "aHVudGVy" not in result.err

@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kube_rehearse.manifests.chart_edits import API_QUESTION, as_helm_would_run_it
+from kube_rehearse.manifests.chart_errors import without_values
 from kube_rehearse.manifests.chart_files import ChartFiles, read_chart, templates_of, write_chart
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.manifests.text import read_text
@@ -40,6 +41,7 @@ class _Template:
     """One `helm template` command."""
 
     chart: str
+    files: ChartFiles
     folder: Path
     release: Release
     version: KubeVersion
@@ -76,8 +78,10 @@ class _Template:
         except subprocess.TimeoutExpired:
             raise CannotRunError(f"helm did not render {self.chart} within {_TIMEOUT_SECONDS} s") from None
         if done.returncode:
-            said = done.stderr.decode(errors="replace").partition("\nUse --debug")[0].strip()
-            raise CannotRunError(f"helm cannot render {self.chart}: {said[-2000:]}")
+            said = without_values(
+                done.stderr.decode(errors="replace"), self.files, self.value_flags, self.folder
+            )
+            raise CannotRunError(f"helm cannot render {self.chart}: {said}")
         return done.stdout.decode(errors="replace")
 
     def read(self, text: str) -> Input:
@@ -100,7 +104,7 @@ def render_chart(options: InputOptions, apply: ApplyOptions, state: ClusterState
             # Given no values, an upgrade takes those of the revision that it starts from.
             (folder / "reused.json").write_text(json.dumps(history.base.values))
             flags = ("--values=reused.json",)
-        template = _Template(chart, folder, release, version, apis, flags, history.is_upgrade)
+        template = _Template(chart, files, folder, release, version, apis, flags, history.is_upgrade)
         template, text = _first_render(template, uses_lookup)
         rendered = template.read(text)
         # An install renders after crds/ is in place.
