@@ -11,6 +11,7 @@ from runner import annotate
 from kube_rehearse.model.values import dig_text
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_ANCESTOR_OF_HEAD = re.compile(r"HEAD([~^][0-9]*)+")
 
 
 def base_for(named: str, event: Any, clone: "Clone") -> str:
@@ -36,8 +37,10 @@ def _named(name: str, clone: "Clone") -> str:
     if _COMMIT_ID.fullmatch(name):
         return clone.commit(name)
     short = re.sub(r"^(refs/heads/|refs/tags/|(refs/remotes/)?origin/)", "", name)
+    if _ANCESTOR_OF_HEAD.fullmatch(name):
+        return clone.ancestor(name)
     if name == "HEAD" or clone.git("check-ref-format", f"refs/heads/{short}") is None:
-        return name  # such as HEAD~1, or a folder
+        return name  # such as a folder
     branch, tag = f"refs/remotes/origin/{short}", f"refs/tags/{short}"
     if clone.has(name) and not clone.has(branch):
         return name
@@ -57,6 +60,10 @@ class Clone:
     def commit(self, commit_id: str) -> str:
         found = _COMMIT_ID.fullmatch(commit_id) and (self.has(commit_id) or self.fetch(commit_id))
         return commit_id if found else self.missing(commit_id)
+
+    def ancestor(self, name: str) -> str:
+        found = self.has(name) or self.fetch(self.git("rev-parse", "HEAD") or "HEAD", whole=True)
+        return name if found else self.missing(name)
 
     def fork_point(self, tip: str, source: str) -> str:
         """Part of a history can show the wrong merge base, so all of it is fetched."""

@@ -48,7 +48,7 @@ def test_a_new_branch_is_compared_with_where_it_left_the_default_one(hosted):
     assert base_of(clone, {**REPOSITORY, "before": ZEROS}, ZEROS, GITHUB_REF=ref) == hosted.fork
 
 
-@pytest.mark.parametrize("base", ["v1", "origin/main"])
+@pytest.mark.parametrize("base", ["v1", "origin/main", "HEAD~2", "HEAD^^"])
 def test_a_named_base_is_fetched(hosted, base):
     assert base_of(hosted.check_out("refs/heads/change"), hosted.pull_request, base) == hosted.fork
 
