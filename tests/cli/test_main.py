@@ -116,3 +116,20 @@ def test_being_terminated_leaves_no_child_process(tmp_path):
     assert process.returncode == 143
     with pytest.raises(ProcessLookupError):
         os.kill(child, 0)
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "says"),
+    [
+        ("", 2, "--prune cannot be used with --server-side"),
+        ("--prune=false", 0, "Rehearsing server-side"),
+        ("--server-side=false", 0, "Rehearsing kubectl"),
+        ("--prune=false --prune", 2, "--prune cannot"),
+        ("--prune --prune=false --insecure-skip-tls-verify=false", 0, "Rehearsing server-side"),
+    ],
+)
+def test_a_switch_that_is_set_to_false_overrides_the_config(folder, flags, status, says):
+    target = {"files": ["app.json"], "applier": "server-side", "prune": True, "all": True, "offline": True}
+    write(folder / ".rehearse.yaml", {"format": 1, "targets": {"web": target}})
+    result = rehearse(*flags.split(), cwd=folder)
+    assert (result.status, says in result.out + result.err) == (status, True), result

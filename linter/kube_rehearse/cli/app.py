@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import wraps
 from typing import Annotated, Any
 
@@ -15,10 +15,9 @@ _ABOUT = """Say what a Kubernetes apply will refuse, restart and race, before it
 
 With no command, `check` runs: kubectl rehearse -f manifests/ --snapshot cluster.yaml
 """
-_BOOLEAN_WITH_VALUE = re.compile(r"(--[a-z-]+)=(true|false)")
 
 
-def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+def build_app(names: Sequence[str] = COMMANDS, switched_off: Collection[str] = ()) -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
         rich_markup_mode=None,
@@ -27,41 +26,46 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     )
     app.callback(help=_ABOUT)(lambda: None)
     for name in names:
-        app.command(name)(_with_flags(command_named(name)))
+        app.command(name)(_with_flags(command_named(name), switched_off))
     return app
 
 
 def run_app(names: Sequence[str], arguments: list[str]) -> None:
-    group = typer.main.get_command(build_app(names))
-    group.main(_as_kubectl_reads(arguments, group), prog_name=PROGRAM)
+    switched_off: set[str] = set()
+    group = typer.main.get_command(build_app(names, switched_off))
+    group.main(_as_kubectl_reads(arguments, group, switched_off), prog_name=PROGRAM)
 
 
-def _as_kubectl_reads(arguments: list[str], group: object) -> list[str]:
-    """kubectl takes `--server-side=true` and `-f=web.yaml`, so we do too."""
+def _as_kubectl_reads(arguments: list[str], group: object, switched_off: set[str]) -> list[str]:
+    """kubectl takes `--prune=false` and `-f=web.yaml`. typer has no word for the first, so it is noted."""
     command = getattr(group, "commands", {}).get(arguments[0])
     switches = {
-        spelling: "".join(option.secondary_opts)
+        spelling: option.name
         for option in getattr(command, "params", ())
         if getattr(option, "is_flag", False)
         for spelling in option.opts
     }
     read: list[str] = []
     for argument in arguments:
-        found = _BOOLEAN_WITH_VALUE.fullmatch(argument)
-        if found and found[1] in switches:
-            read += filter(None, [found[1] if found[2] == "true" else switches[found[1]]])
+        spelling, _, value = argument.partition("=")
+        if spelling in switches and value == "false":
+            switched_off.add(switches[spelling])
+        elif spelling in switches and argument in (spelling, f"{spelling}=true"):
+            switched_off.discard(switches[spelling])
+            read.append(spelling)
         else:
-            read += argument.split("=", 1) if re.match(r"-[a-zA-Z]=", argument) else [argument]
+            read += [spelling, value] if re.match(r"-[a-zA-Z]=", argument) else [argument]
     return read
 
 
-def _with_flags(command: Callable[..., None]) -> Callable[..., None]:
+def _with_flags(command: Callable[..., None], switched_off: Collection[str]) -> Callable[..., None]:
     """typer reads options from a signature."""
     if not (flags := flags_of(command)):
         return command
 
     @wraps(command)
     def with_flags(**arguments: Any) -> None:
+        arguments |= dict.fromkeys(arguments.keys() & switched_off, False)
         shared = {flag.field: arguments.pop(flag.field) for flag in flags}
         given = {k: tuple(v) if isinstance(v, list) else v for k, v in shared.items() if v not in (None, [])}
         command(Given(given), **arguments)

@@ -123,9 +123,8 @@ class Given(NamedTuple):
         for flag in CONNECTION_FLAGS:
             value = self.values.get(flag.field, ())
             name = flag.spellings.rpartition("--")[2]
-            pairs += [
-                (name, "true" if v is True else v) for v in (value if isinstance(value, tuple) else [value])
-            ]
+            values = value if isinstance(value, tuple) else [value]
+            pairs += [(name, "true" if one is True else one) for one in values if one is not False]
         return tuple(pairs)
 
     @property

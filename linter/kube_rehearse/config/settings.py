@@ -23,6 +23,8 @@ def field_of(key: str) -> str:
 def overridden(target: Target, settings: dict[str, Any]) -> Target:
     """A target with these settings, by field, in place of its own."""
     values = _normalised(settings)
+    if values.get("server_side") is False and target.apply.applier == "server-side":
+        values.setdefault("applier", "kubectl")
     if values.get("chart") and target.apply.applier == "kubectl":
         values.setdefault("applier", "helm4")
     if unknown := values.keys() - _FIELDS - {"context", "server_side"}:
