@@ -165,6 +165,7 @@ def test_flux_reads_yaml_1_2():
         (CONFIG + "data:\n  a: caf\ufffd\n", ("parse-error", "warning", 6)),
         (CONFIG + "  name: b\n", ("duplicate-key", "warning", 5)),
         ('{"apiVersion": "v1", "kind": "X",\n"kind": "Y"}', ("duplicate-key", "warning", 2)),
+        ('{"apiVersion": "v1", "kind": "X", "kind": "Y"}', ("duplicate-key", "warning", 1)),
         (CONFIG + "---\napiVersion: v1\nkind: 7\n", ("not-a-manifest", "error", 7)),
     ],
 )

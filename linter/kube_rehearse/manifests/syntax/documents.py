@@ -118,9 +118,8 @@ def _json_documents(text: str) -> Iterator[Document]:
             line_start = text.rfind("\n", counted, start) + 1 or line_start
             counted = start
             source = text[start:end]
-            duplicates = (
-                _yaml_document(source, line, Grammar.KUBECTL).parsed.duplicates if repeats_keys else ()
-            )
+            as_yaml = _yaml_document(source + "\n", line, Grammar.KUBECTL) if repeats_keys else None
+            duplicates = as_yaml.parsed.duplicates if as_yaml else ()
             yield Document(source, line, Parsed(value, duplicates), column=start - line_start)
     except ParseError as error:
         yield Document(text, 0, Parsed(None), error=error)
