@@ -1,0 +1,65 @@
+"""Reads files and kustomizations one by one, and passes over those that hold no manifests."""
+
+from kube_rehearse.manifests import problems, strays
+from kube_rehearse.manifests.dialects import DIALECTS
+from kube_rehearse.manifests.files import STDIN, Entry, read_bytes
+from kube_rehearse.manifests.syntax.documents import decode
+from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
+from kube_rehearse.manifests.text import Contents
+from kube_rehearse.model.findings import Location
+from kube_rehearse.model.sources import Input
+from kube_rehearse.model.targets import InputOptions
+
+
+class Loader:
+    def __init__(self, dialect_name: str, options: InputOptions) -> None:
+        self.dialect_name = dialect_name
+        self.dialect = DIALECTS[dialect_name]
+        self.options = options
+        self.found = Input()
+        self.tripping: list[str] = []
+        """Skipped files that the real apply would not skip."""
+
+    def add(self, entry: Entry) -> None:
+        if entry.path in self.options.untracked:
+            self._skip(entry.path, "not tracked by git", trips=False)
+        elif entry.is_kustomization:
+            from kube_rehearse.manifests.kustomize.build import build
+
+            self.found.extend(build(entry.path, self.dialect_name, allow_remote=self.options.allow_remote))
+        elif entry.scanned and entry.path.endswith(".jsonnet"):
+            self._skip(entry.path, "Jsonnet, which is not evaluated", trips=False)
+        elif entry.scanned and not entry.is_regular_file:
+            self._skip(entry.path, "a broken link, or not a regular file", trips=True)
+        else:
+            self._add_file(entry)
+
+    def _add_file(self, entry: Entry) -> None:
+        name = "<stdin>" if entry.path == STDIN else entry.path
+        if (data := read_bytes(entry.path)) is None:
+            reason = f"it is larger than {MAX_FILE_BYTES >> 20} MiB"
+            self.found.problems.append(problems.past_limit(reason, Location(name)))
+            return
+        text = decode(data)
+        if self.dialect.skip_marker and self.dialect.skip_marker in text:
+            self._skip(name, f"marked {self.dialect.skip_marker}", trips=False)
+            return
+        contents = Contents(text, name, self.dialect)
+        if not (entry.scanned and self._skip_stray(name, text, contents)):
+            contents.add_to(self.found)
+
+    def _skip_stray(self, name: str, text: str, contents: Contents) -> bool:
+        values = contents.values
+        if any(map(strays.is_meant_as_manifest, values)):
+            return False
+        ignored = self.dialect.ignores_strays and not strays.names_all_properties(text)
+        if not (ignored if contents.has_error else values):
+            return False
+        first = values[0] if values else None
+        self._skip(name, strays.describe(name, first), trips=not ignored or bool(strays.tool_of(first)))
+        return True
+
+    def _skip(self, name: str, what: str, *, trips: bool) -> None:
+        self.found.skipped[name] = what
+        if trips:
+            self.tripping.append(name)
