@@ -61,6 +61,13 @@ class Refusal(NamedTuple):
     """A cause that is no object: a webhook's name, a field manager, a release."""
     hint: str = ""
     """What the model knows of the way out: the field that was meant, the API that replaced this one."""
+    wants_text: bool = False
+    """For a wrong type: the field takes text."""
+
+    @property
+    def is_malformed(self) -> bool:
+        """Text where text belongs, which the server cannot parse: `1GB` as a quantity."""
+        return self.wants_text and isinstance(self.new, str)
 
     def only_if(self, caveat: str) -> "Refusal":
         """The same refusal, no longer certain."""

@@ -6,7 +6,6 @@ from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
 from kube_rehearse.model.values import dig
-from kube_rehearse.server.builtin.decoding import is_malformed
 from kube_rehearse_rules.common.explaining import field_clause, refusal_problem
 
 EXPLANATION = """
@@ -21,7 +20,7 @@ Defaults are filled in first, so the value at fault may be one that the manifest
 @rule("invalid-value", Severity.ERROR, "A value fits the schema and is still refused.", EXPLANATION)
 def invalid_value(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step, refusal in rehearsal.refused(Reason.INVALID, Reason.WRONG_TYPE):
-        if refusal.reason is Reason.WRONG_TYPE and not is_malformed(refusal):
+        if refusal.reason is Reason.WRONG_TYPE and not refusal.is_malformed:
             continue
         value = dig(step.after, *refusal.path)
         details = (

@@ -6,7 +6,6 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
 from kube_rehearse.model.steps import Step
 from kube_rehearse.model.values import dig
-from kube_rehearse.server.builtin.decoding import is_malformed
 from kube_rehearse_rules.common.explaining import field_clause, refusal_problem
 
 EXPLANATION = """
@@ -23,7 +22,7 @@ A wrong type is often YAML's doing: unquoted, `yes`, `on`, `0644` and `1234e56` 
 @rule("schema", Severity.ERROR, "A field is unknown, has the wrong type or is missing.", EXPLANATION)
 def schema(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step, refusal in rehearsal.refused(Reason.UNKNOWN_FIELD, Reason.WRONG_TYPE, Reason.REQUIRED):
-        if is_malformed(refusal):
+        if refusal.is_malformed:
             continue
         dropped = (
             (("outcome", "the server drops it, with a warning"),) if refusal.force is Force.TOLERATED else ()
@@ -39,6 +38,6 @@ def _remedy(step: Step, refusal: Refusal) -> str:
     if refusal.reason is Reason.REQUIRED:
         return refusal.hint or "add the field"
     written = dig(step.manifest.body if step.manifest else None, *refusal.path)
-    if isinstance(written, int | float) and "string" in refusal.message:
+    if isinstance(written, int | float) and refusal.wants_text:
         return f"put it in quotes: YAML reads it as a {'boolean' if isinstance(written, bool) else 'number'}"
     return refusal.hint or "give it a value of that type"

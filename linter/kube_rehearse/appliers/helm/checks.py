@@ -65,7 +65,9 @@ def _unreadable_metadata(body: Json) -> list[Refusal]:
         for key, value in (values or {}).items():
             if not isinstance(value, str | None):
                 path = ("metadata", section, key)
-                refusals.append(Refusal(Reason.WRONG_TYPE, path, "must be a string", new=value))
+                refusals.append(
+                    Refusal(Reason.WRONG_TYPE, path, "must be a string", new=value, wants_text=True)
+                )
     return refusals
 
 

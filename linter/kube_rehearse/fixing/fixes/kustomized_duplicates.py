@@ -16,8 +16,6 @@ _CAUTION = "the two definitions are merged, so what only the first one sets is a
 
 
 def keep_one_resource(case: Case) -> Iterator[Proposal]:
-    if "is defined twice" not in case.finding.message:
-        return
     for layer in (layer for top in case.kustomizations() for layer in _layers(top)):
         seen: list[TextOrigin] = []
         for part in layer.parts:

@@ -12,7 +12,7 @@ def quote_scalar(case: Case) -> Iterator[Proposal]:
     for step, manifest, refusal in case.refused(Reason.WRONG_TYPE):
         path = as_written(step, manifest, refusal.path)
         if (
-            refusal.message.startswith("must be a string")
+            refusal.wants_text
             and isinstance(dig(manifest.body, *path), int | float)
             and place_of(step, manifest, refusal.path) in case.finding.locations
         ):

@@ -23,7 +23,7 @@ from kube_rehearse_schemas.openapi import Schema, named_schema
 
 _FREE_FORM = ("JSON", "RawExtension", "FieldsV1", "PropsOrArray", "PropsOrBool", "PropsOrStringArray")
 _TYPE_WORDS = {str: "a string", bool: "a boolean", list: "a list", dict: "a mapping"}
-_TEXT_FORMATS = ("a quantity", "a time", "base64")
+_ANY_TEXT = (scalars.STRING, scalars.INT_OR_STRING)
 _OFTEN_REPEATED = ("Probe", "ResourceRequirements", "SecurityContext", "Affinity", "Lifecycle", "Strategy")
 
 
@@ -51,11 +51,6 @@ def decode_as(
 ) -> tuple[Json, list[Refusal]]:
     decoding = Decoding([], stored, stored is not None or bool(metadata_of(body).get("managedFields")))
     return _struct(version, schema["x-type"]).read(body, path, decoding) or {}, decoding.faults
-
-
-def is_malformed(refusal: Refusal) -> bool:
-    """Text where text belongs, which the server cannot parse: `1GB` as a quantity."""
-    return isinstance(refusal.new, str) and refusal.message.removeprefix("must be ").startswith(_TEXT_FORMATS)
 
 
 def empty_value(schema: Schema, version: KubeVersion) -> Any:
@@ -160,7 +155,7 @@ def _struct(version: KubeVersion, name: str) -> _Struct:
 
 def _plain_type(schema: Schema) -> type | None:
     """A type whose values need no reading."""
-    return str if scalars.scalar_for(schema) in (scalars.STRING, scalars.INT_OR_STRING) else None
+    return str if scalars.scalar_for(schema) in _ANY_TEXT else None
 
 
 def _reader(schema: Schema, version: KubeVersion) -> Reader:
@@ -198,7 +193,7 @@ def _remembering(version: KubeVersion, name: str) -> Reader:
 
 
 def _scalar_reader(scalar: scalars.Scalar) -> Reader:
-    convert, expected, zero = scalar
+    convert, expected, zero, has_format = scalar
     keeps_small_numbers = type(zero) is int
 
     def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
@@ -208,7 +203,10 @@ def _scalar_reader(scalar: scalars.Scalar) -> Reader:
         if result is None and scalar is scalars.INT32 and decoding.is_merged:
             decoding.special_cases += 1
             result = scalars.low_32_bits(value)
-        return _mismatch(value, path, decoding, expected) if result is None else result
+        if result is not None:
+            return result
+        wants_text = has_format if isinstance(value, str) else scalar in _ANY_TEXT
+        return _mismatch(value, path, decoding, expected, wants_text)
 
     return read
 
@@ -250,14 +248,16 @@ def _map_reader(schema: Schema, version: KubeVersion) -> Reader:
     return read
 
 
-def _mismatch(value: Any, path: FieldPath, decoding: Decoding, expected: str) -> Any:
+def _mismatch(
+    value: Any, path: FieldPath, decoding: Decoding, expected: str, wants_text: bool = False
+) -> Any:
     if isinstance(value, Unknown):
         return value
     found = _TYPE_WORDS.get(type(value), "a number")
-    is_bad_text = isinstance(value, str) and expected.startswith(_TEXT_FORMATS)
+    is_bad_text = wants_text and isinstance(value, str)
     is_out_of_range = found == "a number" and "number" in expected
     message = f"must be {expected}" if is_bad_text or is_out_of_range else f"must be {expected}, not {found}"
-    decoding.faults.append(Refusal(Reason.WRONG_TYPE, path, message, new=value))
+    decoding.faults.append(Refusal(Reason.WRONG_TYPE, path, message, new=value, wants_text=wants_text))
     return None
 
 

@@ -17,6 +17,8 @@ class Scalar(NamedTuple):
     """Gives None for a value that does not fit."""
     expected: str
     zero: Any = None
+    has_format: bool = False
+    """It takes text, but not just any."""
 
 
 def _exactly(kind: type) -> Callable[[Any], Any]:
@@ -71,17 +73,17 @@ STRING = Scalar(_exactly(str), "a string", "")
 INT_OR_STRING = Scalar(
     lambda value: value if isinstance(value, str) else INT32.read(value), "a whole number or a string", 0
 )
-QUANTITY = Scalar(quantities.canonical, "a quantity such as 500m or 2Gi", "0")
+QUANTITY = Scalar(quantities.canonical, "a quantity such as 500m or 2Gi", "0", has_format=True)
 LISTED_QUANTITY = QUANTITY._replace(read=lambda value: quantities.canonical(value, quantities.MILLI))
 """In a list of resources, amounts are rounded up to thousandths."""
 
 _BY_NAME = {
     "Quantity": QUANTITY,
     "IntOrString": INT_OR_STRING,
-    "Time": Scalar(_time("seconds"), "a time such as 2024-05-01T12:00:00Z"),
-    "MicroTime": Scalar(_time("microseconds"), "a time such as 2024-05-01T12:00:00.000000Z"),
+    "Time": Scalar(_time("seconds"), "a time such as 2024-05-01T12:00:00Z", has_format=True),
+    "MicroTime": Scalar(_time("microseconds"), "a time such as 2024-05-01T12:00:00.000000Z", has_format=True),
 }
-_BY_FORMAT = {"int32": INT32, "byte": Scalar(_base64, "base64 text", "")}
+_BY_FORMAT = {"int32": INT32, "byte": Scalar(_base64, "base64 text", "", has_format=True)}
 _BY_TYPE = {
     "string": STRING,
     "boolean": Scalar(_exactly(bool), "true or false", False),

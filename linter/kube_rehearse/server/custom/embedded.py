@@ -32,7 +32,7 @@ def check_embedded(root: Place, context: Context) -> Iterator[Refusal]:
             if not value:
                 yield Refusal(Reason.REQUIRED, path, "is required")
             elif not isinstance(value, str):
-                yield Refusal(Reason.WRONG_TYPE, path, "must be a string", new=value)
+                yield Refusal(Reason.WRONG_TYPE, path, "must be a string", new=value, wants_text=True)
             elif not isinstance(value, Unknown) and not _is_type_name(field, value):
                 yield Refusal(Reason.INVALID, path, f"is not a valid {field}", new=value)
         named = {"metadata": {"name": "unnamed", **dig_map(place.value, "metadata")}}

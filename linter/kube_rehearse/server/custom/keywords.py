@@ -95,5 +95,7 @@ def _fields(
             kept[keyword] = int(value)
         elif value is not None and not isinstance(value, Unknown):
             message = f"must be {_NOUNS[allowed[0]]}"
-            refusals.append(Refusal(Reason.WRONG_TYPE, (*path, keyword), message, new=value))
+            refusals.append(
+                Refusal(Reason.WRONG_TYPE, (*path, keyword), message, new=value, wants_text=str in allowed)
+            )
     return kept

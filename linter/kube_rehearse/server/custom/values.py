@@ -112,7 +112,7 @@ def _refusals(error: Any, place: Place) -> Iterator[Refusal]:
     elif keyword == "type":
         names = [name for name in wanted if name != "null" and (name != "array" or name == wanted[0])]
         message = "must be " + " or ".join(_NOUNS.get(name, f"a {name}") for name in names)
-        yield Refusal(Reason.WRONG_TYPE, path, message, new=shown)
+        yield Refusal(Reason.WRONG_TYPE, path, message, new=shown, wants_text="string" in names)
     elif keyword == "goMultipleOf" and isinstance(value, int) and wanted < 1:
         yield Refusal(
             Reason.INVALID, path, f"cannot be whole, as the server checks multipleOf {wanted}", new=shown
