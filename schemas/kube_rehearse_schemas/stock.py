@@ -4,6 +4,42 @@ STOCK_NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system")
 
 IN_EVERY_NAMESPACE = (("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt"))
 
+_BOUND_ROLES = """
+    cluster-admin system:basic-user system:controller:attachdetach-controller
+    system:controller:certificate-controller system:controller:clusterrole-aggregation-controller
+    system:controller:cronjob-controller system:controller:daemon-set-controller
+    system:controller:deployment-controller system:controller:disruption-controller
+    system:controller:endpoint-controller system:controller:endpointslice-controller
+    system:controller:endpointslicemirroring-controller system:controller:ephemeral-volume-controller
+    system:controller:expand-controller system:controller:generic-garbage-collector
+    system:controller:horizontal-pod-autoscaler system:controller:job-controller
+    system:controller:legacy-service-account-token-cleaner system:controller:namespace-controller
+    system:controller:node-controller system:controller:persistent-volume-binder
+    system:controller:pod-garbage-collector system:controller:pv-protection-controller
+    system:controller:pvc-protection-controller system:controller:replicaset-controller
+    system:controller:replication-controller system:controller:resource-claim-controller
+    system:controller:resourcequota-controller system:controller:root-ca-cert-publisher
+    system:controller:route-controller system:controller:selinux-warning-controller
+    system:controller:service-account-controller system:controller:service-cidrs-controller
+    system:controller:service-controller system:controller:statefulset-controller
+    system:controller:ttl-after-finished-controller system:controller:ttl-controller
+    system:controller:validatingadmissionpolicy-status-controller
+    system:controller:volumeattributesclass-protection-controller system:discovery
+    system:kube-controller-manager system:kube-dns system:kube-scheduler system:monitoring system:node
+    system:node-proxier system:public-info-viewer system:service-account-issuer-discovery
+    system:volume-scheduler
+"""
+_UNBOUND_ROLES = """
+    admin edit system:aggregate-to-admin system:aggregate-to-edit system:aggregate-to-view
+    system:auth-delegator system:certificates.k8s.io:certificatesigningrequests:nodeclient
+    system:certificates.k8s.io:certificatesigningrequests:selfnodeclient
+    system:certificates.k8s.io:kube-apiserver-client-approver
+    system:certificates.k8s.io:kube-apiserver-client-kubelet-approver
+    system:certificates.k8s.io:kubelet-serving-approver system:certificates.k8s.io:legacy-unknown-approver
+    system:heapster system:kube-aggregator system:kubelet-api-admin system:node-bootstrapper
+    system:node-problem-detector system:persistent-volume-provisioner view
+"""
+
 # Names, by group, kind and namespace.
 STOCK_OBJECTS: dict[tuple[str, str, str | None], str] = {
     ("", "ConfigMap", "kube-system"): "kube-apiserver-legacy-service-account-token-tracking",
@@ -18,64 +54,8 @@ STOCK_OBJECTS: dict[tuple[str, str, str | None], str] = {
         catch-all exempt global-default leader-election node-high system workload-high workload-low
     """,
     ("networking.k8s.io", "ServiceCIDR", None): "kubernetes",
-    ("rbac.authorization.k8s.io", "ClusterRole", None): """
-        admin cluster-admin edit system:aggregate-to-admin system:aggregate-to-edit system:aggregate-to-view
-        system:auth-delegator system:basic-user
-        system:certificates.k8s.io:certificatesigningrequests:nodeclient
-        system:certificates.k8s.io:certificatesigningrequests:selfnodeclient
-        system:certificates.k8s.io:kube-apiserver-client-approver
-        system:certificates.k8s.io:kube-apiserver-client-kubelet-approver
-        system:certificates.k8s.io:kubelet-serving-approver
-        system:certificates.k8s.io:legacy-unknown-approver system:controller:attachdetach-controller
-        system:controller:certificate-controller system:controller:clusterrole-aggregation-controller
-        system:controller:cronjob-controller system:controller:daemon-set-controller
-        system:controller:deployment-controller system:controller:disruption-controller
-        system:controller:endpoint-controller system:controller:endpointslice-controller
-        system:controller:endpointslicemirroring-controller system:controller:ephemeral-volume-controller
-        system:controller:expand-controller system:controller:generic-garbage-collector
-        system:controller:horizontal-pod-autoscaler system:controller:job-controller
-        system:controller:legacy-service-account-token-cleaner system:controller:namespace-controller
-        system:controller:node-controller system:controller:persistent-volume-binder
-        system:controller:pod-garbage-collector system:controller:pv-protection-controller
-        system:controller:pvc-protection-controller system:controller:replicaset-controller
-        system:controller:replication-controller system:controller:resource-claim-controller
-        system:controller:resourcequota-controller system:controller:root-ca-cert-publisher
-        system:controller:route-controller system:controller:selinux-warning-controller
-        system:controller:service-account-controller system:controller:service-cidrs-controller
-        system:controller:service-controller system:controller:statefulset-controller
-        system:controller:ttl-after-finished-controller system:controller:ttl-controller
-        system:controller:validatingadmissionpolicy-status-controller
-        system:controller:volumeattributesclass-protection-controller system:discovery system:heapster
-        system:kube-aggregator system:kube-controller-manager system:kube-dns system:kube-scheduler
-        system:kubelet-api-admin system:monitoring system:node system:node-bootstrapper
-        system:node-problem-detector system:node-proxier system:persistent-volume-provisioner
-        system:public-info-viewer system:service-account-issuer-discovery system:volume-scheduler view
-    """,
-    ("rbac.authorization.k8s.io", "ClusterRoleBinding", None): """
-        cluster-admin system:basic-user system:controller:attachdetach-controller
-        system:controller:certificate-controller system:controller:clusterrole-aggregation-controller
-        system:controller:cronjob-controller system:controller:daemon-set-controller
-        system:controller:deployment-controller system:controller:disruption-controller
-        system:controller:endpoint-controller system:controller:endpointslice-controller
-        system:controller:endpointslicemirroring-controller system:controller:ephemeral-volume-controller
-        system:controller:expand-controller system:controller:generic-garbage-collector
-        system:controller:horizontal-pod-autoscaler system:controller:job-controller
-        system:controller:legacy-service-account-token-cleaner system:controller:namespace-controller
-        system:controller:node-controller system:controller:persistent-volume-binder
-        system:controller:pod-garbage-collector system:controller:pv-protection-controller
-        system:controller:pvc-protection-controller system:controller:replicaset-controller
-        system:controller:replication-controller system:controller:resource-claim-controller
-        system:controller:resourcequota-controller system:controller:root-ca-cert-publisher
-        system:controller:route-controller system:controller:selinux-warning-controller
-        system:controller:service-account-controller system:controller:service-cidrs-controller
-        system:controller:service-controller system:controller:statefulset-controller
-        system:controller:ttl-after-finished-controller system:controller:ttl-controller
-        system:controller:validatingadmissionpolicy-status-controller
-        system:controller:volumeattributesclass-protection-controller system:discovery
-        system:kube-controller-manager system:kube-dns system:kube-scheduler system:monitoring system:node
-        system:node-proxier system:public-info-viewer system:service-account-issuer-discovery
-        system:volume-scheduler
-    """,
+    ("rbac.authorization.k8s.io", "ClusterRole", None): _BOUND_ROLES + _UNBOUND_ROLES,
+    ("rbac.authorization.k8s.io", "ClusterRoleBinding", None): _BOUND_ROLES,
     ("rbac.authorization.k8s.io", "Role", "kube-public"): "system:controller:bootstrap-signer",
     ("rbac.authorization.k8s.io", "Role", "kube-system"): """
         extension-apiserver-authentication-reader system::leader-locking-kube-controller-manager

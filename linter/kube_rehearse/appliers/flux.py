@@ -42,7 +42,7 @@ _NO_NAMESPACE = Refusal(
 def replay_reconciliation(replay: Replay) -> None:
     objects, owner = build(replay)
     progress = Progress(replay)
-    if is_unreadable(replay) or replay.failed or any(verdicts.any_certain(each.refusals) for each in objects):
+    if replay.failed or any(verdicts.any_certain(each.refusals) for each in objects):
         progress.stop("the build fails, so Flux applies nothing")
     objects.sort(key=lambda each: _order(each.id))
     for stage, members in groupby(objects, key=lambda each: _stage_of(each.id)):

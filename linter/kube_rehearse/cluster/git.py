@@ -26,16 +26,18 @@ def _environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _SET_BY_HOOKS}
 
 
-def _git(folder: str, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+def _git(folder: str, *arguments: str, as_hook: bool = False) -> subprocess.CompletedProcess[bytes]:
+    command, environment = ["git", "-C", folder, *arguments], None if as_hook else _environment()
     try:
-        command = ["git", "-C", folder, *arguments]
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=_environment())
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
     except OSError as error:
-        raise CannotRunError(f"--base needs git, which cannot be run: {error.strerror}") from None
+        needer = "pre-commit" if as_hook else "--base"
+        raise CannotRunError(f"{needer} needs git, which cannot be run: {error.strerror}") from None
 
 
-def _answer(folder: str, *arguments: str) -> str | None:
-    done = _git(folder, *arguments)
+def answer(folder: str, *arguments: str, as_hook: bool = False) -> str | None:
+    """None if git fails. A hook keeps its environment, which alone names the index of `git commit -a`."""
+    done = _git(folder, *arguments, as_hook=as_hook)
     return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
 
@@ -50,7 +52,7 @@ def top_level(folder: str, ref: str) -> str:
 def commit_named(folder: str, ref: str) -> str | None:
     if ref.startswith("-") or "\0" in ref:
         return None
-    return _answer(folder, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
+    return answer(folder, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
 
 
 def base_commit(top: str, ref: str) -> str | None:
@@ -65,19 +67,19 @@ def base_commit(top: str, ref: str) -> str | None:
         raise CannotRunError(f"--base {ref} is neither a path nor a commit that git knows{advice}")
     if ref == "HEAD" or not _is_branch(top, ref):
         return commit
-    if shared := _answer(top, "merge-base", commit, "HEAD"):
+    if shared := answer(top, "merge-base", commit, "HEAD"):
         return shared
     advice = f"this clone is shallow, so {_FETCH_HISTORY}" if _is_shallow(top) else "name a commit instead"
     raise CannotRunError(f"--base {ref} shares no history with HEAD; {advice}")
 
 
 def _is_branch(top: str, ref: str) -> bool:
-    name = _answer(top, "rev-parse", "--symbolic-full-name", ref) or ""
+    name = answer(top, "rev-parse", "--symbolic-full-name", ref) or ""
     return name.startswith(("refs/heads/", "refs/remotes/"))
 
 
 def _is_shallow(top: str) -> bool:
-    return _answer(top, "rev-parse", "--is-shallow-repository") == "true"
+    return answer(top, "rev-parse", "--is-shallow-repository") == "true"
 
 
 class Store:

@@ -2,11 +2,11 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from kube_rehearse.cluster import git
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES, read_bytes
 from kube_rehearse.manifests.syntax.documents import decode
 from kube_rehearse.model.errors import CannotRunError
@@ -84,9 +84,8 @@ def _is_readable(path: str) -> bool:
 
 def _git(*arguments: str) -> str:
     """Empty without git, or outside a repository."""
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
-    with suppress(OSError):
-        return os.fsdecode(subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout)
+    with suppress(CannotRunError):
+        return git.answer(".", "-c", "core.fsmonitor=false", *arguments) or ""
     return ""
 
 

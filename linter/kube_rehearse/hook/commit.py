@@ -1,10 +1,10 @@
 """What is being committed or pushed, as git and pre-commit tell it."""
 
 import os
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from kube_rehearse.cluster import git
 from kube_rehearse.model.errors import CannotRunError
 
 _SHORT_ID = 12
@@ -65,9 +65,4 @@ def _paths(root: Path, *arguments: str) -> frozenset[Path] | None:
 
 
 def _answer(folder: Path, *arguments: str) -> str | None:
-    """The hook's environment is kept: `git commit -a` stages into an index that only it names."""
-    try:
-        done = subprocess.run(["git", *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
-    except OSError as error:
-        raise CannotRunError(f"pre-commit needs git, which cannot be run: {error.strerror}") from None
-    return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+    return git.answer(str(folder), *arguments, as_hook=True)

@@ -14,6 +14,15 @@ from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
 
 
+def is_failure(loaded: Input, steps: list[Step], refusals: list[Refusal]) -> bool:
+    """Whether the applier is certain to end with an error."""
+    return (
+        any(step.action is Action.REJECT for step in steps)
+        or any(refusal.force is Force.CERTAIN for refusal in refusals)
+        or loaded.first_error is not None
+    )
+
+
 @dataclass(eq=False)
 class Rehearsal:
     input: Input
@@ -35,12 +44,7 @@ class Rehearsal:
 
     @property
     def fails(self) -> bool:
-        """Whether the applier is certain to end with an error."""
-        return (
-            any(step.action is Action.REJECT for step in self.steps)
-            or any(refusal.force is Force.CERTAIN for refusal in self.refusals)
-            or self.input.first_error is not None
-        )
+        return is_failure(self.input, self.steps, self.refusals)
 
     @cached_property
     def steps_by_object(self) -> dict[ObjectId, list[Step]]:

@@ -21,9 +21,9 @@ from kube_rehearse.model.workloads import (
 from kube_rehearse.server.builtin.kinds import decode
 from kube_rehearse.server.builtin.updates import differs
 from kube_rehearse.server.context import Context
-from kube_rehearse_rules.common.commands import kubectl
+from kube_rehearse_rules.common.commands import kubectl, kubectl_in
 from kube_rehearse_rules.common.neighbours import neighbours_before
-from kube_rehearse_rules.common.replacement import Replacement, kubectl_in
+from kube_rehearse_rules.common.replacement import Replacement
 from kube_rehearse_rules.common.stateful_sets import with_its_claims
 from kube_rehearse_schemas.openapi import nearest_version
 

@@ -1,4 +1,4 @@
-"""Printed commands that name one object."""
+"""Printed kubectl commands."""
 
 import shlex
 
@@ -7,5 +7,10 @@ from kube_rehearse.model.objects import ObjectId
 
 def kubectl(verb: str, object_id: ObjectId, *arguments: str) -> str:
     kind = ".".join(filter(None, (object_id.kind.lower(), object_id.group)))
-    namespace = [f"--namespace={object_id.namespace}"] if object_id.namespace else []
-    return shlex.join(["kubectl", *verb.split(), *namespace, f"{kind}/{object_id.name}", *arguments])
+    return kubectl_in(object_id.namespace, verb, f"{kind}/{object_id.name}", *arguments)
+
+
+def kubectl_in(namespace: str | None, verb: str, *arguments: str) -> str:
+    return shlex.join(
+        ["kubectl", *verb.split(), *([f"--namespace={namespace}"] if namespace else []), *arguments]
+    )

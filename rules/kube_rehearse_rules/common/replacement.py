@@ -1,6 +1,5 @@
 """A way to replace an object, before it is put into an applier's words."""
 
-import shlex
 from typing import NamedTuple
 
 
@@ -14,8 +13,3 @@ class Replacement(NamedTuple):
 
     def costing(self, more: str) -> "Replacement":
         return self._replace(cost=f"{self.cost}; {more}")
-
-
-def kubectl_in(namespace: str | None, verb: str, *arguments: str) -> str:
-    """A command that finds its objects by a selector."""
-    return shlex.join(["kubectl", verb, *([f"--namespace={namespace}"] if namespace else []), *arguments])

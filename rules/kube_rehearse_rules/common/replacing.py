@@ -12,8 +12,8 @@ from kube_rehearse.model.values import dig_text
 from kube_rehearse.model.workloads import JOB, REPLICA_SET, ROLLING_KINDS
 from kube_rehearse.server.catalog import BUILTIN_GROUPS
 from kube_rehearse_rules.common.adoption import replace_workload
-from kube_rehearse_rules.common.commands import kubectl
-from kube_rehearse_rules.common.replacement import Replacement, kubectl_in
+from kube_rehearse_rules.common.commands import kubectl, kubectl_in
+from kube_rehearse_rules.common.replacement import Replacement
 from kube_rehearse_rules.common.stateful_sets import SIZE, class_that_forbids_growth, growing, grows
 
 _VOLUME = ("", "PersistentVolume")

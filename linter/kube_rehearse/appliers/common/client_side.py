@@ -25,7 +25,7 @@ def apply_client_side(server: ApiServer, request: Request, *, overwrite: bool = 
         return server.create(request, body_to_create(request.manifest))
     modified, text = last_applied.stamped(request.manifest)
     repeated = annotations_of(live).get(LAST_APPLIED) == text
-    if repeated and server.state.basis is Basis.BASE:
+    if repeated and server.state.basis is Basis.BASE:  # in which nobody else has written since
         return Outcome(Action.UNCHANGED, live, live)
     try:
         request.previous = request.manifest if repeated else last_applied.read(live)

@@ -29,7 +29,7 @@ def prunable_resources(replay: Replay) -> list[Resource]:
 
 def prune(replay: Replay, resources: list[Resource]) -> None:
     """Any error before it cancels the pruning."""
-    if replay.failed or replay.input.first_error is not None:
+    if replay.failed:
         return
     options, state = replay.options, replay.server.state
     selector = parse_label_query(options.selector) if options.selector else {}

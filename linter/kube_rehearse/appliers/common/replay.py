@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from kube_rehearse.model.objects import ObjectId, id_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
+from kube_rehearse.model.rehearsal import is_failure
 from kube_rehearse.model.sources import Input, Manifest
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
@@ -39,8 +40,7 @@ class Replay:
 
     @property
     def failed(self) -> bool:
-        certain = any(refusal.force is Force.CERTAIN for refusal in self.refusals)
-        return certain or any(step.action is Action.REJECT for step in self.steps)
+        return is_failure(self.input, self.steps, self.refusals)
 
     def map(
         self,
