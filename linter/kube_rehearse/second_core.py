@@ -14,6 +14,8 @@ from typing import Generic, NoReturn, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_ROOM = 64 << 20
+"""For results. The copy stops when it is full."""
 _BATCHES = 256
 _STRETCH = 32
 """The caller starts on a stretch of batches from the front, and the copy from the end. Where they meet,
@@ -48,14 +50,14 @@ def worked_ahead(
 
 def _has_spare_core() -> bool:
     """Forking is safe only on Linux, and only while no other thread can hold a lock."""
-    if not _may_fork or sys.platform != "linux" or not hasattr(os, "memfd_create"):
+    if not _may_fork or sys.platform != "linux":
         return False
     threading = sys.modules.get("threading")
     return len(os.sched_getaffinity(0)) > 1 and (threading is None or threading.active_count() == 1)
 
 
 class _Copy(Generic[Item, Result]):
-    """It appends a batch's results to a file in memory, and then notes in shared memory where they are."""
+    """It appends a batch's results to shared memory, and then notes where they are."""
 
     def __init__(
         self, work: Callable[[Item], Result | None], items: Sequence[Item], stack: ExitStack
@@ -69,8 +71,7 @@ class _Copy(Generic[Item, Result]):
         self._starts, self._ends, self._reached = (
             memoryview(mmap.mmap(-1, 8 * count)).cast("q") for count in (_BATCHES, _BATCHES, 1)
         )
-        self._file = os.memfd_create("results")
-        stack.callback(os.close, self._file)
+        self._shared = stack.enter_context(mmap.mmap(-1, _ROOM))
         self._number = -1
         self._results: list[Result | None] = []
         caller = os.getpid()
@@ -93,19 +94,16 @@ class _Copy(Generic[Item, Result]):
         self._reached[0] = number + 2
         if not (end := self._ends[number]):
             return []
-        start = self._starts[number]
-        results: list[Result | None] = self._loads(os.pread(self._file, end - start, start))
+        results: list[Result | None] = self._loads(self._shared[self._starts[number] : end])
         return results
 
     def _work_ahead(self, work: Callable[[Item], Result | None], caller: int) -> NoReturn:
         try:
-            with os.fdopen(self._file, "wb") as file:
-                for number in sorted(range(len(self._batches)), key=lambda n: (n // _STRETCH, -n)):
-                    if number >= self._reached[0] and os.getppid() == caller:
-                        self._starts[number] = file.tell()
-                        self._dump(list(map(work, self._batches[number])), file, -1)
-                        file.flush()
-                        self._ends[number] = file.tell()
+            for number in sorted(range(len(self._batches)), key=lambda n: (n // _STRETCH, -n)):
+                if number >= self._reached[0] and os.getppid() == caller:
+                    self._starts[number] = self._shared.tell()
+                    self._dump(list(map(work, self._batches[number])), self._shared, -1)
+                    self._ends[number] = self._shared.tell()
         finally:
             os._exit(0)
 
