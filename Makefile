@@ -5,13 +5,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint conformance bench limits archive docs
+.PHONY: demo test test-lowest lint conformance bench limits archive docs
 
 demo: $(READY)
 	@$(BIN)/python -m scripts.demo
 
 test: $(READY)
 	$(BIN)/pytest -q -n 2
+
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/pip install --quiet --disable-pip-version-check --constraint .venv-lowest/constraints.txt --editable '.[dev]'
+	.venv-lowest/bin/pytest -q -n 2
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -7,7 +7,8 @@ from hypothesis.internal.conjecture import providers
 
 from tests.support.contents import Contents
 from tests.support.control_plane import control_plane
-from tests.support.programs import MissingProgramError
+from tests.support.programs import HAS_CEL, MissingProgramError
+from tests.support.scenarios import Scenario
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -30,6 +31,13 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "skipped"
         report.longrepr = (str(item.path), 0, str(call.excinfo.value))
     return report
+
+
+def pytest_runtest_setup(item):
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    in_scenario = any(isinstance(value, Scenario) and value.uses_cel for value in parameters)
+    if not HAS_CEL and (in_scenario or item.get_closest_marker("cel")):
+        pytest.skip("there is no CEL evaluator for this Python")
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,7 @@ import venv
 import zipfile
 
 from tests.support.installed import assert_does_its_job
+from tests.support.programs import HAS_CEL
 from tests.support.repository import ROOT, copy_of_the_project
 
 
@@ -25,5 +26,5 @@ def test_the_wheel_holds_every_file_and_runs_in_a_clean_environment(tmp_path):
     programs = tmp_path / "clean/bin"
     pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
     subprocess.run([*pip, "install", "-q", "--no-compile", "-c", ROOT / "constraints.txt", wheel], check=True)
-    assert_does_its_job([programs / "kubectl-rehearse"], tmp_path)
+    assert_does_its_job([programs / "kubectl-rehearse"], tmp_path, has_cel=HAS_CEL)
     assert "snapshot" in subprocess.check_output([programs / "kubectl_complete-rehearse", "sn"], text=True)

@@ -12,7 +12,7 @@ _SCENARIOS = ("incidents/2-selector", "custom/rules-and-ratcheting")
 _CONFIG = "format: 1\ntargets: {agent: {files: [after.yaml], base: before.yaml, kube-version: '1.25'}}\n"
 
 
-def assert_does_its_job(command, folder, environment=None):
+def assert_does_its_job(command, folder, environment=None, *, has_cel=True):
     def run(*arguments, cwd):
         done = subprocess.run(
             [*command, *arguments], cwd=cwd, env=environment, capture_output=True, text=True
@@ -20,7 +20,7 @@ def assert_does_its_job(command, folder, environment=None):
         assert (done.returncode, done.stderr) == (1, "")
         return done.stdout
 
-    for name in _SCENARIOS:
+    for name in _SCENARIOS if has_cel else _SCENARIOS[:1]:
         scenario = load_scenario(shutil.copytree(FIXTURES / name, folder / name))
         report = json.loads(
             run(*scenario.arguments(scenario.recorded_state), "-o", "json", cwd=scenario.folder)

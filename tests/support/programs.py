@@ -4,11 +4,14 @@ import fcntl
 import os
 import shutil
 import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
 TOOLS = Path(os.environ.get("REHEARSE_TOOLS", Path(__file__).parents[2] / ".tools"))
 KUBERNETES = "1.34"
+HAS_CEL = sys.version_info < (3, 15)
+"""cel-expr-python has no build for later ones."""
 
 
 class MissingProgramError(Exception):

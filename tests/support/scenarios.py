@@ -37,6 +37,11 @@ class Scenario:
         return self.applier in REAL_APPLIERS and self.state is None
 
     @property
+    def uses_cel(self):
+        texts = b"".join(file.read_bytes() for file in self.folder.rglob("*.yaml"))
+        return b"x-kubernetes-validations" in texts or b"matchConditions" in texts
+
+    @property
     def recorded_state(self):
         if self.state is not None:
             return self.state

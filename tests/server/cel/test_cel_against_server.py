@@ -11,7 +11,7 @@ from kube_rehearse.server.context import Context
 from tests.support.control_plane import free_port
 from tests.support.custom_differential import CRDS, definition, established
 
-pytestmark = pytest.mark.real
+pytestmark = [pytest.mark.real, pytest.mark.cel]
 
 URLS = ("https://u@example.com:80/a/b?c=1&c=2", "https://[::1]/", "/a", "a", "http://a/%zz", "HTTP://A#b")
 CASES = {

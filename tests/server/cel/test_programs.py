@@ -8,6 +8,8 @@ from kube_rehearse.server.cel.cost import size_of
 from kube_rehearse.server.cel.programs import Failure, Unsupported, evaluate
 from kube_rehearse.server.context import Context
 
+pytestmark = pytest.mark.cel
+
 
 def run(expression, value):
     return evaluate(expression, {"self": value}, size_of(value))

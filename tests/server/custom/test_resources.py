@@ -1,3 +1,4 @@
+import sys
 from random import Random
 
 import pytest
@@ -10,7 +11,7 @@ from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Placeholder, Unknown
 from kube_rehearse.server.api import ApiServer
-from kube_rehearse.server.cel import allowance
+from kube_rehearse.server.cel import allowance, programs
 from kube_rehearse.server.context import Request
 from kube_rehearse.server.custom.correlation import Place
 from kube_rehearse.server.custom.keywords import decode_schema
@@ -68,6 +69,7 @@ def test_reasons_paths_and_hints():
     }
 
 
+@pytest.mark.cel
 def test_a_rule_names_its_field_and_words_its_message():
     rule = {
         "rule": "self.n >= oldSelf.n",
@@ -129,6 +131,16 @@ def test_a_schema_that_ran_out_of_time_is_not_tried_again(monkeypatch):
     assert (outcome.refusals, unchecked) == ((), [allowance.TOO_COSTLY])
 
 
+def test_without_an_evaluator_rules_are_said_to_be_unchecked(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cel_expr_python", None)
+    monkeypatch.setattr(programs, "_environment", programs._environment.__wrapped__)
+    outcome, unchecked = write(
+        thing("a"), crd_of({"type": "string", RULES: [{"rule": "self == 'never run'"}]})
+    )
+    assert (outcome.refusals, ["need cel-expr-python" in what for what in unchecked]) == ((), [True])
+
+
+@pytest.mark.cel
 def test_many_rules_and_patterns_share_one_allowance(monkeypatch):
     monkeypatch.setattr(allowance, "MOST_SECONDS", -1)
     for schema in ({"pattern": "^b"}, {RULES: [{"rule": "self == 'b'"}]}):

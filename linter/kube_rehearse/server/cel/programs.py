@@ -9,6 +9,7 @@ from kube_rehearse.server.cel.cost import Cost, Size, cost_of
 
 _VARIABLES = ("self", "oldSelf", "object", "oldObject", "request")
 _LONGEST_EXPRESSION = 20_000
+_NO_EVALUATOR = "need cel-expr-python, which has no build for this Python or platform"
 # The errors that the server's evaluator raises too. OUT_OF_RANGE is also a ValueError of our library.
 _SHARED_ERROR = re.compile(
     r"NOT_FOUND: (Key not found.*)|OUT_OF_RANGE: (.*)"
@@ -44,6 +45,8 @@ def evaluate(expression: str, variables: Json, size: Size) -> Any:
     if isinstance(program, str):
         if len(expression) > _LONGEST_EXPRESSION:
             return PAST_A_LIMIT
+        if program == _NO_EVALUATOR:
+            return Unsupported(_NO_EVALUATOR)
         missing = re.search(r"undeclared reference to '(\w+)'", program)
         return Unsupported(f"use `{missing[1]}`" if missing else "our evaluator cannot compile")
     if not program.cost.affordable(size):
@@ -85,7 +88,7 @@ def _environment() -> Any:
         from cel_expr_python import cel
         from cel_expr_python.ext import ext_lists, ext_optional, ext_strings
     except ImportError as error:
-        raise RuntimeError("cel-expr-python has no build for this platform") from error
+        raise RuntimeError(_NO_EVALUATOR) from error
 
     from kube_rehearse.server.cel.library import FUNCTIONS
 
