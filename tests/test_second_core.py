@@ -30,6 +30,7 @@ def test_what_a_failing_copy_leaves_is_the_callers(failure):
     assert results == [None, None, None, 3, 4]
 
 
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 def test_the_caller_does_not_wait_and_an_interrupt_ends_the_copy(monkeypatch):
     monkeypatch.setattr(second_core, "_has_spare_core", lambda: True)
     monkeypatch.setattr(second_core, "_may_fork", False)
