@@ -77,9 +77,10 @@ def test_scenarios_mixed_shuffled_and_spoilt(tmp_path_factory, data):
     bodies = data.draw(st.permutations(spoilt(bodies, data) if data.draw(st.booleans()) else bodies))
     for name, half in (("a.yaml", bodies[::2]), ("b.yaml", bodies[1::2])):
         (folder / name).write_text("".join(yaml_document(body) for body in half if isinstance(body, dict)))
+    write(folder / "old.json", *contents(chosen[0])[0])
     dump = ["--snapshot", SCENARIOS[chosen[0]].folder / "cluster.json"]
     state = data.draw(
-        st.sampled_from([[*dump, "--assume-complete"], dump, ["--offline"], ["--base", "a.yaml"]])
+        st.sampled_from([[*dump, "--assume-complete"], dump, ["--offline"], ["--base", "old.json"]])
     )
     applier = data.draw(st.sampled_from(["kubectl", "server-side"] * 4 + applier_names()))
     flags = data.draw(st.sampled_from([[], [], ["--force"], ["--no-overwrite"], ["--force-conflicts"]]))
@@ -117,6 +118,19 @@ def test_only_writes_that_hang_on_no_other_are_foreseen(bodies, foreseen, applie
     write(tmp_path / "all.json", *bodies)
     arguments = ["-f", "all.json", "--applier", applier, *EMPTY_CLUSTER]
     assert assert_same_answer(arguments, tmp_path, tmp_path) == foreseen
+
+
+@pytest.mark.parametrize("applier", ["kubectl", "server-side"])
+def test_changes_to_a_base_are_foreseen(applier, tmp_path):
+    write(tmp_path / "old.json", *map(deployment, "abc"))
+    write(
+        tmp_path / "new.json",
+        deployment("a"),
+        deployment("b", image="b:2"),
+        deployment("c", selector={"c": "d"}),
+    )
+    arguments = ["-f", "new.json", "--base", "old.json", "--applier", applier]
+    assert assert_same_answer(arguments, tmp_path, tmp_path) == 3
 
 
 def test_what_is_remembered_of_one_version_or_cluster_does_not_hold_for_another(tmp_path):

@@ -18,9 +18,9 @@ MANY_REQUESTS = 1000
 Send = Callable[[ApiServer, Request], Outcome]
 """One write of one object. It may act on nothing but the server that it is given."""
 
-_Foreseen = tuple[str, bool, bool, tuple[Any, ...]]
-"""The operation that admission must let through, whether the object is stored, whether it stays the live
-one, and the outcome without the live object."""
+_Foreseen = tuple[str, bool, Json | None, bool, tuple[Any, ...]]
+"""The operation that admission must let through; whether the object is stored; the live object, if it was a
+base's and had to be decoded; whether `after` is the live object; and the outcome, without that object."""
 
 
 @contextmanager
@@ -28,8 +28,8 @@ def sender(
     server: ApiServer, requests: Sequence[Request], send: Send
 ) -> Iterator[Callable[[Request], Outcome]]:
     """`send`, with the same outcomes and sooner. Meanwhile, only these requests' objects may be written."""
-    # A base's objects are seldom decoded, which leaves little to share out.
-    pays = len(requests) >= MANY_REQUESTS and not (server.trusting or server.state.postponed)
+    # A trusting server postpones its work, which leaves nothing to share out.
+    pays = len(requests) >= MANY_REQUESTS and not server.trusting
     indexes = {id(request): index for index, request in enumerate(requests)}
     scout = cache(lambda: _Scout(server, requests))
     with worked_ahead(lambda request: scout().foresee(request, send), requests, pays=pays) as foreseen_at:
@@ -42,7 +42,9 @@ def sender(
 
 
 def _finish(server: ApiServer, request: Request, send: Send, foreseen: _Foreseen) -> Outcome:
-    operation, is_stored, keeps_live, (action, after, refusals, restarts, why) = foreseen
+    operation, is_stored, decoded, keeps_live, (action, after, refusals, restarts, why) = foreseen
+    if decoded is not None:
+        server.state.put(request.id, decoded)
     if operation and not server.lets_through(operation, request):
         request.vetted = None if refusals else after
         outcome = send(server, request)
@@ -77,14 +79,14 @@ class _Scout(ApiServer):
             return None
         self._current_id, self._operation, self._is_stored = request.id, "", False
         try:
-            live = self.state.get(request.id)
+            found = self.state.get(request.id)
             action, before, after, *rest = send(self, request)
         except _UnforeseeableError:
             return None
-        if before is not live:
+        if before is not (live := self.state.get(request.id)):
             return None
         outcome = (action, None if after is live else after, *rest)
-        return self._operation, self._is_stored, after is live, outcome
+        return self._operation, self._is_stored, None if live is found else live, after is live, outcome
 
     def note_unchecked(self, what: str, object_id: ObjectId) -> None:
         raise _UnforeseeableError
@@ -116,6 +118,9 @@ class _Changing(Mapping[ObjectId, Json]):
         if not self._may_read(object_id):
             raise _UnforeseeableError
         return self._objects.get(object_id, default)
+
+    def __setitem__(self, object_id: ObjectId, body: Json) -> None:
+        self._objects[object_id] = body
 
     def __getitem__(self, object_id: ObjectId) -> Json:
         raise _UnforeseeableError
