@@ -12,13 +12,15 @@ from kube_rehearse.manifests.helm_output import without_chatter
 from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.manifests.syntax.documents import decode, documents_of
 from kube_rehearse.manifests.syntax.scalars import Grammar
-from kube_rehearse.manifests.unknowns import is_encrypted, with_unknowns
+from kube_rehearse.manifests.unknowns import ENCRYPTED, is_encrypted, with_unknowns
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.sources import IGNORE_COMMENT, Input, Manifest
 from kube_rehearse.model.values import dig_text
 
 _SOURCE = re.compile(r"\n*# Source: (.*\S)")
+_MARKS = (IGNORE_COMMENT, ENCRYPTED, "${", "\ufffd")
+"""All that `_add_document` looks for in the text."""
 
 
 class Contents:
@@ -29,6 +31,7 @@ class Contents:
         self._dialect = dialect
         text, self._chatter_line = without_chatter(text)
         self._documents = list(documents_of(text, dialect.grammar, lenient=dialect.lenient_separators))
+        self._is_marked = any(map(text.__contains__, _MARKS))
 
     @property
     def values(self) -> list[Any]:
@@ -45,7 +48,11 @@ class Contents:
         for document in self._documents:
             if source := _SOURCE.match(document.text):
                 template = source[1]
-            _add_document(found, TextOrigin(self._file, template, document), self._dialect)
+            origin, body = TextOrigin(self._file, template, document), document.parsed.value
+            if document.parsed.simple and not self._is_marked and _is_object(body) and "items" not in body:
+                found.manifests.append(Manifest(body, origin))
+            else:
+                _add_document(found, origin, self._dialect)
 
 
 def read_text(text: str, file: str, dialect: str) -> Input:

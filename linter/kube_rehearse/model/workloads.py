@@ -17,15 +17,16 @@ TEMPLATE = ("spec", "template")
 
 
 def template_of(workload: Json | None) -> Json:
-    return dig_map(workload, *TEMPLATE)
+    return dig_map(workload, "spec", "template")
 
 
 def pod_labels_of(workload: Json | None) -> Json:
-    return dig_map(workload, *TEMPLATE, "metadata", "labels")
+    return dig_map(workload, "spec", "template", "metadata", "labels")
 
 
 def containers_of(pod_spec: Json) -> list[Json]:
-    return dig_maps(pod_spec, "initContainers") + dig_maps(pod_spec, "containers")
+    main = dig_maps(pod_spec, "containers")
+    return dig_maps(pod_spec, "initContainers") + main if "initContainers" in pod_spec else main
 
 
 def pod_count(object_id: ObjectId, workload: Json | None) -> int | None:

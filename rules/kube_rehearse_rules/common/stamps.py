@@ -26,18 +26,13 @@ class Stamp(NamedTuple):
 
 def what_stamp(place: str, name: str, value: object) -> str | None:
     """What kind of stamp this is, if any."""
-    patterns = _patterns_for(name, place == "env")
-    if not patterns or not isinstance(value, str):
-        return None
-    if isinstance(value, Unknown):
-        return next((pattern.what for pattern in patterns if pattern.name), None)
-    return _what_value(name, place == "env", value[:200])
+    return _what_stamp(name, place == "env", value[:200], type(value)) if isinstance(value, str) else None
 
 
 @lru_cache(maxsize=4096)
-def _what_value(name: str, in_env: bool, value: str) -> str | None:
+def _what_stamp(name: str, in_env: bool, value: str, kind: type) -> str | None:
     for pattern in _patterns_for(name, in_env):
-        if _compiled(pattern.value).fullmatch(value):
+        if pattern.name if issubclass(kind, Unknown) else _compiled(pattern.value).fullmatch(value):
             return pattern.what
     return None
 
@@ -58,11 +53,12 @@ def stamps_in(labels: Json, path: FieldPath, place: str = "label") -> Iterator[S
 
 def template_stamps(workload: Json | None) -> Iterator[Stamp]:
     template = template_of(workload)
+    metadata, spec = dig_map(template, "metadata"), dig_map(template, "spec")
     for key, place in (("labels", "label"), ("annotations", "annotation")):
-        if marks := dig_map(template, "metadata", key):
-            yield from stamps_in(marks, (*TEMPLATE, "metadata", key), place)
+        if key in metadata:
+            yield from stamps_in(dig_map(metadata, key), (*TEMPLATE, "metadata", key), place)
     for group in ("initContainers", "containers"):
-        for number, container in enumerate(dig_list(template, "spec", group)):
+        for number, container in enumerate(dig_list(spec, group) if group in spec else ()):
             yield from _env_stamps(container, (*TEMPLATE, "spec", group, number, "env"))
 
 

@@ -51,8 +51,9 @@ def _frozen_stamps(step: Step) -> Iterator[Stamp]:
     workload = step.after
     if step.id.group_kind == JOB and _outlives_the_release(step):
         yield from template_stamps(workload)
-    yield from stamps_in(dig_map(workload, *SELECTOR, "matchLabels"), (*SELECTOR, "matchLabels"))
-    for index, term in enumerate(dig_list(workload, *SELECTOR, "matchExpressions")):
+    selector = dig_map(workload, *SELECTOR)
+    yield from stamps_in(dig_map(selector, "matchLabels"), (*SELECTOR, "matchLabels"))
+    for index, term in enumerate(dig_list(selector, "matchExpressions")):
         name, values = dig_text(term, "key"), dig_list(term, "values")
         if dig_text(term, "operator") == "In" and values and (what := what_stamp("label", name, values[0])):
             yield Stamp((*SELECTOR, "matchExpressions", index, "values", 0), "label", name, what)

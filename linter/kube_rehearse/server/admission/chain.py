@@ -69,7 +69,7 @@ class Admission:
 
     def may_intercept(self, operation: str, context: Context) -> bool:
         route = (context.resource.api_version, context.resource.kind, operation)
-        return bool(self._out_of_sight) or any(self._match(route, context))
+        return bool(self._out_of_sight) or any(self._matches.get(route) or self._match(route, context))
 
     def lets_through(self, operation: str, context: Context) -> bool:
         if self.may_intercept(operation, context):
@@ -138,8 +138,6 @@ class Admission:
 
     def _match(self, route: Route, context: Context) -> tuple[list[Webhook], bool]:
         """The webhooks whose rules match, and whether a policy's do."""
-        if route in self._matches:
-            return self._matches[route]
 
         def matches(spec: Json, key: str) -> bool:
             return rules_match(

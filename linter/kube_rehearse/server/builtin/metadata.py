@@ -1,6 +1,6 @@
 """ObjectMeta, which built-in kinds and custom resources share."""
 
-from kube_rehearse.model.objects import metadata_of
+from kube_rehearse.model.objects import LAST_APPLIED, metadata_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import Basis
@@ -10,9 +10,7 @@ from kube_rehearse.server.builtin.checks import (
     all_of,
     byte_length,
     each,
-    entries,
     holds,
-    is_surely_within,
     shape,
 )
 from kube_rehearse.server.builtin.decoding import decode_as
@@ -35,16 +33,16 @@ _STANDARD_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
 _LONGEST_GENERATED_PREFIX = 58
 
 
-def _annotations_fit(annotations: Json, path: FieldPath, review: Review) -> None:
-    if is_surely_within((*annotations, *annotations.values()), ANNOTATIONS_LIMIT):
-        return
-    size = sum(map(byte_length, annotations)) + sum(map(byte_length, annotations.values()))
+def check_annotation_map(annotations: Json, path: FieldPath, review: Review) -> None:
+    size = 0
+    for key, text in annotations.items():
+        size += len(key) + len(text) if key.isascii() and text.isascii() else byte_length(key + text)
+        if key != LAST_APPLIED and "${" not in key:
+            formats.ANNOTATION_KEY(key, (*path, key), review)
     if size > ANNOTATIONS_LIMIT:
         message = f"must be at most {ANNOTATIONS_LIMIT} bytes in all, and would be {size}"
         review.add(Refusal(Reason.TOO_LARGE, path, message))
 
-
-ANNOTATIONS = all_of(entries(formats.ANNOTATION_KEY), _annotations_fit)
 
 _OWNER = shape(
     {"apiVersion": holds(lambda text: text.count("/") < 2 and text[-1] != "/", "must name a version")},
@@ -73,7 +71,7 @@ FINALIZER_HAS_DOMAIN = holds(
 _FIELDS = {
     "namespace": formats.DNS_LABEL,
     "labels": formats.LABELS,
-    "annotations": ANNOTATIONS,
+    "annotations": check_annotation_map,
     "ownerReferences": _OWNERS,
 }
 _METADATA = shape({**_FIELDS, "finalizers": _FINALIZERS})

@@ -9,18 +9,19 @@ import orjson
 
 _ESCAPED = "<>&\u2028\u2029"
 # Whole floats and exponents are the numbers that orjson writes in another way.
-_WHOLE_FLOAT = re.compile(r"\.0[,}\]]")
-_EXPONENT = re.compile(r"e[-+]?[0-9]+[,}\]]")
+_WHOLE_FLOAT = re.compile(rb"\.0[,}\]]")
+_EXPONENT = re.compile(rb"0e[-+]?0+[,}\]]")
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def encode(value: Any) -> str:
     try:
-        text = orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
+        data = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
     except orjson.JSONEncodeError:
-        text = ""
-    if not text or _WHOLE_FLOAT.search(text) or _EXPONENT.search(text):
-        text = _encode_slowly(value)
+        data = b""
+    is_alike = data and not (_WHOLE_FLOAT.search(data) or _EXPONENT.search(data.translate(_DIGITS_AS_ZERO)))
+    text = data.decode() if is_alike else _encode_slowly(value)
     for character in _ESCAPED:
         if character in text:
             text = text.replace(character, f"\\u{ord(character):04x}")

@@ -21,7 +21,7 @@ from kube_rehearse.server.builtin.checks import (
     since,
     unique,
 )
-from kube_rehearse.server.builtin.metadata import ANNOTATIONS
+from kube_rehearse.server.builtin.metadata import check_annotation_map
 from kube_rehearse.server.builtin.pods import affinity, containers, references, resources, security, volumes
 from kube_rehearse.server.builtin.pods.annotations import check_annotations
 from kube_rehearse.server.builtin.review import Check, Review
@@ -112,7 +112,7 @@ _RULES = (
     _names_fit_policies,
 )
 
-TEMPLATE_METADATA = shape({"labels": formats.LABELS, "annotations": ANNOTATIONS})
+TEMPLATE_METADATA = shape({"labels": formats.LABELS, "annotations": check_annotation_map})
 ALWAYS_RUNNING: dict[str, Check] = {
     "restartPolicy": one_of("Always"),
     "activeDeadlineSeconds": forbidden("cannot be set in a workload whose pods run for ever"),

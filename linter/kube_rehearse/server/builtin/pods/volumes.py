@@ -20,7 +20,7 @@ from kube_rehearse.server.builtin.checks import (
     since,
     unique,
 )
-from kube_rehearse.server.builtin.metadata import ANNOTATIONS
+from kube_rehearse.server.builtin.metadata import check_annotation_map
 from kube_rehearse.server.builtin.pods.claims import CLAIM_SPEC
 from kube_rehearse.server.builtin.pods.environment import (
     FILE_FIELD_REFERENCE,
@@ -125,7 +125,7 @@ def _has_only_labels_and_annotations(metadata: Json, path: FieldPath, review: Re
 
 
 CLAIM_METADATA = shape(
-    {"labels": formats.LABELS, "annotations": ANNOTATIONS}, _has_only_labels_and_annotations
+    {"labels": formats.LABELS, "annotations": check_annotation_map}, _has_only_labels_and_annotations
 )
 _is_host_and_port = formats.matcher(r"(?:\[[^\[\]]*\]|[^:\[\]]*):[^:\[\]]*")
 CSI_DRIVER_NAME = all_of(
