@@ -70,6 +70,8 @@ def rows(work, fleet, large):
         "with a snapshot": Row(
             check(after, "--snapshot", snapshot_of(before, work / "s.json")), "kubeconform"
         ),
+        "offline, server-side": Row(check(after, "--offline", "--server-side"), "kubeconform"),
+        "offline, Helm 4": Row(check(after, "--offline", "--applier", "helm4"), "kubeconform"),
         "kubeconform, one file": Row([*peer, one]),
         "one file, with a base": Row(
             check(one, "--base", before / one.relative_to(after)), "kubeconform, one file"
