@@ -30,6 +30,12 @@ def test_what_a_failing_copy_leaves_is_the_callers(failure):
     assert results == [None, None, None, 3, 4]
 
 
+def test_what_does_not_fit_the_shared_memory_is_the_callers(monkeypatch):
+    monkeypatch.setattr(second_core, "_ROOM", 2500)
+    with copy_does_everything():
+        assert results_of(lambda _: "x" * 1000, 4) == [None, None, "x" * 1000, "x" * 1000]
+
+
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 def test_the_caller_does_not_wait_and_an_interrupt_ends_the_copy(monkeypatch):
     monkeypatch.setattr(second_core, "_has_spare_core", lambda: True)

@@ -57,19 +57,23 @@ def _has_spare_core() -> bool:
 
 
 class _Copy(Generic[Item, Result]):
-    """It appends a batch's results to shared memory, and then notes where they are."""
+    """It appends a batch's results to shared memory, and then notes where they are.
+
+    A checksum tells a finished batch, as some processors show writes to other cores out of order.
+    """
 
     def __init__(
         self, work: Callable[[Item], Result | None], items: Sequence[Item], stack: ExitStack
     ) -> None:
         import mmap
         import pickle
+        import zlib
 
-        self._dump, self._loads = pickle.dump, pickle.loads
+        self._dumps, self._loads, self._checksum = pickle.dumps, pickle.loads, zlib.crc32
         self._size = -(-len(items) // _BATCHES)
         self._batches = [items[start : start + self._size] for start in range(0, len(items), self._size)]
-        self._starts, self._ends, self._reached = (
-            memoryview(mmap.mmap(-1, 8 * count)).cast("q") for count in (_BATCHES, _BATCHES, 1)
+        self._starts, self._ends, self._checksums, self._reached = (
+            memoryview(mmap.mmap(-1, 8 * count)).cast("q") for count in (_BATCHES, _BATCHES, _BATCHES, 1)
         )
         self._shared = stack.enter_context(mmap.mmap(-1, _ROOM))
         self._number = -1
@@ -92,17 +96,19 @@ class _Copy(Generic[Item, Result]):
     def _results_of(self, number: int) -> list[Result | None]:
         # The caller would also be at the next batch before the copy was done with it.
         self._reached[0] = number + 2
-        if not (end := self._ends[number]):
+        data = self._shared[self._starts[number] : self._ends[number]]
+        if not data or self._checksum(data) != self._checksums[number]:
             return []
-        results: list[Result | None] = self._loads(self._shared[self._starts[number] : end])
+        results: list[Result | None] = self._loads(data)
         return results
 
     def _work_ahead(self, work: Callable[[Item], Result | None], caller: int) -> NoReturn:
         try:
             for number in sorted(range(len(self._batches)), key=lambda n: (n // _STRETCH, -n)):
                 if number >= self._reached[0] and os.getppid() == caller:
-                    self._starts[number] = self._shared.tell()
-                    self._dump(list(map(work, self._batches[number])), self._shared, -1)
+                    data = self._dumps(list(map(work, self._batches[number])), -1)
+                    self._starts[number], self._checksums[number] = self._shared.tell(), self._checksum(data)
+                    self._shared.write(data)
                     self._ends[number] = self._shared.tell()
         finally:
             os._exit(0)
