@@ -246,9 +246,7 @@ class ApiServer:
         elif self.state.covers(object_id) or self.state.basis is Basis.BASE:
             outcome = Outcome(Action.CREATE, None, new)
         else:
-            outcome = Outcome(
-                Action.UNKNOWN, None, new, (), False, verdicts.why_not_known(self.state, object_id)
-            )
+            outcome = Outcome(Action.UNKNOWN, None, new, why=verdicts.why_not_known(self.state, object_id))
         if not refusals:
             return outcome
         caveat = next((refusal.caveat for refusal in refusals if refusal.force is Force.POSSIBLE), None)

@@ -26,13 +26,15 @@ class Stamp(NamedTuple):
 
 def what_stamp(place: str, name: str, value: object) -> str | None:
     """What kind of stamp this is, if any."""
-    return _what_stamp(name, place == "env", value[:200], type(value)) if isinstance(value, str) else None
+    if isinstance(value, Unknown):
+        return next((pattern.what for pattern in _patterns_for(name, place == "env") if pattern.name), None)
+    return _what_text(name, place == "env", value[:200]) if isinstance(value, str) else None
 
 
 @lru_cache(maxsize=4096)
-def _what_stamp(name: str, in_env: bool, value: str, kind: type) -> str | None:
+def _what_text(name: str, in_env: bool, text: str) -> str | None:
     for pattern in _patterns_for(name, in_env):
-        if pattern.name if issubclass(kind, Unknown) else _compiled(pattern.value).fullmatch(value):
+        if _compiled(pattern.value).fullmatch(text):
             return pattern.what
     return None
 

@@ -137,7 +137,7 @@ class Admission:
         return answer
 
     def _match(self, route: Route, context: Context) -> tuple[list[Webhook], bool]:
-        """The webhooks whose rules match, and whether a policy's do."""
+        """Works out and notes the webhooks whose rules match, and whether a policy's do."""
 
         def matches(spec: Json, key: str) -> bool:
             return rules_match(

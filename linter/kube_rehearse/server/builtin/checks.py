@@ -249,8 +249,3 @@ def either(words: Iterable[str]) -> str:
 
 def byte_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode(errors="replace"))
-
-
-def is_surely_within(texts: Iterable[str], most_bytes: int) -> bool:
-    """A quick yes, as no character takes more than four bytes."""
-    return 4 * sum(map(len, texts)) <= most_bytes

@@ -6,13 +6,7 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.values import Json, Unknown, dig_list
 from kube_rehearse.server.builtin import formats
-from kube_rehearse.server.builtin.checks import (
-    all_of,
-    byte_length,
-    each,
-    holds,
-    shape,
-)
+from kube_rehearse.server.builtin.checks import all_of, byte_length, each, holds, shape
 from kube_rehearse.server.builtin.decoding import decode_as
 from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.context import Context

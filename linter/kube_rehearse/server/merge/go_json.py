@@ -12,12 +12,13 @@ _ESCAPED = "<>&\u2028\u2029"
 _WHOLE_FLOAT = re.compile(rb"\.0[,}\]]")
 _EXPONENT = re.compile(rb"0e[-+]?0+[,}\]]")
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+"""So that the search for an exponent starts with plain text, which is far quicker."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def encode(value: Any) -> str:
     try:
-        data = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+        data = _sorted_json(value)
     except orjson.JSONEncodeError:
         data = b""
     is_alike = data and not (_WHOLE_FLOAT.search(data) or _EXPONENT.search(data.translate(_DIGITS_AS_ZERO)))
@@ -33,11 +34,13 @@ def same(left: Any, right: Any) -> bool:
     return left is right or (left == right and (_written_alike(left, right) or _booleans_agree(left, right)))
 
 
+def _sorted_json(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+
+
 def _written_alike(left: Any, right: Any) -> bool:
     try:
-        return orjson.dumps(left, option=orjson.OPT_SORT_KEYS) == orjson.dumps(
-            right, option=orjson.OPT_SORT_KEYS
-        )
+        return _sorted_json(left) == _sorted_json(right)
     except orjson.JSONEncodeError:
         return False
 

@@ -8,7 +8,7 @@ from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, Unknown, dig_map
 from kube_rehearse.server.builtin import formats
-from kube_rehearse.server.builtin.checks import byte_length, either, entries, is_surely_within, shape
+from kube_rehearse.server.builtin.checks import byte_length, either, entries, shape
 from kube_rehearse.server.builtin.empty_maps import refuse_if_changed, without_empty
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Review
@@ -51,7 +51,8 @@ def _decoded_length(encoded: str) -> int:
 
 
 def _data_fits(body: Json, _path: FieldPath, review: Review) -> None:
-    if "binaryData" not in body and is_surely_within(dig_map(body, "data").values(), DATA_LIMIT):
+    # A quick yes, as no character takes more than four bytes.
+    if "binaryData" not in body and 4 * sum(map(len, dig_map(body, "data").values())) <= DATA_LIMIT:
         return
     measures = {
         "data": _decoded_length if body["kind"] == "Secret" else byte_length,
