@@ -1,11 +1,9 @@
 """A YAML or JSON file of ours, checked against its JSON Schema, whose faults have a line."""
 
+import json
 from contextlib import suppress
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
-
-import orjson
 
 import kube_rehearse_schemas
 from kube_rehearse.manifests.origins import TextOrigin
@@ -41,7 +39,7 @@ class CheckedDocument:
         stated = self.value.get("format")
         if isinstance(stated, int) and stated > FORMAT:
             raise self.fault(("format",), f"{stated} needs a newer kubectl-rehearse")
-        self._check(orjson.loads(Path(kube_rehearse_schemas.__file__).with_name(schema_name).read_bytes()))
+        self._check(json.loads(Path(kube_rehearse_schemas.__file__).with_name(schema_name).read_bytes()))
 
     def locate(self, path: FieldPath) -> Location:
         document = next(
@@ -69,6 +67,8 @@ class CheckedDocument:
 
 
 def did_you_mean(word: str, choices: Any) -> str:
+    from difflib import get_close_matches
+
     close = get_close_matches(word, list(choices), 1)
     return f"; did you mean {close[0]}?" if close else ""
 

@@ -21,6 +21,7 @@ from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.targets import ApplyOptions, InputOptions, Target
 from kube_rehearse.model.values import Json
 from kube_rehearse.progress import show_progress
+from kube_rehearse.server.builtin.kinds import load_common_kinds
 
 # It reads what the other rules' findings left unused, and so runs after them.
 _LAST_RULE = "unused-ignore"
@@ -48,6 +49,7 @@ def rehearse_target(
     application = load_application(target.input, target.apply)
     show_progress("Reading the cluster state")
     source = readers.open_state(target, application)
+    load_common_kinds(source.outline.version)
     show_progress("Reading the manifests")
     loaded = readers.load_input(target.input, target.apply, application, source.outline)
     if not loaded.manifests and not loaded.first_error:
