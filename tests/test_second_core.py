@@ -39,7 +39,6 @@ def test_what_does_not_fit_the_shared_memory_is_the_callers(monkeypatch):
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 def test_the_caller_does_not_wait_and_an_interrupt_ends_the_copy(monkeypatch):
     monkeypatch.setattr(second_core, "_has_spare_core", lambda: True)
-    monkeypatch.setattr(second_core, "_may_fork", False)
     reader, writer = os.pipe()
 
     def hang(_item):

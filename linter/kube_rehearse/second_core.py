@@ -22,12 +22,23 @@ _STRETCH = 32
 the copy moves on to the next stretch, while the caller takes its results."""
 
 _may_fork = False
+_is_at_work = False
 
 
-def allow_forking(allowed: bool = True) -> None:
+def allow_forking() -> None:
     """For a program that owns its process: a library must not fork its host."""
     global _may_fork
-    _may_fork = allowed
+    _may_fork = True
+
+
+def is_at_work() -> bool:
+    """Whether there is a copy. There is one at a time."""
+    return _is_at_work
+
+
+def _note_work(is_at_work: bool) -> None:
+    global _is_at_work
+    _is_at_work = is_at_work
 
 
 @contextmanager
@@ -40,9 +51,9 @@ def worked_ahead(
     """
     with ExitStack() as stack:
         copy = None
-        if pays and len(items) > 1 and _has_spare_core():
-            allow_forking(False)
-            stack.callback(allow_forking)
+        if pays and len(items) > 1 and not _is_at_work and _has_spare_core():
+            _note_work(True)
+            stack.callback(_note_work, False)
             with suppress(OSError):
                 copy = _Copy(work, items, stack)
         yield copy.result_at if copy else lambda _index: None

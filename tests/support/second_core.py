@@ -31,8 +31,7 @@ def copy_does_everything():
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
         # The test runner's own thread holds no lock that the copy needs.
         warnings.filterwarnings("ignore", "This process .* is multi-threaded")
-        patch.setattr(second_core, "_may_fork", True)
-        patch.setattr(second_core, "_has_spare_core", lambda: second_core._may_fork)
+        patch.setattr(second_core, "_has_spare_core", lambda: True)
         patch.setattr(second_core._Copy, "__init__", start_and_wait)
         patch.setattr(second_core._Copy, "result_at", noted_result_at)
         patch.setattr(foresight, "MANY_REQUESTS", 0)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
+from kube_rehearse import second_core
 from kube_rehearse.engine.findings import find
 from kube_rehearse.engine.inputs import load_application, load_input
 from kube_rehearse.engine.registry import applier_named
@@ -49,7 +50,8 @@ def rehearse_target(
     application = load_application(target.input, target.apply)
     show_progress("Reading the cluster state")
     source = readers.open_state(target, application)
-    load_common_kinds(source.outline.version)
+    if second_core.is_at_work():  # so the input is large, and its writes will be shared out too
+        load_common_kinds(source.outline.version)
     show_progress("Reading the manifests")
     loaded = readers.load_input(target.input, target.apply, application, source.outline)
     if not loaded.manifests and not loaded.first_error:
