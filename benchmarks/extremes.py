@@ -7,7 +7,7 @@ import struct
 import zlib
 
 from kube_rehearse.manifests.syntax.writing import yaml_document
-from tests.support.manifests import config_map, deployment
+from tests.support.manifests import config_map, deployment, service
 from tests.support.records import helm_record
 
 OFFLINE = ("-f", "new.yaml", "--offline")
@@ -118,15 +118,6 @@ def with_pod(**spec):
     body = deployment()
     body["spec"]["template"]["spec"] |= spec
     return body
-
-
-def service(name, ports, **spec):
-    return {
-        "apiVersion": "v1",
-        "kind": "Service",
-        "metadata": {"name": name},
-        "spec": {"ports": ports, **spec},
-    }
 
 
 def stored(body, manager, fields):

@@ -19,7 +19,7 @@ from kube_rehearse.manifests.syntax.writing import yaml_document
 from kube_rehearse.server.builtin import checks, decoding
 from kube_rehearse.server.merge import go_json, strategic
 from tests.support.cli import rehearse
-from tests.support.manifests import config_map, deployment, write
+from tests.support.manifests import config_map, deployment, service, write
 from tests.support.programs import kubernetes_program
 from tests.support.scenarios import FIXTURES, all_scenarios, dump_flags
 from tests.support.second_core import copy_does_everything
@@ -88,11 +88,6 @@ def test_scenarios_mixed_shuffled_and_spoilt(tmp_path_factory, data):
     assert_same_answer(arguments, folder, folder)
 
 
-def service(name, **port):
-    spec = {"type": "NodePort" if port else "ClusterIP", "ports": [{"port": 80, **port}]}
-    return {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}
-
-
 def pod(name, **spec):
     spec = {"containers": [{"name": "main", "image": "example.com/web:1"}], **spec}
     return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
@@ -108,7 +103,7 @@ NAMESPACE = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop
     [
         ([deployment("a"), deployment("b", image=""), config_map("a")], 3),
         ([config_map("a"), config_map("a", {"c": "d"}), config_map("b")], 1),
-        ([service("a", nodePort=30001), service("b", nodePort=30001)], 0),
+        ([service(name, [{"port": 80, "nodePort": 30001}], type="NodePort") for name in "ab"], 0),
         ([pod("a", serviceAccountName="robot"), ACCOUNT, pod("b", serviceAccountName="robot")], 1),
         ([config_map("a", namespace="shop"), NAMESPACE, config_map("b", namespace="shop")], 2),
     ],

@@ -29,6 +29,15 @@ def deployment(
     }
 
 
+def service(name, ports, **spec):
+    return {
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {"name": name},
+        "spec": {"ports": ports, **spec},
+    }
+
+
 def write(path, *objects):
     """One field to a line, so that each has a position of its own."""
     path.parent.mkdir(parents=True, exist_ok=True)

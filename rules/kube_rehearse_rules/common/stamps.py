@@ -10,8 +10,6 @@ from kube_rehearse.model.values import Json, Unknown, dig_list, dig_map, dig_tex
 from kube_rehearse.model.workloads import TEMPLATE, template_of
 from kube_rehearse_schemas.stamps import NEVER_STAMPS, RANDOM_LOOKING, STAMPS, StampPattern
 
-_compiled = cache(re.compile)
-
 
 class Stamp(NamedTuple):
     path: FieldPath
@@ -34,7 +32,7 @@ def what_stamp(place: str, name: str, value: object) -> str | None:
 @lru_cache(maxsize=4096)
 def _what_text(name: str, in_env: bool, text: str) -> str | None:
     for pattern in _patterns_for(name, in_env):
-        if _compiled(pattern.value).fullmatch(text):
+        if re.fullmatch(pattern.value, text):
             return pattern.what
     return None
 

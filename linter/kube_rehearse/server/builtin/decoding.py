@@ -117,7 +117,8 @@ class _Struct:
         if _has_key(decoding.stored, key):
             return field
         if item is not None:
-            _reader(self._properties[key], self._version)(item, (*path, key), decoding)
+            read, _ = field
+            read(item, (*path, key), decoding)
         return None
 
     def _field(self, key: str) -> _Field:

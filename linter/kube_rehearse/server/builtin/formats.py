@@ -66,9 +66,7 @@ PATH_SEGMENT = holds(
 _QUALIFIED = f"at most 63 letters, digits, '-', '_' and '.', {_ENDS}, after an optional domain and '/'"
 QUALIFIED_NAME = holds(is_qualified_name, f"must be {_QUALIFIED}")
 LABEL_KEY = holds(is_qualified_name, f"must have a key of {_QUALIFIED}")
-ANNOTATION_KEY = holds(
-    lru_cache(maxsize=1024)(lambda key: is_qualified_name(key.lower())), f"must have a key of {_QUALIFIED}"
-)
+ANNOTATION_KEY = holds(lambda key: is_qualified_name(key.lower()), f"must have a key of {_QUALIFIED}")
 LABEL_VALUE = holds(is_label_value, f"must be at most 63 letters, digits, '-', '_' and '.', {_ENDS}")
 LABELS = entries(LABEL_KEY, LABEL_VALUE)
 CONFIG_KEY = holds(is_config_key, "must be a key of at most 253 letters, digits, '-', '_' and '.'")

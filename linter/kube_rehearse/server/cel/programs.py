@@ -31,7 +31,7 @@ class Unsupported(NamedTuple):
 
 
 PAST_A_LIMIT = Unsupported("cost too much")
-_CANNOT_RUN = Unsupported("our evaluator cannot run")
+CANNOT_RUN = Unsupported("our evaluator cannot run")
 
 
 class _Program(NamedTuple):
@@ -55,14 +55,14 @@ def evaluate(expression: str, variables: Json, size: Size) -> Any:
         result = program.compiled.eval(data=variables)
         value = result.plain_value()
     except (RuntimeError, UnicodeError) as error:
-        return PAST_A_LIMIT if "budget" in str(error) else _CANNOT_RUN
+        return PAST_A_LIMIT if "budget" in str(error) else CANNOT_RUN
     if not isinstance(value, str) or result.type().name() != "ERROR":
         return value
     # Only Go reads microseconds with a Greek letter.
     if "Duration conversion" in value and not re.search("[µμ]", f"{expression}{variables}"):
         return Failure("not a duration")
     shared = _SHARED_ERROR.match(value)
-    return Failure("".join(shared.groups(""))) if shared else _CANNOT_RUN
+    return Failure("".join(shared.groups(""))) if shared else CANNOT_RUN
 
 
 def syntax_error(expression: str) -> str:

@@ -9,7 +9,7 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, dig, holds_unknown
 from kube_rehearse.server.cel.allowance import TOO_COSTLY, check_time
 from kube_rehearse.server.cel.cost import code_of, size_of
-from kube_rehearse.server.cel.programs import PAST_A_LIMIT, Failure, Unsupported, evaluate
+from kube_rehearse.server.cel.programs import CANNOT_RUN, PAST_A_LIMIT, Failure, Unsupported, evaluate
 from kube_rehearse.server.custom.cel_values import cel_value
 from kube_rehearse.server.custom.correlation import ABSENT, Place, places_with
 from kube_rehearse.server.custom.memo import per_schema
@@ -72,7 +72,7 @@ def _results(place: Place) -> Iterator[tuple[Json, Any]]:
             if result is False and _HANGS_ON_ORDER.search(code_of(expression)):
                 result = Unsupported("compare or join sets")
         if not isinstance(result, bool | Failure | Unsupported):
-            result = Unsupported("our evaluator cannot run")
+            result = CANNOT_RUN
         yield rule, result
 
 
