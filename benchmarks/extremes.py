@@ -7,7 +7,7 @@ import struct
 import zlib
 
 from kube_rehearse.manifests.syntax.writing import yaml_document
-from tests.support.manifests import config_map, deployment, service
+from tests.support.manifests import config_map, deployment, service, webhook_configuration
 from tests.support.records import helm_record
 
 OFFLINE = ("-f", "new.yaml", "--offline")
@@ -168,6 +168,26 @@ def node_ports(first, size):
     return [service("a", ports, type="NodePort")]
 
 
+def operators(size, selecting):
+    """Each brings a backend, a webhook and a ConfigMap. `selecting` says what the webhook intercepts."""
+    for name in named("o", size // 4):
+        yield service(name, [{"port": 443}], selector={"app": name})
+        yield deployment(name)
+        yield webhook_configuration(name, **selecting(name))
+        yield config_map(name, labels={"app": name})
+
+
+def policies(size):
+    for name in named("p", size // 3):
+        head = {"apiVersion": "admissionregistration.k8s.io/v1", "metadata": {"name": name}}
+        rules = webhook_configuration(name, resources=[name])["webhooks"][0]["rules"]
+        spec = {"matchConstraints": {"resourceRules": rules}, "validations": [{"expression": "true"}]}
+        yield {**head, "kind": "ValidatingAdmissionPolicy", "spec": spec}
+        spec = {"policyName": name, "validationActions": ["Deny"]}
+        yield {**head, "kind": "ValidatingAdmissionPolicyBinding", "spec": spec}
+        yield config_map(name)
+
+
 def keys(size, value):
     return [config_map(data=dict.fromkeys(named("a", size), value))]
 
@@ -206,6 +226,12 @@ LARGE = {
     "Services with an address": lambda f, n: objects(
         f, [service(f"s{p}", [{"port": 80}], clusterIP=f"10.0.{p // 250}.{p % 250 + 1}") for p in range(n)]
     ),
+    "webhooks, each for a resource": lambda f, n: objects(f, operators(n, lambda o: {"resources": [o]})),
+    "webhooks, each for a label": lambda f, n: objects(
+        f, operators(n, lambda o: {"objectSelector": {"matchLabels": {"app": o}}})
+    ),
+    "webhooks for everything": lambda f, n: objects(f, operators(n // 10, lambda o: {})),
+    "admission policies": lambda f, n: objects(f, policies(n)),
     "Helm hooks": lambda f, n: (
         *objects(f, annotated(n, "helm.sh/hook-weight", **{"helm.sh/hook": "pre-install"})),
         *HELM,

@@ -38,6 +38,25 @@ def service(name, ports, **spec):
     }
 
 
+def webhook_configuration(name, *, resources=("*",), kind="Validating", **settings):
+    """Its backend is the Service of the same name."""
+    rule = {"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["*"], "resources": list(resources)}
+    webhook = {
+        "name": f"{name}.example.com",
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
+        "clientConfig": {"service": {"name": name, "namespace": "default"}},
+        "rules": [rule],
+        **settings,
+    }
+    return {
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": f"{kind}WebhookConfiguration",
+        "metadata": {"name": name},
+        "webhooks": [webhook],
+    }
+
+
 def write(path, *objects):
     """One field to a line, so that each has a position of its own."""
     path.parent.mkdir(parents=True, exist_ok=True)

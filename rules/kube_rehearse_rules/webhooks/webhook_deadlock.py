@@ -1,6 +1,5 @@
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, partial
 
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import SECRET, ObjectId, Resource, metadata_of
@@ -14,7 +13,7 @@ from kube_rehearse.model.workloads import DEPLOYMENT, ROLLING_KINDS, template_of
 from kube_rehearse.server.admission.backends import is_behind, workloads_behind
 from kube_rehearse.server.admission.webhooks import (
     Webhook,
-    rules_match,
+    intercepts_kind,
     selects_namespace,
     selects_object,
     webhooks_in,
@@ -48,7 +47,6 @@ def webhook_deadlock(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step, refusal in rehearsal.refused(Reason.WEBHOOK_NOT_READY):
         if refusal.new and _is_part_of_backend(step, refusal.new, rehearsal):
             blocked[refusal.culprit, refusal.party].append(step)
-    backends = cache(partial(workloads_behind, state))
     for webhook in webhooks_in(state):
         if own := blocked[webhook.configuration, webhook.name]:
             yield _problem(
@@ -59,7 +57,7 @@ def webhook_deadlock(rehearsal: Rehearsal) -> Iterator[Problem]:
             and webhook.service
             and selects_namespace(webhook, webhook.service.namespace or "", state)
         ):
-            for workload_id, workload in backends(webhook.service).items():
+            for workload_id, workload in workloads_behind(state, webhook.service).items():
                 needed = _made_later(workload_id, workload, state)
                 caught = next(
                     (kind for kind, made in needed if _intercepts(webhook, kind, made, workload_id, state)),
@@ -106,10 +104,8 @@ def _intercepts(
     webhook: Webhook, resource: Resource, made: Json, owner: ObjectId, state: ClusterState
 ) -> bool:
     version, made_id = nearest_version(state.version), ObjectId(*resource.group_kind, owner.namespace, "")
-    rules, policy = dig_maps(webhook.spec, "rules"), webhook.spec.get("matchPolicy")
     if not (
-        rules_match(rules, policy, resource, "CREATE", version)
-        and selects_object(webhook, made_id, made, None)
+        intercepts_kind(webhook, resource, "CREATE", version) and selects_object(webhook, made_id, made, None)
     ):
         return False
     if not (conditions := dig_maps(webhook.spec, "matchConditions")):

@@ -62,7 +62,7 @@ def recreate(
     created = create()._replace(before=old)
     if created.action is Action.REJECT:
         if restore:
-            server.state.put(request.id, old)
+            server.commit(request.id, Outcome(Action.UNCHANGED, old, old))
         return created, grounds
     restarts = request.id.group_kind in ROLLING_KINDS and dig(old, *TEMPLATE) != dig(created.after, *TEMPLATE)
     action = Action.UPDATE if created.action is Action.CREATE else created.action

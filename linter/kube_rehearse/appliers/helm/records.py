@@ -15,7 +15,7 @@ from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.releases import ReleaseRecord
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import dig_text
-from kube_rehearse.server.context import Request
+from kube_rehearse.server.context import Outcome, Request
 
 _SECRETS = Resource("", "v1", "Secret", "secrets", namespaced=True)
 # We compress the objects as JSON and Helm compresses their text, so the sizes differ a little.
@@ -102,7 +102,7 @@ def _send(run: Run, record_id: ObjectId) -> None:
     if run.stopped_because and run.server.state.lacks(namespace_id):
         # One finding says so. The search for other problems goes on as if the Namespace were there.
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace_id.name}}
-        run.server.state.put(namespace_id, namespace)
+        run.server.commit(namespace_id, Outcome(Action.CREATE, None, namespace))
 
 
 def _size_refusal(run: Run, parts: Parts, record_id: ObjectId) -> Refusal | None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kube_rehearse.model.objects import SERVICE, ObjectId, id_of, labels_of
+from kube_rehearse.model.selectors import Label, label_pairs
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.values import Json, Unknown, dig, dig_list, dig_map, dig_maps, dig_text
 from kube_rehearse.model.workloads import ROLLING_KINDS, keeps_a_pod_while_rolling, pod_labels_of
@@ -48,9 +49,19 @@ def workloads_behind(state: ClusterState, service_id: ObjectId) -> dict[ObjectId
     return {
         workload_id: workload
         for kind in ROLLING_KINDS
-        for workload_id, workload in state.of_kind(kind).items()
-        if workload_id.namespace == service_id.namespace and is_behind(service, workload)
+        for workload_id in state.holders(kind, _pod_labels, _needed_label(service))
+        if workload_id.namespace == service_id.namespace
+        and is_behind(service, workload := state.of_kind(kind)[workload_id])
     }
+
+
+def _pod_labels(workload: Json | None) -> list[Label]:
+    return label_pairs(pod_labels_of(workload))
+
+
+def _needed_label(service: Json | None) -> Label | None:
+    """One that every pod behind it has."""
+    return next(iter(label_pairs(dig_map(service, "spec", "selector"))), None)
 
 
 class Backends:
@@ -58,23 +69,24 @@ class Backends:
         self._initial, self._state, self._upcoming = initial, state, upcoming
         self._pending: dict[ObjectId, Outcome] = {}
         self._awaited: set[ObjectId] = set()
-        self._health: dict[str | None, dict[ObjectId, Health]] = defaultdict(dict)
+        self._health: dict[ObjectId, Health] = {}
+        self._selecting: dict[tuple[str | None, Label | None], set[ObjectId]] = defaultdict(set)
+        """The Services whose health was asked for, by their namespace and a label that they select."""
         self.revision = 0
         """Goes up whenever an answer that `health` has given may have changed."""
 
     def observe(self, object_id: ObjectId, outcome: Outcome) -> None:
         """Take note of a written Service or workload."""
         self._pending[object_id] = outcome
-        if not (known := self._health.get(object_id.namespace)):
+        if not self._health:
             return
         if object_id.group_kind == SERVICE:
-            stale = [object_id] if object_id in known else []
+            touched = [object_id]
         else:
-            workloads = [body for body in (outcome.before, outcome.after) if body]
-            stale = [key for key in known if any(is_behind(self._state.get(key), body) for body in workloads)]
-        for service_id in stale:
-            del known[service_id]
-        self.revision += bool(stale)
+            labels = _pod_labels(outcome.before) + _pod_labels(outcome.after)
+            touched = [key for one in labels for key in self._selecting.pop((object_id.namespace, one), ())]
+        for service_id in touched:
+            self.revision += self._health.pop(service_id, None) is not None
 
     def settle(self) -> None:
         """A wait for health ends only when the workloads written so far are ready."""
@@ -86,10 +98,10 @@ class Backends:
     def health(self, service_id: ObjectId | None) -> Health:
         if service_id is None:
             return Health(Status.UP)
-        known = self._health[service_id.namespace]
-        if service_id not in known:
-            known[service_id] = self._examine(service_id)
-        return known[service_id]
+        if service_id not in self._health:
+            self._health[service_id] = self._examine(service_id)
+            self._selecting[service_id.namespace, _needed_label(self._state.get(service_id))].add(service_id)
+        return self._health[service_id]
 
     def _examine(self, service_id: ObjectId) -> Health:
         service = self._state.get(service_id)
@@ -105,7 +117,8 @@ class Backends:
         if ready is False:
             return Health(Status.DOWN, f"{service_id} has no ready endpoint")
         arriving = [key for key in running if key in self._pending and self._pending[key].before is None]
-        if arriving or (not workloads and any(is_behind(service, body) for body in self._upcoming_workloads)):
+        upcoming = () if workloads else self._upcoming_workloads.get(_needed_label(service), ())
+        if arriving or any(is_behind(service, body) for body in upcoming):
             return Health(Status.STARTING, f"the pods behind {service_id} arrive in the same apply")
         return Health(Status.UP if self._state.basis is Basis.BASE else Status.UNKNOWN)
 
@@ -145,8 +158,12 @@ class Backends:
         return False if initial.covers(Scope(*ENDPOINT_SLICE, service_id.namespace)) else None
 
     @cached_property
-    def _upcoming_workloads(self) -> list[Json]:
-        return [body for body in self._upcoming if id_of(body).group_kind in ROLLING_KINDS]
+    def _upcoming_workloads(self) -> dict[Label | None, list[Json]]:
+        by_label: dict[Label | None, list[Json]] = defaultdict(list)
+        for body in self._upcoming:
+            for label in _pod_labels(body) if id_of(body).group_kind in ROLLING_KINDS else ():
+                by_label[label].append(body)
+        return by_label
 
     @cached_property
     def _upcoming_services(self) -> set[str]:

@@ -1,15 +1,23 @@
-"""What the webhooks make of one operation on one resource, in the namespaces that they select alike.
+"""What the webhooks make of the writes that their rules and selectors cannot tell apart.
 
-Objects whose selected labels agree get the same answer, so many webhooks cost little more than one.
+All of those get one answer, so many webhooks cost little more than one.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
-from kube_rehearse.model.objects import ObjectId, labels_of
+from kube_rehearse.model.objects import labels_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.values import Json, dig_maps
 from kube_rehearse.server.admission.backends import Backends, Status
-from kube_rehearse.server.admission.webhooks import Webhook, selects_object
+from kube_rehearse.server.admission.directory import Directory
+from kube_rehearse.server.admission.webhooks import (
+    Webhook,
+    intercepts_kind,
+    namespace_labels,
+    selects_namespace,
+    selects_object,
+)
 from kube_rehearse.server.cel.conditions import conditions_hold
 from kube_rehearse.server.context import Context
 
@@ -33,17 +41,23 @@ class Answer(NamedTuple):
 
 
 class Gate:
-    def __init__(self, operation: str, calls: tuple[Call, ...], backends: Backends) -> None:
-        self._operation, self._calls, self._backends = operation, calls, backends
-        self._selected_labels = {key for call in calls for key in call.webhook.selected_labels}
-        self._answers: dict[tuple[object, ...], tuple[list[Call], Answer]] = {}
+    def __init__(self, operation: str, directory: Directory, backends: Backends) -> None:
+        self._operation, self._directory, self._backends = operation, directory, backends
+        self._matched: dict[Webhook, Call | None] = {}
+        self._calls: list[Call] = []
+        self._conditional: list[Call] = []
+        self._answer = Answer()
+        self._directory_seen = self._backends_seen = -1
 
     def answer(self, new: Json | None, old: Json | None, context: Context) -> Answer:
-        key = (self._backends.revision, self._relevant(new), self._relevant(old))
-        if key not in self._answers:
-            self._answers[key] = self._select(context.id, new, old)
-        conditional, answer = self._answers[key]
-        for call in conditional:
+        if self._directory_seen != self._directory.revision:
+            self._select(new, old, context)
+            self._directory_seen, self._backends_seen = self._directory.revision, -1
+        if self._backends_seen != self._backends.revision:
+            self._answer = reduce(self._extended, self._calls, Answer())
+            self._backends_seen = self._backends.revision
+        answer = self._answer
+        for call in self._conditional:
             if self._extended(answer, call) != answer:
                 conditions = dig_maps(call.webhook.spec, "matchConditions")
                 hold = conditions_hold(
@@ -53,24 +67,26 @@ class Gate:
                     answer = self._extended(answer, call._replace(sure=call.sure and hold is True))
         return answer
 
-    def _relevant(self, body: Json | None) -> object:
-        if not body:
-            return None
-        labels = labels_of(body)
-        selected = self._selected_labels.intersection(labels)
-        return repr(sorted((key, labels[key]) for key in selected)) if selected else ""
+    def _select(self, new: Json | None, old: Json | None, context: Context) -> None:
+        namespace = context.id.namespace
+        around = None if namespace is None else namespace_labels(namespace, context.state)
+        self._calls, self._conditional = [], []
+        for webhook in self._directory.for_write(context.resource, around, labels_of(new), labels_of(old)):
+            if webhook not in self._matched:
+                self._matched[webhook] = self._match(webhook, new, old, context)
+            if call := self._matched[webhook]:
+                (self._conditional if webhook.spec.get("matchConditions") else self._calls).append(call)
 
-    def _select(self, object_id: ObjectId, new: Json | None, old: Json | None) -> tuple[list[Call], Answer]:
-        """The calls that hang on match conditions, and the answer of the others."""
-        conditional, answer = [], Answer()
-        for call in self._calls:
-            if not selects_object(call.webhook, object_id, new, old):
-                continue
-            if call.webhook.spec.get("matchConditions"):
-                conditional.append(call)
-            else:
-                answer = self._extended(answer, call)
-        return conditional, answer
+    def _match(self, webhook: Webhook, new: Json | None, old: Json | None, context: Context) -> Call | None:
+        namespace = context.id.namespace
+        selected = namespace is None or selects_namespace(webhook, namespace, context.state)
+        if (
+            selected is False
+            or not selects_object(webhook, context.id, new, old)
+            or not intercepts_kind(webhook, context.resource, self._operation, context.version)
+        ):
+            return None
+        return Call(webhook, self._directory.is_installed(webhook), selected is True)
 
     def _extended(self, answer: Answer, call: Call) -> Answer:
         refusals, reaches_a_backend, mutator = answer

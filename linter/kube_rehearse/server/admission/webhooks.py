@@ -13,6 +13,7 @@ ADMISSION_GROUP = "admissionregistration.k8s.io"
 MUTATING = (ADMISSION_GROUP, "MutatingWebhookConfiguration")
 VALIDATING = (ADMISSION_GROUP, "ValidatingWebhookConfiguration")
 NAME_LABEL = "kubernetes.io/metadata.name"
+ANY = "*"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,8 +25,6 @@ class Webhook:
     fails_closed: bool
     service: ObjectId | None
     """None for one reached by URL."""
-    selected_labels: set[str]
-    """The labels that its selectors look at."""
 
     @property
     def mutates(self) -> bool:
@@ -34,6 +33,11 @@ class Webhook:
 
 def webhooks_in(state: ClusterState) -> list[Webhook]:
     """In the order in which they are called."""
+    bodies = state.of_kind(MUTATING) | state.of_kind(VALIDATING)
+    return sorted((one for key, body in bodies.items() for one in webhooks_of(key, body)), key=call_order)
+
+
+def webhooks_of(configuration: ObjectId, body: Json) -> list[Webhook]:
     return [
         Webhook(
             configuration,
@@ -42,19 +46,32 @@ def webhooks_in(state: ClusterState) -> list[Webhook]:
             dig_text(spec, "name"),
             spec.get("failurePolicy") != "Ignore",
             service_of(dig_map(spec, "clientConfig")),
-            keys_of(dig_map(spec, "objectSelector")) | keys_of(dig_map(spec, "namespaceSelector")),
         )
-        for kind in (MUTATING, VALIDATING)
-        for configuration, body in sorted(state.of_kind(kind).items(), key=lambda item: item[0].name)
         for index, spec in enumerate(dig_maps(body, "webhooks"))
     ]
+
+
+def call_order(webhook: Webhook) -> tuple[str, str, int]:
+    """Mutating ones come first, in the alphabet too."""
+    return webhook.configuration.kind, webhook.configuration.name, webhook.index
+
+
+def named_in(rules: list[Json], key: str) -> set[str]:
+    """The groups or resources of some rules, without subresources."""
+    entries = (entry for rule in rules for entry in dig_list(rule, key))
+    return {entry.partition("/")[0] for entry in entries if isinstance(entry, str)}
+
+
+def intercepts_kind(webhook: Webhook, resource: Resource, operation: str, version: KubeVersion) -> bool:
+    rules, policy = dig_maps(webhook.spec, "rules"), webhook.spec.get("matchPolicy")
+    return rules_match(rules, policy, resource, operation, version)
 
 
 def rules_match(
     rules: list[Json], policy: object, resource: Resource, operation: str, version: KubeVersion
 ) -> bool:
     versions = {resource.version} if policy == "Exact" else _served_versions(resource, version)
-    scopes = (None, "*", "Namespaced" if resource.namespaced else "Cluster")
+    scopes = (None, ANY, "Namespaced" if resource.namespaced else "Cluster")
     return any(
         _lists(rule, "resources", resource.plural, "*/*", f"{resource.plural}/*")
         and _lists(rule, "apiGroups", resource.group)
@@ -66,7 +83,7 @@ def rules_match(
 
 
 def _lists(rule: Json, key: str, *wanted: str) -> bool:
-    return any(entry == "*" or entry in wanted for entry in dig_list(rule, key))
+    return any(entry == ANY or entry in wanted for entry in dig_list(rule, key))
 
 
 def _served_versions(resource: Resource, running: KubeVersion) -> set[str]:
@@ -80,12 +97,16 @@ def _served_versions(resource: Resource, running: KubeVersion) -> set[str]:
     return versions
 
 
+def namespace_labels(namespace: str, state: ClusterState) -> Json:
+    return {**labels_of(state.get(ObjectId(*NAMESPACE, None, namespace))), NAME_LABEL: namespace}
+
+
 def selects_namespace(webhook: Webhook, namespace: str, state: ClusterState) -> bool | None:
     """None where the Namespace is not in the state, and would be selected if it had no labels of its own."""
     selector = dig_map(webhook.spec, "namespaceSelector")
-    body = state.get(ObjectId(*NAMESPACE, None, namespace))
-    selected = selects(selector, {**labels_of(body), NAME_LABEL: namespace})
-    return None if selected and body is None and keys_of(selector) - {NAME_LABEL} else selected
+    selected = selects(selector, namespace_labels(namespace, state))
+    is_unseen = state.get(ObjectId(*NAMESPACE, None, namespace)) is None
+    return None if selected and is_unseen and keys_of(selector) - {NAME_LABEL} else selected
 
 
 def selects_object(webhook: Webhook, object_id: ObjectId, new: Json | None, old: Json | None) -> bool:
