@@ -240,6 +240,10 @@ LEAKS = {
     "fail": ('{{ fail (printf "%s is weak" .Values.word) }}', {}, "is weak"),
     "quoted": ('{{ fail (printf "%q is weak" .Values.word) }}', {}, "is weak"),
     "encoded": ("{{ fail (b64enc .Values.word) }}", {}, "shop/templates/a.yaml:1"),
+    "capitals": ('{{ fail (printf "%s is weak" (upper .Values.word)) }}', {}, "is weak"),
+    "cut": ('{{ fail (printf "%s is weak" (trunc 6 .Values.word)) }}', {}, "is weak"),
+    "anchor": ("a: *{{ .Values.word | trunc 6 }}", {}, "unknown anchor (hidden) referenced"),
+    "unreadable": ("", {"values.yaml": "password: *hunter2"}, "cannot load values.yaml"),
     "default": ("{{ fail .Values.db.password }}", {"values.yaml": "db: {password: hunter2}"}, "a.yaml:1"),
     "type": ("{{ .Values.word.inner }}", {}, ".Values.word.inner"),
     "key": ("a: {{ `{{` }}{{ .Values.word | trunc 7 }}}}", {}, "a.yaml"),
@@ -254,5 +258,26 @@ def test_helms_errors_quote_no_value(each_helm, tmp_path, template, files, says,
     (tmp_path / "given.yaml").write_text("name: shop\nword: 'hunter2\"!'\n")
     result = rehearse("--chart", "chart", given, "--offline", cwd=tmp_path)
     assert (result.status, says in result.err) == (2, True), result.err
-    assert "hunter" not in result.err
+    assert "hunter" not in result.err.lower()
     assert "aHVudGVy" not in result.err
+
+
+ADVICE = '{{ define "advice" }}Choose either standalone or replication.{{ end }}'
+
+
+@pytest.mark.parametrize(
+    ("template", "says"),
+    [
+        ('{{ fail (printf "pin %v is short" .Values.pin) }}', "a.yaml:1:3): pin (hidden) is short"),
+        (
+            '{{ fail (printf "\\nCHECK: %s" (include "advice" .)) }}',
+            "CHECK: Choose either standalone or replication.",
+        ),
+        ("{{ .Values.db.host }}", "nil pointer evaluating interface {}.host"),
+        ("{{ shout 1 }}", 'parse error at (shop/templates/a.yaml:1): function "shout" not defined'),
+        ("a: b\n\nc: d: e", "yaml: line 3: mapping values are not allowed in this context"),
+    ],
+)
+def test_helms_errors_keep_what_helm_and_the_chart_say(each_helm, tmp_path, template, says):
+    write(tmp_path / "chart", {"templates/a.yaml": template, "templates/_helpers.tpl": ADVICE})
+    assert says in rehearse("--chart", "chart", "--set=pin=1", "--offline", cwd=tmp_path).err
