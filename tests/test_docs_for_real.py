@@ -3,8 +3,11 @@
 import json
 import os
 import re
+import shlex
 import shutil
+import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,13 +15,15 @@ import pytest
 from tests.support.applications import application, flux_kustomization
 from tests.support.manifests import config_map
 from tests.support.programs import helm_program
-from tests.support.repository import ROOT, Repository, isolate_git
+from tests.support.repository import ROOT, Repository, examples, isolate_git
 from tests.support.tiller import tiller_record
 
 pytestmark = pytest.mark.real
 
-# The other pages' examples install or measure the project, or have tests of their own.
-GUIDES = ("appliers", "cluster", "fix", "helm", "init", "remedies")
+# The other pages' examples install the project, or have tests of their own.
+GUIDES = ("appliers", "cluster", "configuration", "custom-resources", "fix", "helm", "init", "remedies")
+PAGES = ("README.md", *(f"docs/{guide}.md" for guide in GUIDES))
+BLOCK_OR_SPAN = re.compile(r"(?ms)^```sh\n(.*?)^```|`(kubectl rehearse (?:init|\S+ [^`]+))`")
 SETTINGS = config_map(namespace="shop")
 FILES = {
     **dict.fromkeys(("app.yaml", "deploy/app.yaml", "manifests/app.yaml", "apps/shop/app.yaml"), SETTINGS),
@@ -29,15 +34,19 @@ FILES = {
     "charts/shop/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}\n",
     "charts/shop/templates/app.yaml": config_map("from-the-chart"),
     "prod.yaml": "colour: red\n",
+    "overlays/prod/kustomization.yaml": "resources: [../../shop/overlays/prod]\n",
+    "charts/web/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}\n",
+    "charts/web/templates/app.yaml": config_map("web"),
 }
 
 
-@pytest.mark.parametrize("guide", GUIDES)
-def test_the_examples_run(guide, plane, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", PAGES)
+def test_the_examples_run(page, plane, tmp_path, monkeypatch):
     isolate_git(monkeypatch)
     repository = Repository(tmp_path / "repository")
     shutil.copytree(ROOT / "deploy", repository.path / "deploy")
     repository.commit(FILES)
+    repository.run("git", "update-ref", "refs/remotes/origin/main", "HEAD")
     for name in ("shop", "db"):
         plane.request("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
     plane.request("POST", "/api/v1/namespaces/kube-system/configmaps", tiller_record(1, "DEPLOYED", ""))
@@ -53,8 +62,34 @@ def test_the_examples_run(guide, plane, tmp_path, monkeypatch):
     for name, value in environment.items():
         monkeypatch.setenv(name, str(value))
 
-    script = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / f"docs/{guide}.md").read_text()))
+    found = (block or span for block, span in BLOCK_OR_SPAN.findall((ROOT / page).read_text()))
+    script = "\n".join(command for command in found if not command.startswith("make "))
     done = repository.run("bash", "-exo", "pipefail", "-c", script)
 
     assert "+ kubectl rehearse" in done.stdout
     assert done.returncode == 0, done.stdout
+
+
+def test_the_conformance_examples_run(tmp_path):
+    (block,) = examples("accuracy.md", "sh")
+    for words in map(partial(shlex.split, comments=True), block.replace("/tmp", str(tmp_path)).splitlines()):
+        if words[0] == "python":
+            command = [sys.executable, *words[1:], "--updates=20"]
+            assert run_module(command, tmp_path).count("agree (100.00%), 0 false errors") == 2
+
+
+def test_a_scenario_is_recorded_as_the_fixtures_readme_says(tmp_path):
+    scenario = tmp_path / "fixtures/FAMILY/NAME"
+    shutil.copytree(ROOT / "fixtures/incidents/2-selector", scenario)
+    (scenario / "cluster.json").unlink()
+    (command,) = examples("../fixtures/README.md", "sh")
+    run_module([sys.executable, *command.split()[1:]], tmp_path)
+    assert "Deployment" in [
+        item["kind"] for item in json.loads((scenario / "cluster.json").read_text())["items"]
+    ]
+
+
+def run_module(command, folder):
+    return subprocess.check_output(
+        command, cwd=folder, env={**os.environ, "PYTHONPATH": str(ROOT)}, text=True
+    )

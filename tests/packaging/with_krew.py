@@ -15,7 +15,7 @@ from tests.support.repository import ROOT, examples
 def test_krew_installs_the_archive_and_kubectl_runs_it_with_no_python(tmp_path):
     programs, root = tmp_path / "programs", tmp_path / "krew root"
     programs.mkdir()
-    tools = [shutil.which(name) for name in ("sh", "dirname", "readlink", "uname", "tr", "git")]
+    tools = [shutil.which(name) for name in ("sh", "dirname", "readlink", "uname", "tr", "git", "ln")]
     for path in (
         *tools,
         kubernetes_program("kubectl"),
@@ -38,5 +38,8 @@ def test_krew_installs_the_archive_and_kubectl_runs_it_with_no_python(tmp_path):
     assert_does_its_job(["kubectl", "rehearse"], tmp_path, environment)
     (installed,) = root.glob("store/rehearse/*")
     assert (installed / "LICENSE").exists() and (installed / "licenses/python/LICENSE").exists()
-    completion = subprocess.check_output([installed / "kubectl_complete-rehearse", "sn"], env=environment)
+    (tmp_path / ".krew").symlink_to(root)
+    (link,) = (block for block in examples("install.md", "sh") if block.startswith("ln "))
+    subprocess.run(["sh", "-ec", link], env=environment, check=True)
+    completion = subprocess.check_output(["kubectl", "__complete", "rehearse", "sn"], env=environment)
     assert completion.startswith(b"snapshot")

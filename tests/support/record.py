@@ -32,7 +32,7 @@ def main(folders):
                 set_up(plane, scenario)
                 write_dump(contents.added(), scenario.folder / "cluster.json")
                 contents.wipe()
-                print("recorded", scenario)
+                print("recorded", scenario.folder)
 
 
 if __name__ == "__main__":
