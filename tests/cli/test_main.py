@@ -103,6 +103,12 @@ def test_no_line_of_the_text_report_is_a_workflow_command(tmp_path):
     assert [line for line in lines if line.lstrip().startswith("::")] == []
 
 
+def test_ctrl_c_during_the_imports_gives_no_traceback(tmp_path):
+    (tmp_path / "dataclasses.py").write_text("raise KeyboardInterrupt\n")
+    done = subprocess.run([*COMMAND, "--version"], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
 def test_being_terminated_leaves_no_child_process(tmp_path):
     (tmp_path / "kustomization.yaml").write_text("resources: []\n")
     slow = tmp_path / "kubectl"

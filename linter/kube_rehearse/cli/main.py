@@ -1,4 +1,4 @@
-"""The entry point: picks the command, and turns every failure into a message and an exit status."""
+"""The entry point: sets the process up, and turns every failure into a message and an exit status."""
 
 import atexit
 import gc
@@ -7,16 +7,8 @@ import os
 import signal
 import sys
 
-from kube_rehearse.cli.commands import COMMANDS, command_named
-from kube_rehearse.cli.options import flags_of
-from kube_rehearse.cli.outputs import print_error
-from kube_rehearse.cli.plain_flags import read_plainly
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.second_core import allow_forking
-from kube_rehearse.version import __version__
-
-# These have no option but the flags that they take.
-_PLAIN_COMMANDS = ("check", "pre-commit")
 
 
 def main() -> None:
@@ -38,7 +30,10 @@ def main() -> None:
 def run_command(arguments: list[str]) -> int:
     try:
         try:
-            return _dispatch(arguments)
+            # Imported here, so that Ctrl-C during the imports is handled like any other.
+            from kube_rehearse.cli.dispatch import dispatch
+
+            return dispatch(arguments)
         finally:
             sys.stdout.flush()
     except CannotRunError as error:
@@ -60,33 +55,8 @@ def run_command(arguments: list[str]) -> int:
         )
 
 
-def _dispatch(arguments: list[str]) -> int:
-    first = arguments[0] if arguments else ""
-    if first in ("--version", "version"):
-        print(f"kubectl-rehearse {__version__}")
-        return 0
-    if first in ("-h", "--help", "help"):
-        arguments = ["--help"]
-    elif first not in COMMANDS:
-        arguments = ["check", *arguments]
-    try:
-        _run(arguments)
-    except SystemExit as stop:
-        return stop.code if isinstance(stop.code, int) else 0
-    return 0
-
-
-def _run(arguments: list[str]) -> None:
-    name, *rest = arguments
-    if name in _PLAIN_COMMANDS:
-        command = command_named(name)
-        if (given := read_plainly(rest, flags_of(command))) is not None:
-            return command(given)
-    from kube_rehearse.cli.app import run_app
-
-    return run_app([name] if name in COMMANDS else COMMANDS, arguments)
-
-
 def _fail(message: str) -> int:
+    from kube_rehearse.cli.outputs import print_error
+
     print_error(message)
     return 2
