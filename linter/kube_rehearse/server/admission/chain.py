@@ -20,6 +20,7 @@ from kube_rehearse.server.admission.webhooks import (
     VALIDATING,
     intercepts_kind,
     namespace_labels,
+    versions_of,
 )
 from kube_rehearse.server.context import Context, KindModel, Outcome, Request
 
@@ -58,7 +59,7 @@ class Admission:
         elif kind == NAMESPACE:
             self._namespace_classes.pop(object_id.name, None)
             self._namespaces.forget(object_id.name)
-        elif kind == CRD and outcome.before is not None:  # its versions decide which rules match
+        elif kind == CRD and outcome.before and versions_of(outcome.before) != versions_of(outcome.after):
             self._matches.clear()
             self._gates.clear()
 

@@ -86,9 +86,14 @@ def _lists(rule: Json, key: str, *wanted: str) -> bool:
     return any(entry == ANY or entry in wanted for entry in dig_list(rule, key))
 
 
+def versions_of(crd: Json | None) -> set[str]:
+    """A rule for one of them matches all."""
+    return {dig_text(version, "name") for version in dig_maps(crd, "spec", "versions")}
+
+
 def _served_versions(resource: Resource, running: KubeVersion) -> set[str]:
     if resource.crd:
-        return {dig_text(v, "name") for v in dig_maps(resource.crd, "spec", "versions")}
+        return versions_of(resource.crd)
     versions = {resource.version}
     for candidate in ("v1", "v2", "v1beta1", "v1beta2", "v1beta3", "v2beta1", "v2beta2"):
         known = BUILTIN_KINDS.get((f"{resource.group}/{candidate}", resource.kind))
