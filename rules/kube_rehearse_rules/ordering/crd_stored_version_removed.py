@@ -5,8 +5,7 @@ from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
-from kube_rehearse.model.values import dig_maps, dig_text
-from kube_rehearse.server.custom.schemas import storage_version, stored_versions
+from kube_rehearse.server.custom.schemas import storage_version, stored_versions, version_names
 from kube_rehearse_rules.common.explaining import by_step, refusal_problem
 
 EXPLANATION = """
@@ -27,7 +26,7 @@ object in the version that stays and then take it out of `status.storedVersions`
 )
 def crd_stored_version_removed(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step, refusals in by_step(rehearsal.refused(Reason.STORED_VERSION_REMOVED)):
-        listed = [dig_text(version, "name") for version in dig_maps(step.after, "spec", "versions")]
+        listed = version_names(step.after)
         stored = stored_versions(step.before)
         dropped = some(version for version in stored if version not in listed)
         yield refusal_problem(

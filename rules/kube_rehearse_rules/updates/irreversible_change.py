@@ -7,8 +7,7 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Step
-from kube_rehearse.model.values import dig_maps, dig_text
-from kube_rehearse.server.custom.schemas import stored_versions
+from kube_rehearse.server.custom.schemas import stored_versions, version_names
 from kube_rehearse_rules.common.explaining import caveat_of
 
 EXPLANATION = """
@@ -52,6 +51,6 @@ def _clause(refusal: Refusal) -> str:
 
 
 def _lost_versions(back: Step) -> str:
-    listed = {dig_text(version, "name") for version in dig_maps(back.after, "spec", "versions")}
+    listed = version_names(back.after)
     lost = some(version for version in stored_versions(back.before) if version not in listed)
     return f"{lost} becomes a stored version, and the previous revision lacks it"

@@ -10,6 +10,7 @@ from kube_rehearse.server.admission.directory import Directory
 from kube_rehearse.server.admission.webhooks import webhooks_in
 from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Request
+from tests.support.custom_differential import definition
 from tests.support.kubectl_replay import applied, state_of
 from tests.support.manifests import config_map, deployment, service, webhook_configuration
 
@@ -81,15 +82,10 @@ def test_webhooks_that_come_and_change_between_writes(monkeypatch):
 
 
 def test_a_rule_matches_once_the_crd_gains_its_version():
-    def crd(*names):
-        schema = {"openAPIV3Schema": {"type": "object"}}
-        versions = [{"name": one, "served": True, "storage": one == "v1", "schema": schema} for one in names]
-        spec = {"group": "example.com", "scope": "Cluster", "names": {"kind": "Thing", "plural": "things"}}
-        head = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
-        return {**head, "metadata": {"name": "things.example.com"}, "spec": {**spec, "versions": versions}}
-
+    without_v0, with_v0 = (definition("example.com", {"type": "object"}) for _ in range(2))
+    del without_v0["spec"]["versions"][1]
     webhook = webhook_configuration("gone", resources=["things"])
-    webhook["webhooks"][0]["rules"][0]["apiVersions"] = ["v2"]
+    webhook["webhooks"][0]["rules"][0]["apiVersions"] = ["v0"]
     early, late = ({"apiVersion": "example.com/v1", "kind": "Thing", "metadata": {"name": n}} for n in "ab")
-    steps = applied(state_of(crd("v1"), webhook), early, crd("v1", "v2"), late).steps
+    steps = applied(state_of(without_v0, webhook), early, with_v0, late).steps
     assert [step.action for step in steps] == ["create", "update", "reject"]

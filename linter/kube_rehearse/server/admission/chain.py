@@ -20,9 +20,9 @@ from kube_rehearse.server.admission.webhooks import (
     VALIDATING,
     intercepts_kind,
     namespace_labels,
-    versions_of,
 )
 from kube_rehearse.server.context import Context, KindModel, Outcome, Request
+from kube_rehearse.server.custom.schemas import version_names
 
 _BACKEND_KINDS = frozenset({SERVICE, *ROLLING_KINDS})
 _NO_WEBHOOK = Answer()
@@ -59,7 +59,8 @@ class Admission:
         elif kind == NAMESPACE:
             self._namespace_classes.pop(object_id.name, None)
             self._namespaces.forget(object_id.name)
-        elif kind == CRD and outcome.before and versions_of(outcome.before) != versions_of(outcome.after):
+        elif kind == CRD and outcome.before and version_names(outcome.before) != version_names(outcome.after):
+            # A rule for one version of a resource matches its others too.
             self._matches.clear()
             self._gates.clear()
 

@@ -7,6 +7,7 @@ from kube_rehearse.model.selectors import keys_of, selects
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, dig_list, dig_map, dig_maps, dig_text
 from kube_rehearse.server.admission.backends import service_of
+from kube_rehearse.server.custom.schemas import version_names
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
 ADMISSION_GROUP = "admissionregistration.k8s.io"
@@ -86,14 +87,9 @@ def _lists(rule: Json, key: str, *wanted: str) -> bool:
     return any(entry == ANY or entry in wanted for entry in dig_list(rule, key))
 
 
-def versions_of(crd: Json | None) -> set[str]:
-    """A rule for one of them matches all."""
-    return {dig_text(version, "name") for version in dig_maps(crd, "spec", "versions")}
-
-
 def _served_versions(resource: Resource, running: KubeVersion) -> set[str]:
     if resource.crd:
-        return versions_of(resource.crd)
+        return set(version_names(resource.crd))
     versions = {resource.version}
     for candidate in ("v1", "v2", "v1beta1", "v1beta2", "v1beta3", "v2beta1", "v2beta2"):
         known = BUILTIN_KINDS.get((f"{resource.group}/{candidate}", resource.kind))

@@ -25,6 +25,10 @@ NO_SCHEMA: Json = {}
 _PATH_STEP = re.compile(r"\.([^.\[\]]+)|\['((?:[^'\\]|\\.)*)'\]")
 
 
+def version_names(crd: Json | None) -> list[str]:
+    return [dig_text(entry, "name") for entry in dig_maps(crd, "spec", "versions")]
+
+
 def version_named(crd: Json | None, name: str) -> Json:
     return next((entry for entry in dig_maps(crd, "spec", "versions") if entry.get("name") == name), {})
 
