@@ -19,14 +19,10 @@ from kube_rehearse.manifests.syntax.writing import yaml_document
 from kube_rehearse.server.builtin import checks, decoding
 from kube_rehearse.server.merge import go_json, strategic
 from tests.support.cli import rehearse
-from tests.support.manifests import config_map, deployment, service, write
+from tests.support.manifests import deployment, write
 from tests.support.programs import kubernetes_program
-from tests.support.scenarios import FIXTURES, all_scenarios, dump_flags
-from tests.support.second_core import copy_does_everything
+from tests.support.scenarios import all_scenarios
 from tests.support.spoiling import SCENARIOS, contents, spoilt
-
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-EMPTY_CLUSTER = dump_flags(FIXTURES / "empty-cluster.json")
 
 
 @contextmanager
@@ -51,13 +47,9 @@ def answer(arguments, folder, scratch):
 
 
 def assert_same_answer(arguments, folder, scratch):
-    """Gives the number of writes that the second core rehearsed."""
     with exact_paths_alone():
         exact = answer(arguments, folder, scratch)
     assert answer(arguments, folder, scratch) == exact
-    with copy_does_everything() as taken:
-        assert answer(arguments, folder, scratch) == exact
-    return sum(type(result) is tuple and isinstance(result[0], str) for result in taken)
 
 
 @pytest.mark.parametrize("scenario", all_scenarios(), ids=str)
@@ -91,41 +83,6 @@ def test_scenarios_mixed_shuffled_and_spoilt(tmp_path_factory, data):
 def pod(name, **spec):
     spec = {"containers": [{"name": "main", "image": "example.com/web:1"}], **spec}
     return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
-
-
-ACCOUNT = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "robot"}}
-NAMESPACE = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
-
-
-@pytest.mark.parametrize("applier", ["kubectl", "server-side"])
-@pytest.mark.parametrize(
-    ("bodies", "foreseen"),
-    [
-        ([deployment("a"), deployment("b", image=""), config_map("a")], 3),
-        ([config_map("a"), config_map("a", {"c": "d"}), config_map("b")], 1),
-        ([service(name, [{"port": 80, "nodePort": 30001}], type="NodePort") for name in "ab"], 0),
-        ([pod("a", serviceAccountName="robot"), ACCOUNT, pod("b", serviceAccountName="robot")], 1),
-        ([config_map("a", namespace="shop"), NAMESPACE, config_map("b", namespace="shop")], 2),
-    ],
-    ids=["apart", "twice", "one port", "account", "namespace"],
-)
-def test_only_writes_that_hang_on_no_other_are_foreseen(bodies, foreseen, applier, tmp_path):
-    write(tmp_path / "all.json", *bodies)
-    arguments = ["-f", "all.json", "--applier", applier, *EMPTY_CLUSTER]
-    assert assert_same_answer(arguments, tmp_path, tmp_path) == foreseen
-
-
-@pytest.mark.parametrize("applier", ["kubectl", "server-side"])
-def test_changes_to_a_base_are_foreseen(applier, tmp_path):
-    write(tmp_path / "old.json", *map(deployment, "abc"))
-    write(
-        tmp_path / "new.json",
-        deployment("a"),
-        deployment("b", image="b:2"),
-        deployment("c", selector={"c": "d"}),
-    )
-    arguments = ["-f", "new.json", "--base", "old.json", "--applier", applier]
-    assert assert_same_answer(arguments, tmp_path, tmp_path) == 3
 
 
 def test_what_is_remembered_of_one_version_or_cluster_does_not_hold_for_another(tmp_path):

@@ -25,7 +25,6 @@ def progress_line() -> Iterator[None]:
         yield
         return
     started = time.monotonic()
-    # A timer, as a thread would rule out forking.
     usual = signal.signal(
         signal.SIGALRM, lambda *_: _paint(f"{_doing}... {time.monotonic() - started:.0f} s")
     )

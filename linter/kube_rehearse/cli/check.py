@@ -8,7 +8,6 @@ from kube_rehearse.cli.options import JOB_FLAGS, REPORT_FLAGS, Flag, Given, take
 from kube_rehearse.cli.outputs import parse_outputs, write_outputs
 from kube_rehearse.config import baseline as baselines
 from kube_rehearse.config.file import Config
-from kube_rehearse.engine.inputs import head_start
 from kube_rehearse.engine.job import Job, policy_of
 from kube_rehearse.engine.plugins import all_rules
 from kube_rehearse.engine.stacking import settled
@@ -56,7 +55,7 @@ def check_job(given: Given, config: Config, job: Job, save_state: str | None = N
 def _report(
     given: Given, config: Config, job: Job, baseline: str | None, track_fields: bool = False
 ) -> Report:
-    with progress_line(), head_start(job.targets[0]):
+    with progress_line():
         from kube_rehearse.engine.run import run
 
         rules = all_rules(given.values.get("rule_paths", ()))

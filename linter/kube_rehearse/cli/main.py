@@ -8,13 +8,11 @@ import signal
 import sys
 
 from kube_rehearse.model.errors import CannotRunError
-from kube_rehearse.second_core import allow_forking
 
 
 def main() -> None:
     # A run builds one large tree with no cycles to free, and then ends.
     gc.disable()
-    allow_forking()
     # As for Ctrl-C: unwinding removes temporary files and ends child processes.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):

@@ -2,15 +2,11 @@
 
 import shlex
 from collections.abc import Iterable
-from functools import partial
 
 from kube_rehearse.model.findings import Finding, Location
 from kube_rehearse.model.paths import format_path, translate
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Rule, Spot
-from kube_rehearse.second_core import worked_ahead
-
-MANY_PROBLEMS = 1000
 
 
 def find(rehearsal: Rehearsal, rules: Iterable[Rule]) -> tuple[list[Finding], list[str]]:
@@ -18,16 +14,10 @@ def find(rehearsal: Rehearsal, rules: Iterable[Rule]) -> tuple[list[Finding], li
     findings, crashes = [], []
     for rule in rules:
         try:
-            findings += _findings(rule, list(rule.check(rehearsal)), rehearsal.cluster_flags)
+            findings += [_finding(rule, rehearsal.cluster_flags, one) for one in rule.check(rehearsal)]
         except (Exception, SystemExit) as error:  # one broken rule must not hide what the others find
             crashes.append(f"rule {rule.id} crashed with {type(error).__name__}; its findings are missing")
     return sorted(findings, key=_worst_first), crashes
-
-
-def _findings(rule: Rule, problems: list[Problem], cluster_flags: tuple[str, ...]) -> list[Finding]:
-    place = partial(_finding, rule, cluster_flags)
-    with worked_ahead(place, problems, pays=len(problems) >= MANY_PROBLEMS) as placed_at:
-        return [placed_at(index) or place(problem) for index, problem in enumerate(problems)]
 
 
 def _finding(rule: Rule, cluster_flags: tuple[str, ...], problem: Problem) -> Finding:

@@ -1,15 +1,13 @@
 """Gets a target's manifests, by whichever way they are made."""
 
-from contextlib import AbstractContextManager, nullcontext
-
 from kube_rehearse.engine.registry import applier_named
-from kube_rehearse.manifests.load import load, started_early
+from kube_rehearse.manifests.load import load
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import CRD, id_of
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.state import ClusterState
-from kube_rehearse.model.targets import ApplyOptions, InputOptions, Target
+from kube_rehearse.model.targets import ApplyOptions, InputOptions
 from kube_rehearse.model.values import Json
 
 
@@ -30,13 +28,6 @@ def load_input(
 
         return load_for_argo(options, application)
     return load(options, applier_named(apply.applier).dialect)
-
-
-def head_start(target: Target) -> AbstractContextManager[None]:
-    """Lets the second core read a target's files while the first loads the rules and the state."""
-    is_plain = target.apply.applier in ("kubectl", "server-side") and not target.input.chart
-    # A base is read first, and spares the input most of its parsing.
-    return started_early(target.input, "kubectl") if is_plain and not target.state.base else nullcontext()
 
 
 def load_application(options: InputOptions, apply: ApplyOptions) -> Json | None:

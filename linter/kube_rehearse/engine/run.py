@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from kube_rehearse import second_core
 from kube_rehearse.engine.findings import find
 from kube_rehearse.engine.inputs import load_application, load_input
 from kube_rehearse.engine.registry import applier_named
@@ -22,7 +21,6 @@ from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.targets import ApplyOptions, InputOptions, Target
 from kube_rehearse.model.values import Json
 from kube_rehearse.progress import show_progress
-from kube_rehearse.server.builtin.kinds import load_common_kinds
 
 # It reads what the other rules' findings left unused, and so runs after them.
 _LAST_RULE = "unused-ignore"
@@ -50,8 +48,6 @@ def rehearse_target(
     application = load_application(target.input, target.apply)
     show_progress("Reading the cluster state")
     source = readers.open_state(target, application)
-    if second_core.is_at_work():  # so the input is large, and its writes will be shared out too
-        load_common_kinds(source.outline.version)
     show_progress("Reading the manifests")
     loaded = readers.load_input(target.input, target.apply, application, source.outline)
     if not loaded.manifests and not loaded.first_error:

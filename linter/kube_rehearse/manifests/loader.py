@@ -11,26 +11,26 @@ from kube_rehearse.model.sources import Input
 from kube_rehearse.model.targets import InputOptions
 
 
-class Loader:
+class EntryReader:
     def __init__(self, dialect_name: str, options: InputOptions) -> None:
         self.dialect_name = dialect_name
         self.dialect = DIALECTS[dialect_name]
         self.options = options
         self.found = Input()
-        self.tripping: list[str] = []
+        self.strays_in_the_way: list[str] = []
         """Skipped files that the real apply would not skip."""
 
     def add(self, entry: Entry) -> None:
         if entry.path in self.options.untracked:
-            self._skip(entry.path, "not tracked by git", trips=False)
+            self._skip(entry.path, "not tracked by git", is_in_the_way=False)
         elif entry.is_kustomization:
             from kube_rehearse.manifests.kustomize.build import build
 
             self.found.extend(build(entry.path, self.dialect_name, allow_remote=self.options.allow_remote))
         elif entry.scanned and entry.path.endswith(".jsonnet"):
-            self._skip(entry.path, "Jsonnet, which is not evaluated", trips=False)
+            self._skip(entry.path, "Jsonnet, which is not evaluated", is_in_the_way=False)
         elif entry.scanned and not entry.is_regular_file:
-            self._skip(entry.path, "a broken link, or not a regular file", trips=True)
+            self._skip(entry.path, "a broken link, or not a regular file", is_in_the_way=True)
         else:
             self._add_file(entry)
 
@@ -42,7 +42,7 @@ class Loader:
             return
         text = decode(data)
         if self.dialect.skip_marker and self.dialect.skip_marker in text:
-            self._skip(name, f"marked {self.dialect.skip_marker}", trips=False)
+            self._skip(name, f"marked {self.dialect.skip_marker}", is_in_the_way=False)
             return
         contents = Contents(text, name, self.dialect)
         if not (entry.scanned and self._skip_stray(name, text, contents)):
@@ -56,10 +56,12 @@ class Loader:
         if not (ignored if contents.has_error else values):
             return False
         first = values[0] if values else None
-        self._skip(name, strays.describe(name, first), trips=not ignored or bool(strays.tool_of(first)))
+        self._skip(
+            name, strays.describe(name, first), is_in_the_way=not ignored or bool(strays.tool_of(first))
+        )
         return True
 
-    def _skip(self, name: str, what: str, *, trips: bool) -> None:
+    def _skip(self, name: str, what: str, *, is_in_the_way: bool) -> None:
         self.found.skipped[name] = what
-        if trips:
-            self.tripping.append(name)
+        if is_in_the_way:
+            self.strays_in_the_way.append(name)

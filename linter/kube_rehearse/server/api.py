@@ -154,10 +154,6 @@ class ApiServer:
             if self.state.served is not None and object_id.group_kind == CRD:
                 self._serve(outcome.after)
 
-    def lets_through(self, operation: str, request: Request) -> bool:
-        """Whether admission would neither change nor refuse this write of a built-in kind."""
-        return self._admission.lets_through(operation, self._context(request.resource, request.id))
-
     def _may_intercept_update(self, request: Request) -> bool:
         return self._admission.may_intercept("UPDATE", self._context(request.resource, request.id))
 
@@ -199,16 +195,13 @@ class ApiServer:
         """`applied` is None but for a server-side apply, which has settled the managed fields itself."""
         context = self._context(request.resource, request.id)
         model = _model_of(request.resource)
-        new, old, refusals = (
-            (request.vetted, old, []) if request.vetted else self._draft(request, body, old, applied, context)
-        )
+        new, old, refusals = self._draft(request, body, old, applied, context)
         doubt = ""
         if not self.trusting and not (
             refusals and any(refusal.reason is Reason.WRONG_TYPE for refusal in refusals)
         ):
             new, objections, doubt = self._admit(request, new, old, context, model)
-            if new is not request.vetted:
-                refusals += verdicts.validate(model, request, new, old, context)
+            refusals += verdicts.validate(model, request, new, old, context)
             refusals += objections
         if refusals and not self.trusting and verdicts.any_certain(refusals):
             return verdicts.refused(old, new, refusals)

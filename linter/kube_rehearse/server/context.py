@@ -25,8 +25,6 @@ class Request:
     previous: Json | None = None
     """The manifest of the last apply, where the applier knows it."""
     dry_run: bool = False
-    vetted: Json | None = None
-    """The object as it would be stored, if it is known already that the kind's model has no objection."""
 
 
 class Outcome(NamedTuple):

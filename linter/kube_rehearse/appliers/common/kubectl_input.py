@@ -1,6 +1,6 @@
 """What both of kubectl's ways to apply do first: check the flags, then map and select the input."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from kube_rehearse.appliers.common.label_query import parse_label_query
 from kube_rehearse.appliers.common.replay import Replay, Write
@@ -10,9 +10,10 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.selectors import selects
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
-from kube_rehearse.server.context import Outcome
-from kube_rehearse.server.foresight import Send, sender
+from kube_rehearse.server.api import ApiServer
+from kube_rehearse.server.context import Outcome, Request
 
+Send = Callable[[ApiServer, Request], Outcome]
 ON_FAILURE = "kubectl goes on after an error, so this apply would end half done."
 
 
@@ -43,17 +44,15 @@ def send_input(replay: Replay, default_manager: str, send: Send) -> Iterator[tup
     ]
     if mapped and not any(chosen) and not replay.server.trusting:
         raise CannotRunError(f"no object of the input matches -l {options.selector}, which kubectl refuses")
-    requests = [write.request for write in mapped if isinstance(write, Write)]
-    with sender(replay.server, requests, send) as outcome_of:
-        for write, is_chosen in zip(mapped, chosen, strict=True):
-            if isinstance(write, Step):
-                replay.steps.append(write)
-            elif refusal := _refusal_by_client(write, options.namespace, is_chosen):
-                replay.record(write, Outcome(Action.REJECT, refusals=(refusal,)))
-            elif is_chosen:
-                yield write, outcome_of(write.request)
-            else:
-                replay.record(write, Outcome(Action.SKIP, why=f"it does not match -l {options.selector}"))
+    for write, is_chosen in zip(mapped, chosen, strict=True):
+        if isinstance(write, Step):
+            replay.steps.append(write)
+        elif refusal := _refusal_by_client(write, options.namespace, is_chosen):
+            replay.record(write, Outcome(Action.REJECT, refusals=(refusal,)))
+        elif is_chosen:
+            yield write, send(replay.server, write.request)
+        else:
+            replay.record(write, Outcome(Action.SKIP, why=f"it does not match -l {options.selector}"))
 
 
 def _refusal_by_client(write: Write, namespace: str | None, is_chosen: bool) -> Refusal | None:

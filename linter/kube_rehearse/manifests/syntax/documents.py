@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kube_rehearse.manifests.syntax import quick
 from kube_rehearse.manifests.syntax.errors import LimitError, ParseError
@@ -12,13 +12,9 @@ from kube_rehearse.manifests.syntax.outline import Outline
 from kube_rehearse.manifests.syntax.parsed import Parsed, Place
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.second_core import worked_ahead
 
 if TYPE_CHECKING:
     from kube_rehearse.manifests.syntax.positions import Positions
-
-MUCH_TEXT = 2**19
-"""From this many characters on, a second core pays."""
 
 # Most documents of a base are the input's own, and so are parsed once.
 _REMEMBERED: dict[Grammar, dict[str, Parsed]] = {grammar: {} for grammar in Grammar}
@@ -42,9 +38,6 @@ class Document:
     _outline: Outline | None = None
     _positions: "Positions | None" = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _received, (self.text, self.line, self.grammar, self.column, self.error, *self.parsed)
-
     def line_text(self, line: int) -> str:
         if self._lines is None:
             self._lines = self.text.split("\n") if self.parsed.simple else _LINE_BREAK.split(self.text)
@@ -61,16 +54,6 @@ class Document:
 
             self._positions = Positions(self.text, self.grammar)
         return self._positions.find(path)
-
-
-def _received(
-    text: str, line: int, grammar: Grammar, column: int, error: ParseError | None, *parsed: Any
-) -> Document:
-    """One that the second core has read."""
-    document = Document(text, line, Parsed(*parsed), grammar, column, error)
-    if error is None:
-        _remember(document)
-    return document
 
 
 def decode(data: bytes) -> str:
@@ -127,13 +110,8 @@ def _json_documents(text: str) -> Iterator[Document]:
 
 def _yaml_documents(text: str, grammar: Grammar, lenient: bool) -> Iterator[Document]:
     sources, bad_separator = _split(text, lenient)
-    if len(text) < MUCH_TEXT:
-        for source, line in sources:
-            yield _yaml_document(source, line, grammar)
-    else:
-        with worked_ahead(lambda piece: _yaml_document(*piece, grammar), sources, pays=True) as read_at:
-            for index, (source, line) in enumerate(sources):
-                yield read_at(index) or _yaml_document(source, line, grammar)
+    for source, line in sources:
+        yield _yaml_document(source, line, grammar)
     if bad_separator:
         yield bad_separator
 

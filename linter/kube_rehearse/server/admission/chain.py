@@ -78,11 +78,6 @@ class Admission:
         route = (context.resource.api_version, context.resource.kind, operation)
         return bool(self._out_of_sight) or any(self._matches.get(route) or self._match(route, context))
 
-    def lets_through(self, operation: str, context: Context) -> bool:
-        if self.may_intercept(operation, context):
-            return False
-        return operation != "CREATE" or self._namespaces.refuse_create(context) is None
-
     def refuse_delete(self, live: Json, context: Context) -> list[Refusal]:
         return list(self._ask("DELETE", None, live, context).refusals)
 

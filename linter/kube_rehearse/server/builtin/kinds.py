@@ -12,15 +12,9 @@ from kube_rehearse.server.builtin.decoding import decode_as, empty_value
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import SHAPE_ERRORS, Review
 from kube_rehearse.server.context import Context
-from kube_rehearse_schemas.openapi import NEWEST, OLDEST, Schema, nearest_version, schema_of
+from kube_rehearse_schemas.openapi import NEWEST, OLDEST, Schema, schema_of
 
 _UNMODELLED = Kind(plain_finalizers=True)
-
-
-def load_common_kinds(version: KubeVersion | None) -> None:
-    """Before the writes are shared out, or each process would load them for itself."""
-    for api_version, kind in (("v1", "Service"), ("apps/v1", "Deployment")):
-        _model(nearest_version(version), api_version, kind)
 
 
 def decode(body: Json, context: Context, /) -> tuple[Json, list[Refusal]]:
