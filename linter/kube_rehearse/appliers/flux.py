@@ -76,7 +76,7 @@ def _apply_stage(replay: Replay, progress: Progress, stage: str, objects: list[B
             replay.steps.append(each)
             continue
         write, outcome, recreated_after = each
-        if outcome.after is not None and (outcome.action is not Action.REJECT or replay.server.trusting):
+        if outcome.after is not None and (outcome.action is not Action.REJECT or replay.server.accepts_all):
             replay.server.commit(write.request.id, outcome)
         replay.record(write, outcome, stage=stage, recreated_after=recreated_after)
 

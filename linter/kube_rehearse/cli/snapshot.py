@@ -75,7 +75,7 @@ def _read(target: Target, namespaces: list[str]) -> ClusterState:
 
 
 def _refusals(state: ClusterState) -> list[str]:
-    from kube_rehearse.cluster.survey import BY_DESIGN
+    from kube_rehearse.cluster.whole_cluster import BY_DESIGN
 
     failed = (f"{scope.kind}: {refusal.message}" for scope, refusal in state.failures.items())
     return list(dict.fromkeys([*failed, *(why for why in state.gaps.values() if why not in BY_DESIGN)]))

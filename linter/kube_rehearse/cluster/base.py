@@ -120,7 +120,7 @@ def _from_git(ref: str, options: InputOptions, folder: Path, cleanup: ExitStack)
 
 
 def _old_components(old: InputOptions, folder: Path) -> list[Path]:
-    from kube_rehearse.manifests.flux_build import components_of
+    from kube_rehearse.manifests.gitops.flux_build import components_of
 
     return [path.relative_to(folder) for path in map(Path, components_of(old)) if path.is_relative_to(folder)]
 

@@ -10,8 +10,8 @@ from kube_rehearse.cluster.kubectl import Connection, Kubectl, find_kubectl, has
 from kube_rehearse.cluster.needs import read_needs
 from kube_rehearse.cluster.reader import Reader
 from kube_rehearse.cluster.removals import tiller_records
-from kube_rehearse.cluster.survey import read_everything
 from kube_rehearse.cluster.transport import open_transport
+from kube_rehearse.cluster.whole_cluster import read_everything
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import group_of
 from kube_rehearse.model.state import ANY_KIND, Basis, ClusterState, Scope

@@ -7,8 +7,8 @@ from typing import Any
 import orjson
 
 from kube_rehearse.cluster.masking import masked
-from kube_rehearse.cluster.noise import steadied
 from kube_rehearse.cluster.snapshot_reader import FAILURE_CAUSES, FORMAT, KIND, UNKNOWN_CLASSES
+from kube_rehearse.cluster.transient import steadied
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Refusal

@@ -8,7 +8,7 @@ from kube_rehearse.discovery.declarations import Declaration, Declarations, own_
 from kube_rehearse.discovery.helm_values import as_set_arguments
 from kube_rehearse.discovery.proposals import Proposal, Source
 from kube_rehearse.discovery.repository import Repository, folder_of, lineage
-from kube_rehearse.manifests.applications import APPLICATION_KINDS, sources_of
+from kube_rehearse.manifests.gitops.applications import APPLICATION_KINDS, sources_of
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_text
 
 APPLICATION_SET = ("argoproj.io", "ApplicationSet")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from kube_rehearse.discovery.kustomizations import Kustomizations
 from kube_rehearse.discovery.repository import Repository, address_of, is_sample, lineage
-from kube_rehearse.manifests.applications import manifests_at
+from kube_rehearse.manifests.gitops.applications import manifests_at
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import GroupKind, ObjectId, id_of
 from kube_rehearse.model.sources import Manifest

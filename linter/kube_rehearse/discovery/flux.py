@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kube_rehearse.discovery.declarations import Declaration, Declarations, own_sources
 from kube_rehearse.discovery.proposals import Proposal, Source
 from kube_rehearse.discovery.repository import Repository, lineage
-from kube_rehearse.manifests.applications import APPLICATION_KINDS
+from kube_rehearse.manifests.gitops.applications import APPLICATION_KINDS
 from kube_rehearse.model.values import Placeholder, dig_list, dig_map, dig_maps, dig_text
 
 _GIT_REPOSITORY = ("source.toolkit.fluxcd.io", "GitRepository")

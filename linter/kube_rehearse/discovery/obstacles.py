@@ -5,8 +5,8 @@ from pathlib import Path
 from kube_rehearse.discovery.kustomizations import Kustomizations
 from kube_rehearse.discovery.proposals import Proposal
 from kube_rehearse.discovery.repository import text_of
-from kube_rehearse.manifests.chart import render_chart
-from kube_rehearse.manifests.chart_files import read_chart, within_own_chart
+from kube_rehearse.manifests.charts.files import read_chart, within_own_chart
+from kube_rehearse.manifests.charts.render import render_chart
 from kube_rehearse.manifests.dialects import DIALECTS
 from kube_rehearse.manifests.files import entries_of
 from kube_rehearse.manifests.text import parse_documents

@@ -14,7 +14,7 @@ from kube_rehearse.discovery.obstacles import obstacle_of
 from kube_rehearse.discovery.proposals import Proposal, Source
 from kube_rehearse.discovery.repository import Repository, folder_of
 from kube_rehearse.discovery.undeclared import undeclared_targets
-from kube_rehearse.manifests.applications import APPLICATION_KINDS
+from kube_rehearse.manifests.gitops.applications import APPLICATION_KINDS
 
 _SETS = "ApplicationSets are not expanded; the folders that they use become targets of their own"
 _FEWEST_TO_JUDGE_BY = 5

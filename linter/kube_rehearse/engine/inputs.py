@@ -16,15 +16,15 @@ def load_input(
 ) -> Input:
     """`cluster` need hold only the server's version and APIs, which a chart is rendered for."""
     if options.chart:
-        from kube_rehearse.manifests.chart import render_chart
+        from kube_rehearse.manifests.charts.render import render_chart
 
         return render_chart(options, apply, cluster)
     if application and apply.applier == "flux":
-        from kube_rehearse.manifests.flux_build import load_for_flux
+        from kube_rehearse.manifests.gitops.flux_build import load_for_flux
 
         return load_for_flux(options, application)
     if application and apply.applier == "argocd":
-        from kube_rehearse.manifests.argo_build import load_for_argo
+        from kube_rehearse.manifests.gitops.argo_build import load_for_argo
 
         return load_for_argo(options, application)
     return load(options, applier_named(apply.applier).dialect)
@@ -33,7 +33,7 @@ def load_input(
 def load_application(options: InputOptions, apply: ApplyOptions) -> Json | None:
     if options.application is None:
         return None
-    from kube_rehearse.manifests.applications import APPLICATION_KINDS, applications_at
+    from kube_rehearse.manifests.gitops.applications import APPLICATION_KINDS, applications_at
 
     kind = APPLICATION_KINDS.get(apply.applier)
     if kind is None:

@@ -17,12 +17,12 @@ def replay(
     state: ClusterState,
     application: Json | None = None,
     *,
-    trusting: bool = False,
+    accepts_all: bool = False,
     track_fields: bool = False,
 ) -> Rehearsal:
-    """See ApiServer for `trusting` and `track_fields`."""
+    """See ApiServer for `accepts_all` and `track_fields`."""
     bodies = [manifest.body for manifest in loaded.manifests]
-    server = ApiServer(state, bodies, trusting=trusting, track_fields=track_fields)
+    server = ApiServer(state, bodies, accepts_all=accepts_all, track_fields=track_fields)
     run = Replay(server, loaded, options, application)
     applier_named(options.applier).replay(run)
     note_unrendered(run)

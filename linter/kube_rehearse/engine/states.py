@@ -75,7 +75,7 @@ def _base_state(target: Target, base: str) -> StateSource:
             old = load_input(options, target.apply, application, state)
         except CannotRunError:  # the change in hand may be the one that mends it
             return StateSource(state, doubt="what the base holds, as it does not render")
-    converged = replay(old, target.apply, state, application, trusting=True).after
+    converged = replay(old, target.apply, state, application, accepts_all=True).after
     doubt = "part of what the base holds, as it has a file that cannot be read" if old.first_error else ""
     return StateSource(converged, previous=old, doubt=doubt)
 
@@ -90,7 +90,7 @@ def with_crds(state: ClusterState, crds: list[Json]) -> ClusterState:
     """The state with each of these installed, unless it has its own."""
     if not crds:
         return state
-    server = ApiServer(state, trusting=True)
+    server = ApiServer(state, accepts_all=True)
     for crd in crds:
         resource = server.catalog.map(crd["apiVersion"], crd["kind"]).resource
         if resource and state.get(id_of(crd)) is None:

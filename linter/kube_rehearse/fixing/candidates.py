@@ -136,22 +136,22 @@ class Candidates:
         return splices, Wish(target, proposal, edits, files)
 
     def _permit(self, target: Target, file: str) -> None:
-        holdings = self._rehearser.holdings(target.input, target.apply)
-        if holdings.is_streamed:
+        input_files = self._rehearser.input_files(target.input, target.apply)
+        if input_files.is_streamed:
             raise DeclinedError("the input comes through a pipe; change what it is made from")
-        if not holdings.owns(file):
+        if not input_files.owns(file):
             raise DeclinedError(f"{file} is a link, or lies outside the input's own files")
         if not os.access(file, os.W_OK):
             raise DeclinedError(f"{file} is read-only")
         for other in self._bystanders:
             with suppress(CannotRunError):
-                if Path(file).resolve() in self._rehearser.holdings(other.input, other.apply).real_paths:
+                if Path(file).resolve() in self._rehearser.input_files(other.input, other.apply).real_paths:
                     raise DeclinedError(
                         f"the target {other.name} reads {file} too, and is not checked in this run"
                     )
 
     def _permit_new(self, target: Target, added: NewKustomization) -> None:
-        if not self._rehearser.holdings(target.input, target.apply).may_add_to(Path(added.folder)):
+        if not self._rehearser.input_files(target.input, target.apply).may_add_to(Path(added.folder)):
             raise DeclinedError("the files have no folder in common to put a kustomization in")
         taken = [path for path in added.files if os.path.lexists(path) or path in self._stage.drafts]
         if existing := kustomization_in(added.folder) or next(iter(taken), None):

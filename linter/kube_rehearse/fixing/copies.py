@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from kube_rehearse.fixing.holdings import Holdings
+from kube_rehearse.fixing.input_files import InputFiles
 from kube_rehearse.manifests.files import read_bytes
 from kube_rehearse.manifests.kustomize.tree import Layer, Tree
 from kube_rehearse.model.findings import Location
@@ -28,32 +28,36 @@ class Copy:
         (root / ".git").touch()
 
     def read(
-        self, options: InputOptions, holdings: Holdings, drafts: Drafts, load: Callable[[InputOptions], Input]
+        self,
+        options: InputOptions,
+        input_files: InputFiles,
+        drafts: Drafts,
+        load: Callable[[InputOptions], Input],
     ) -> Input:
         """What `load` makes of the copy, with the names of the user's own files in it."""
-        self._update(holdings, drafts)
+        self._update(input_files, drafts)
         moved = options._replace(
             files=tuple(str(self._inside(argument)) for argument in options.files),
             kustomize=options.kustomize and str(self._inside(options.kustomize)),
         )
-        return _Naming(str(self._root), holdings.names).restored(load(moved))
+        return _Naming(str(self._root), input_files.names).restored(load(moved))
 
-    def kustomizations(self, holdings: Holdings, drafts: Drafts) -> list[Layer]:
-        self._update(holdings, drafts)
-        naming = _Naming(str(self._root), holdings.names)
-        trees = [Tree(str(self._inside(folder))) for folder in holdings.kustomizations]
+    def kustomizations(self, input_files: InputFiles, drafts: Drafts) -> list[Layer]:
+        self._update(input_files, drafts)
+        naming = _Naming(str(self._root), input_files.names)
+        trees = [Tree(str(self._inside(folder))) for folder in input_files.kustomizations]
         for tree in trees:
             for origin in chain(tree.kustomizations, *tree.documents.values()):
                 origin.file = naming.file(origin.file)
         return [tree.top for tree in trees]
 
-    def _update(self, holdings: Holdings, drafts: Drafts) -> None:
+    def _update(self, input_files: InputFiles, drafts: Drafts) -> None:
         for path in [path for path, draft in self._written.items() if draft and path not in drafts]:
             del self._written[path]
             self._inside(path).unlink()
-        for path in {*map(Path, holdings.names), *drafts}:
+        for path in {*map(Path, input_files.names), *drafts}:
             self._write(path, drafts.get(path.resolve()))
-        for folder in holdings.kustomizations:
+        for folder in input_files.kustomizations:
             self._link(Path(os.path.abspath(folder)))  # noqa: PTH100
 
     def _inside(self, path: str | Path) -> Path:

@@ -15,7 +15,7 @@ from kube_rehearse.engine.registry import applier_named
 from kube_rehearse.engine.run import Readers, run
 from kube_rehearse.engine.states import StateSource, open_state
 from kube_rehearse.fixing.copies import Copy, Drafts
-from kube_rehearse.fixing.holdings import Holdings
+from kube_rehearse.fixing.input_files import InputFiles
 from kube_rehearse.manifests.kustomize.tree import Layer
 from kube_rehearse.model.findings import Finding, Severity
 from kube_rehearse.model.objects import ObjectId, id_of
@@ -74,7 +74,7 @@ class Rehearser:
         self._copy = Copy(scratch)
         self._states: dict[Target, StateSource] = {}
         self._inputs: dict[tuple[InputOptions, ApplyOptions], Input] = {}
-        self._holdings: dict[tuple[InputOptions, str], Holdings] = {}
+        self._input_files: dict[tuple[InputOptions, str], InputFiles] = {}
 
     def rehearse(self, drafts: Drafts, instead: dict[InputOptions, InputOptions] | None = None) -> Stage:
         """`instead` has the same files read in another way."""
@@ -84,14 +84,14 @@ class Rehearser:
             drafts, run(job.targets, self.rules, self.policy, unreported=job.unreported, readers=readers)
         )
 
-    def holdings(self, options: InputOptions, apply: ApplyOptions) -> Holdings:
+    def input_files(self, options: InputOptions, apply: ApplyOptions) -> InputFiles:
         key = options, applier_named(apply.applier).dialect
-        if key not in self._holdings:
-            self._holdings[key] = Holdings(*key)
-        return self._holdings[key]
+        if key not in self._input_files:
+            self._input_files[key] = InputFiles(*key)
+        return self._input_files[key]
 
     def kustomizations(self, target: Target, drafts: Drafts) -> list[Layer]:
-        return self._copy.kustomizations(self.holdings(target.input, target.apply), drafts)
+        return self._copy.kustomizations(self.input_files(target.input, target.apply), drafts)
 
     def _open_state(self, target: Target, application: Json | None) -> StateSource:
         if target not in self._states:
@@ -111,8 +111,8 @@ class Rehearser:
         cluster: ClusterState,
     ) -> Input:
         load = partial(load_input, apply=apply, application=application, cluster=cluster)
-        if drafts and not (holdings := self.holdings(options, apply)).real_paths.isdisjoint(drafts):
-            return self._copy.read(instead.get(options, options), holdings, drafts, load)
+        if drafts and not (input_files := self.input_files(options, apply)).real_paths.isdisjoint(drafts):
+            return self._copy.read(instead.get(options, options), input_files, drafts, load)
         if (options, apply) not in self._inputs:
             self._inputs[options, apply] = load(options)
         return self._inputs[options, apply]

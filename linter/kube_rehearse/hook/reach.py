@@ -9,9 +9,9 @@ from itertools import takewhile
 from pathlib import Path
 
 from kube_rehearse.engine.registry import applier_named
-from kube_rehearse.manifests.applications import applications_at
 from kube_rehearse.manifests.dialects import DIALECTS
 from kube_rehearse.manifests.files import entries_of, kustomization_in, read_bytes
+from kube_rehearse.manifests.gitops.applications import applications_at
 from kube_rehearse.manifests.kustomize.tree import Tree
 from kube_rehearse.manifests.text import parse_documents
 from kube_rehearse.model.errors import CannotRunError

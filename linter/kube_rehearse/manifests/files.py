@@ -9,8 +9,8 @@ from contextlib import nullcontext
 from io import FileIO
 from typing import NamedTuple
 
-from kube_rehearse.manifests import source_ignore
 from kube_rehearse.manifests.dialects import Dialect
+from kube_rehearse.manifests.gitops import source_ignore
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.model.errors import CannotRunError
 

@@ -2,8 +2,8 @@
 
 from kube_rehearse.manifests import problems
 from kube_rehearse.manifests.dialects import DIALECTS
+from kube_rehearse.manifests.entry_reader import EntryReader
 from kube_rehearse.manifests.files import Entry, entries_of
-from kube_rehearse.manifests.loader import EntryReader
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.targets import InputOptions
 

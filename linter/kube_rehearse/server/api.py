@@ -26,7 +26,7 @@ class ApiServer:
     """Holds a copy of the state, and changes it as the real server would.
 
     `upcoming` is the whole input, so that a kind or Namespace that comes late differs from one
-    that never comes. A `trusting` server accepts everything: it builds the cluster that a base
+    that never comes. A `accepts_all` server accepts everything: it builds the cluster that a base
     revision stands for. `track_fields` keeps managed fields on objects that have none yet.
     """
 
@@ -35,13 +35,13 @@ class ApiServer:
         state: ClusterState,
         upcoming: Sequence[Json] = (),
         *,
-        trusting: bool = False,
+        accepts_all: bool = False,
         track_fields: bool = False,
     ) -> None:
         self.state = state.copy()
         self.version = nearest_version(state.version)
         self.catalog = Catalog(self.state, upcoming)
-        self.trusting = trusting
+        self.accepts_all = accepts_all
         self.unchecked: dict[str, list[ObjectId]] = defaultdict(list)
         self._initial = state
         self._track_fields = track_fields
@@ -76,7 +76,11 @@ class ApiServer:
         if stored is None or (stored.get("apiVersion") == resource.api_version and resource.crd is None):
             return stored
         context = self._context(resource, object_id)
-        if resource.crd and not self.trusting and (refusal := self._admission.refuse_read(stored, context)):
+        if (
+            resource.crd
+            and not self.accepts_all
+            and (refusal := self._admission.refuse_read(stored, context))
+        ):
             return verdicts.refused(stored, None, [refusal])
         from kube_rehearse.server.custom import versions
 
@@ -165,7 +169,7 @@ class ApiServer:
     def _may_postpone(self, request: Request) -> bool:
         """What the server adds to a cluster-scoped or custom object may matter to others."""
         resource = request.resource
-        return self.trusting and resource.namespaced and resource.is_builtin and not request.dry_run
+        return self.accepts_all and resource.namespaced and resource.is_builtin and not request.dry_run
 
     def _postpone(self, request: Request, body: Json, write: Callable[[Request], Outcome]) -> Outcome:
         self.state.put(request.id, body)
@@ -197,13 +201,13 @@ class ApiServer:
         model = _model_of(request.resource)
         new, old, refusals = self._draft(request, body, old, applied, context)
         doubt = ""
-        if not self.trusting and not (
+        if not self.accepts_all and not (
             refusals and any(refusal.reason is Reason.WRONG_TYPE for refusal in refusals)
         ):
             new, objections, doubt = self._admit(request, new, old, context, model)
             refusals += verdicts.validate(model, request, new, old, context)
             refusals += objections
-        if refusals and not self.trusting and verdicts.any_certain(refusals):
+        if refusals and not self.accepts_all and verdicts.any_certain(refusals):
             return verdicts.refused(old, new, refusals)
         if request.resource.crd:
             from kube_rehearse.server.custom import versions

@@ -15,8 +15,8 @@ from kube_rehearse.server.admission.webhooks import webhooks_in
 from kube_rehearse.server.catalog import kind_defined_by
 from kube_rehearse.server.custom.schemas import storage_version
 from kube_rehearse.staging.graph import Edge, Node, Strength, Until
+from kube_rehearse.staging.ordered_replay import Survey
 from kube_rehearse.staging.prerequisites import prerequisites
-from kube_rehearse.staging.survey import Survey
 from kube_rehearse_rules.webhooks.conversion_webhook_deadlock import conversion_webhook_deadlock
 from kube_rehearse_rules.webhooks.webhook_deadlock import webhook_deadlock
 

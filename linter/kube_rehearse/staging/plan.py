@@ -12,7 +12,7 @@ from kube_rehearse.model.steps import Step
 from kube_rehearse.server.api import ApiServer
 from kube_rehearse.staging.dependencies import Dependencies
 from kube_rehearse.staging.graph import Node, Until, arrange
-from kube_rehearse.staging.survey import Survey
+from kube_rehearse.staging.ordered_replay import Survey
 
 
 class Stage(NamedTuple):

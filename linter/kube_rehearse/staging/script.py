@@ -9,7 +9,7 @@ from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import dig, dig_map
 from kube_rehearse.staging.graph import Node, Until
 from kube_rehearse.staging.plan import Plan, Stage
-from kube_rehearse_rules.common.commands import kubectl, kubectl_in
+from kube_rehearse_rules.common.remedies.commands import kubectl, kubectl_in
 
 _START = """\
 # Applies the stages in order, and stops at the first failure. Each wait gives up after TIMEOUT seconds.

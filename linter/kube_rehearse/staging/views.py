@@ -9,8 +9,8 @@ from kube_rehearse.model.refusals import Force
 from kube_rehearse.staging.folder import holds_secrets
 from kube_rehearse.staging.graph import Edge
 from kube_rehearse.staging.plan import Plan, Stage
-from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.explaining import by_step, field_clause
+from kube_rehearse_rules.common.remedies.commands import kubectl
 
 _MOST_NAMED = 6
 _NOT_PLAIN_IN_MERMAID = re.compile(r"[^A-Za-z0-9 ./,()-]")

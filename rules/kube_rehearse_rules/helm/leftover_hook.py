@@ -10,8 +10,8 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.workloads import JOB
-from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.explaining import caveat_of
+from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
     Helm creates a hook's object anew for every event. It deletes the last one first only if

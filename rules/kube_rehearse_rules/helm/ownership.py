@@ -8,8 +8,8 @@ from kube_rehearse.model.objects import NAMESPACE, ObjectId
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
-from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.explaining import caveat_of
+from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
     Before Helm writes anything, it reads each object that the release's stored manifest does not hold in

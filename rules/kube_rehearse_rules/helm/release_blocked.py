@@ -9,8 +9,8 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule, severity_of
 from kube_rehearse.model.steps import Step
-from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.explaining import caveat_of, refusal_problem
+from kube_rehearse_rules.common.remedies.commands import kubectl
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
 EXPLANATION = """

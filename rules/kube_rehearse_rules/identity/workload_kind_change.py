@@ -15,7 +15,7 @@ from kube_rehearse.model.workloads import (
     pod_labels_of,
     template_of,
 )
-from kube_rehearse_rules.common.commands import kubectl
+from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
 A workload keeps its name or its selector and changes its kind, say from StatefulSet to Deployment. To the

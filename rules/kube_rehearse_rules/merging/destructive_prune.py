@@ -24,7 +24,7 @@ from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import dig, dig_maps, dig_text
 from kube_rehearse.model.workloads import ROLLING_KINDS, STATEFUL_SET, template_of
 from kube_rehearse.server.catalog import kind_defined_by
-from kube_rehearse_rules.common.commands import kubectl
+from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
     Helm, Argo CD, Flux and `kubectl apply --prune` delete what an earlier apply wrote and this one leaves

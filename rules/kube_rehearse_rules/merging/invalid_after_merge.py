@@ -13,9 +13,9 @@ from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Step
 from kube_rehearse.model.values import dig
 from kube_rehearse.server.fields.nulls import EMPTIED
-from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.leftovers import Leftover, LeftoverFinder
 from kube_rehearse_rules.common.managers import is_server_side
+from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
     An apply does not replace the live object: it merges the manifest into it, and removes only what the

@@ -6,7 +6,7 @@ from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse_rules.common.explaining import refusal_problem
-from kube_rehearse_rules.common.sequencing import how_to_wait_for
+from kube_rehearse_rules.common.remedies.sequencing import how_to_wait_for
 
 EXPLANATION = """
 A custom resource is in the same apply as its CRD, or as the version of the CRD that it uses. kubectl and

@@ -7,7 +7,7 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.server.admission.namespaces import COMES_LATER, TERMINATING
 from kube_rehearse_rules.common.explaining import caveat_of, refusal_problem
-from kube_rehearse_rules.common.sequencing import how_to_wait_for
+from kube_rehearse_rules.common.remedies.sequencing import how_to_wait_for
 
 EXPLANATION = """
 The server creates nothing in a Namespace that does not exist or is being deleted. kubectl sends objects in

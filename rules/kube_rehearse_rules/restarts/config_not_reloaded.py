@@ -11,9 +11,9 @@ from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Json, dig
 from kube_rehearse.model.workloads import ROLLING_KINDS, pod_count
-from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.configuration import changed_keys, reads_of
 from kube_rehearse_rules.common.explaining import MOST_SPOTS
+from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
 A ConfigMap or Secret changes, and pods that read it only when they start do not restart. That is the case

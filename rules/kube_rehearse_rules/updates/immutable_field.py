@@ -9,7 +9,7 @@ from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Step
 from kube_rehearse.model.values import dig
 from kube_rehearse_rules.common.explaining import MOST_SPOTS, by_step, caveat_of, change_details, field_clause
-from kube_rehearse_rules.common.replacing import remedy_for
+from kube_rehearse_rules.common.remedies.delete_and_create import remedy_for
 from kube_rehearse_rules.common.selector_fields import is_about_selector
 
 EXPLANATION = """

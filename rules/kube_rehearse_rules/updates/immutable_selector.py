@@ -8,7 +8,7 @@ from kube_rehearse.model.rules import Problem, rule
 from kube_rehearse.model.selectors import format_selector
 from kube_rehearse.model.values import dig_map
 from kube_rehearse_rules.common.explaining import by_step, refusal_problem
-from kube_rehearse_rules.common.replacing import remedy_for
+from kube_rehearse_rules.common.remedies.delete_and_create import remedy_for
 from kube_rehearse_rules.common.selector_fields import SELECTOR, is_about_selector
 
 EXPLANATION = """

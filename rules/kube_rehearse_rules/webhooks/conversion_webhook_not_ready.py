@@ -5,7 +5,7 @@ from kube_rehearse.model.refusals import Force, Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
 from kube_rehearse_rules.common.explaining import by_step, refusal_problem
-from kube_rehearse_rules.common.sequencing import how_to_wait_for
+from kube_rehearse_rules.common.remedies.sequencing import how_to_wait_for
 
 EXPLANATION = """
 The server calls a CRD's conversion webhook whenever it writes an object in another version than the

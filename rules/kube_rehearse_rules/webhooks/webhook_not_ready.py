@@ -8,9 +8,9 @@ from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Step
-from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.explaining import MOST_SPOTS, by_step, caveat_of, refusal_problem
-from kube_rehearse_rules.common.sequencing import how_to_wait_for
+from kube_rehearse_rules.common.remedies.commands import kubectl
+from kube_rehearse_rules.common.remedies.sequencing import how_to_wait_for
 
 EXPLANATION = """
 A webhook with `failurePolicy: Fail`, the default, intercepts this write, and its backend cannot answer.

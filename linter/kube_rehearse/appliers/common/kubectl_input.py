@@ -42,7 +42,7 @@ def send_input(replay: Replay, default_manager: str, send: Send) -> Iterator[tup
         isinstance(write, Step) or selector is None or selects(selector, labels_of(write.request.manifest))
         for write in mapped
     ]
-    if mapped and not any(chosen) and not replay.server.trusting:
+    if mapped and not any(chosen) and not replay.server.accepts_all:
         raise CannotRunError(f"no object of the input matches -l {options.selector}, which kubectl refuses")
     for write, is_chosen in zip(mapped, chosen, strict=True):
         if isinstance(write, Step):

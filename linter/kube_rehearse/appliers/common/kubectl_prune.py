@@ -22,7 +22,7 @@ def prunable_resources(replay: Replay) -> list[Resource]:
         api_version, _, kind = entry.removeprefix("core/").lstrip("/").rpartition("/")
         if resource := replay.server.catalog.map(api_version, kind).resource:
             resources.append(resource)
-        elif replay.options.prune_allowlist and not replay.server.trusting:
+        elif replay.options.prune_allowlist and not replay.server.accepts_all:
             raise CannotRunError(f"--prune-allowlist names {entry}, which the server does not serve")
     return resources
 

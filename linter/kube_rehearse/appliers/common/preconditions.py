@@ -25,7 +25,7 @@ def check_preconditions(
 ) -> Outcome:
     """Make the write, unless the patch clears a `resourceVersion` that the kind requires."""
     resource = request.resource
-    if dig_map(patch, "metadata").get("resourceVersion", "") is not None or server.trusting:
+    if dig_map(patch, "metadata").get("resourceVersion", "") is not None or server.accepts_all:
         return write()
     if resource.is_builtin and resource.group not in _STRICT_GROUPS and resource.kind not in _STRICT_KINDS:
         return write()

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.gitops import ignored
 from kube_rehearse.appliers.gitops.metadata import listed
-from kube_rehearse.manifests.applications import sources_of
+from kube_rehearse.manifests.gitops.applications import sources_of
 from kube_rehearse.model.objects import ObjectId, annotations_of, id_of
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
 

@@ -52,7 +52,7 @@ def variables_of(kustomization: Json, server: ApiServer) -> Variables:
     post_build, state = dig_map(kustomization, "spec", "postBuild"), server.state
     # A base holds only this Kustomization's objects; with a kubeConfig the sources are in another cluster.
     readable = not (
-        server.trusting or state.basis is Basis.BASE or dig_map(kustomization, "spec", "kubeConfig")
+        server.accepts_all or state.basis is Basis.BASE or dig_map(kustomization, "spec", "kubeConfig")
     )
     namespace = id_of(kustomization).namespace
     variables = Variables(dict.fromkeys(_named_in_patches(kustomization)))

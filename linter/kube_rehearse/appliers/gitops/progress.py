@@ -30,7 +30,7 @@ class Progress:
 
     def stop(self, why: str) -> None:
         """Nothing that is recorded from here on happens. Only the first stop counts."""
-        if not self._why and not self._replay.server.trusting:
+        if not self._why and not self._replay.server.accepts_all:
             self._why, self._first_unreached = why, len(self._replay.steps)
             self._kinds_at_stop = self._replay.server.state.copy().kinds
 

@@ -1,7 +1,7 @@
 """Objects that stand for a chart which only a controller will render."""
 
 from kube_rehearse.appliers.common.replay import Replay
-from kube_rehearse.manifests.applications import sources_of
+from kube_rehearse.manifests.gitops.applications import sources_of
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.values import Json
 

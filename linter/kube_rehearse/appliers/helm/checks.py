@@ -137,7 +137,7 @@ def _check_ownership(run: Run, write: Write, checked: Checked) -> None:
     if live is None:
         return
     checked.adopted.setdefault(request.id, request.manifest)
-    if not (run.replay.options.take_ownership or run.server.trusting or run.release.owns(live)):
+    if not (run.replay.options.take_ownership or run.server.accepts_all or run.release.owns(live)):
         owner = release_named_by(live)
         party = str(owner) if owner and owner != run.release else ""
         refusal = Refusal(

@@ -56,7 +56,7 @@ def _create_or_update(run: Run, write: Write, checked: Checked) -> Step:
         outcome = writes.create(run, request, force_conflicts=run.replay.options.force_conflicts)
     elif not run.records_known:
         return run.record(write, writes.update(run, request, live, None))
-    elif original is None and run.major == 3 and not run.server.trusting:
+    elif original is None and run.major == 3 and not run.server.accepts_all:
         message = "was created earlier in this run, and Helm 3 has no earlier manifest to patch it from"
         outcome = Outcome(Action.REJECT, live, None, (Refusal(Reason.DUPLICATE, (), message),))
     else:

@@ -42,7 +42,7 @@ def _block(run: Run, record: ReleaseRecord, clause: str) -> None:
 
 def open_record(run: Run, parts: Parts) -> bool:
     """Helm stores a pending record before its first hook. False if it does not get that far."""
-    if run.server.trusting:
+    if run.server.accepts_all:
         return True
     record_id = _record_id(run)
     if too_large := _size_refusal(run, parts, record_id):

@@ -48,7 +48,7 @@ class Run:
         return self.replay.map(manifest, MANAGER, body=body, validate=validate)
 
     def stop(self, because: str) -> None:
-        if not self.stopped_because and not self.server.trusting:
+        if not self.stopped_because and not self.server.accepts_all:
             self.stopped_because = because
             self._state_when_stopped = self.server.state.copy()
 

@@ -47,7 +47,7 @@ def _begin(replay: Replay, major: int, parts: Parts) -> Run:
     if (
         not replay.options.release
         and state.basis in (Basis.LIVE, Basis.SNAPSHOT)
-        and not replay.server.trusting
+        and not replay.server.accepts_all
     ):
         raise CannotRunError("name the Helm release with --release: its records say what an upgrade changes")
     if not _RELEASE_NAME.fullmatch(release.name):

@@ -15,8 +15,8 @@ from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Unknown, dig, dig_map
 from kube_rehearse.server.fields import entries
 from kube_rehearse.server.merge import last_applied
-from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.managers import is_controller, is_server_side
+from kube_rehearse_rules.common.remedies.commands import kubectl
 from kube_rehearse_rules.merging.controlled.replicas import REPLICAS, autoscalers_by_target
 
 _RESETS = "the next apply would reset the workload to one pod"

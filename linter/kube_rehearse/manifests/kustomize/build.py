@@ -36,7 +36,7 @@ _SAFE_TO_QUOTE = re.compile(
     r"|considering field '[\w/\[\]]+' of object \w+"
 )
 _OUTSIDE = "is not in or below"
-# kustomize 5.7 looks for image volumes in every object, and is_in_the_way over a PodSecurityPolicy's `volumes`.
+# kustomize 5.7 looks for image volumes in every object, and trips over a PodSecurityPolicy's `volumes`.
 _FAULT_OF_THE_PROGRAM = "considering field 'spec/volumes[]/image/reference'"
 _LONGEST_REASON = 300
 

@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from kube_rehearse.manifests.applications import applications_at
 from kube_rehearse.manifests.files import kustomization_in
+from kube_rehearse.manifests.gitops.applications import applications_at
 from kube_rehearse.manifests.kustomize.build import build
 from kube_rehearse.manifests.kustomize.tree import Tree
 from kube_rehearse.manifests.syntax.writing import as_json

@@ -10,8 +10,8 @@ from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import dig, dig_map, dig_text
-from kube_rehearse_rules.common.commands import kubectl
 from kube_rehearse_rules.common.managers import is_server_side
+from kube_rehearse_rules.common.remedies.commands import kubectl
 
 REPLICAS = ("spec", "replicas")
 _AUTOSCALERS = (("keda.sh", "ScaledObject"), ("autoscaling", "HorizontalPodAutoscaler"))

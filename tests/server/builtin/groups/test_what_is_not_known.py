@@ -38,7 +38,7 @@ def write(server, body):
 
 
 def server_with(*bodies, basis=Basis.BASE, version=VERSION):
-    builder = ApiServer(ClusterState(basis, complete=True, version=version), trusting=True)
+    builder = ApiServer(ClusterState(basis, complete=True, version=version), accepts_all=True)
     for body in (*NAMESPACES, *bodies):
         write(builder, body)
     return ApiServer(builder.state)

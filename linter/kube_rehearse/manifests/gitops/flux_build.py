@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from kube_rehearse.manifests.applications import manifests_at, sources_of
 from kube_rehearse.manifests.dialects import DIALECTS
 from kube_rehearse.manifests.files import STDIN, entries_of
+from kube_rehearse.manifests.gitops.applications import manifests_at, sources_of
 from kube_rehearse.manifests.load import load
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.paths import FieldPath

@@ -54,7 +54,7 @@ class Survey:
         return [manifest for manifest in self._chosen if id_of(manifest.body).group_kind in kinds]
 
     def _accepted(self, manifests: list[Manifest], state: ClusterState) -> Rehearsal:
-        return replay(Input(manifests), self.options, state, trusting=True)
+        return replay(Input(manifests), self.options, state, accepts_all=True)
 
     def _webhook_services(self) -> Iterable[ObjectId]:
         for state in (self.rehearsal.before, self.outcome.after):

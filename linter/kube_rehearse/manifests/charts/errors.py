@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from kube_rehearse.manifests.chart_files import ChartFiles, templates_of
+from kube_rehearse.manifests.charts.files import ChartFiles, templates_of
 from kube_rehearse.manifests.text import parse_documents
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse_schemas.helm_words import HELM_WORDS

@@ -14,9 +14,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from kube_rehearse.manifests.chart_edits import API_QUESTION, as_helm_would_run_it
-from kube_rehearse.manifests.chart_errors import without_values
-from kube_rehearse.manifests.chart_files import ChartFiles, read_chart, templates_of, write_chart
+from kube_rehearse.manifests.charts.edits import API_QUESTION, as_helm_would_run_it
+from kube_rehearse.manifests.charts.errors import without_values
+from kube_rehearse.manifests.charts.files import ChartFiles, read_chart, templates_of, write_chart
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.manifests.text import read_text
 from kube_rehearse.model.changes import changes

@@ -9,7 +9,7 @@ from kube_rehearse.manifests.kustomize.tree import Tree
 from kube_rehearse.model.targets import InputOptions
 
 
-class Holdings:
+class InputFiles:
     def __init__(self, options: InputOptions, dialect: str) -> None:
         self.names: dict[str, str] = {}
         """Each file by its absolute path, with the name that reports give it."""

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from kube_rehearse.cluster.needs import backends
-from kube_rehearse.cluster.noise import is_spawned, is_volatile_kind
 from kube_rehearse.cluster.reader import Reader
 from kube_rehearse.cluster.releases import find_releases
 from kube_rehearse.cluster.removals import tiller_records
+from kube_rehearse.cluster.transient import is_spawned, is_volatile_kind
 from kube_rehearse.model.objects import API_SERVICE, CRD, SECRET
 from kube_rehearse.model.state import Scope
 

@@ -11,10 +11,10 @@ from kube_rehearse.model.steps import Step
 from kube_rehearse.model.values import dig_text
 from kube_rehearse.model.workloads import JOB, REPLICA_SET, ROLLING_KINDS
 from kube_rehearse.server.catalog import BUILTIN_GROUPS
-from kube_rehearse_rules.common.adoption import replace_workload
-from kube_rehearse_rules.common.commands import kubectl, kubectl_in
-from kube_rehearse_rules.common.replacement import Replacement
-from kube_rehearse_rules.common.stateful_sets import SIZE, class_that_forbids_growth, growing, grows
+from kube_rehearse_rules.common.remedies.adoption import replace_workload
+from kube_rehearse_rules.common.remedies.commands import kubectl, kubectl_in
+from kube_rehearse_rules.common.remedies.replacement import Replacement
+from kube_rehearse_rules.common.remedies.stateful_sets import SIZE, class_that_forbids_growth, growing, grows
 
 _VOLUME = ("", "PersistentVolume")
 _RETAIN = ("--type=merge", '--patch={"spec":{"persistentVolumeReclaimPolicy":"Retain"}}')

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
-from kube_rehearse.manifests.chart_files import ChartFiles, templates_of, within_own_chart
+from kube_rehearse.manifests.charts.files import ChartFiles, templates_of, within_own_chart
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
 API_QUESTION = re.compile(rb'(?<=\.APIVersions\.Has )\s*"([^"\n]+)"')

@@ -10,8 +10,8 @@ from kube_rehearse.model.workloads import pod_count, template_of
 from kube_rehearse.server.builtin import quantities
 from kube_rehearse.server.builtin.plugins import default_class
 from kube_rehearse.server.builtin.updates import differs
-from kube_rehearse_rules.common.commands import kubectl
-from kube_rehearse_rules.common.replacement import Replacement
+from kube_rehearse_rules.common.remedies.commands import kubectl
+from kube_rehearse_rules.common.remedies.replacement import Replacement
 
 SIZE = ("spec", "resources", "requests", "storage")
 _IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"

@@ -5,8 +5,8 @@ import tarfile
 
 import pytest
 
-from kube_rehearse.manifests.chart import render_chart
-from kube_rehearse.manifests.chart_files import LARGEST_CHART, read_chart
+from kube_rehearse.manifests.charts.files import LARGEST_CHART, read_chart
+from kube_rehearse.manifests.charts.render import render_chart
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.releases import ReleaseRecord

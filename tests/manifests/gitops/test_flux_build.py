@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from kube_rehearse.manifests.flux_build import load_for_flux
+from kube_rehearse.manifests.gitops.flux_build import load_for_flux
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.targets import InputOptions

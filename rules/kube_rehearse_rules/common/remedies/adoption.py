@@ -21,10 +21,10 @@ from kube_rehearse.model.workloads import (
 from kube_rehearse.server.builtin.kinds import decode
 from kube_rehearse.server.builtin.updates import differs
 from kube_rehearse.server.context import Context
-from kube_rehearse_rules.common.commands import kubectl, kubectl_in
 from kube_rehearse_rules.common.neighbours import neighbours_before
-from kube_rehearse_rules.common.replacement import Replacement
-from kube_rehearse_rules.common.stateful_sets import with_its_claims
+from kube_rehearse_rules.common.remedies.commands import kubectl, kubectl_in
+from kube_rehearse_rules.common.remedies.replacement import Replacement
+from kube_rehearse_rules.common.remedies.stateful_sets import with_its_claims
 from kube_rehearse_schemas.openapi import nearest_version
 
 # A new DaemonSet is of generation 1, and takes a pod that says the same for up to date.

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from kube_rehearse.manifests.applications import sources_of
 from kube_rehearse.manifests.files import kustomization_in, read_bytes
+from kube_rehearse.manifests.gitops.applications import sources_of
 from kube_rehearse.manifests.load import load
 from kube_rehearse.manifests.syntax.documents import decode
 from kube_rehearse.model.paths import FieldPath

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kube_rehearse.manifests.argo_build import load_for_argo
+from kube_rehearse.manifests.gitops.argo_build import load_for_argo
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import id_of

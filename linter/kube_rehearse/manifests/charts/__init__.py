@@ -1,0 +1,1 @@
+"""Helm charts: their files, their values and their rendering."""

@@ -1,0 +1,1 @@
+"""The builds that Flux and Argo CD make of their sources."""
