@@ -2,9 +2,9 @@
 
 import json
 
-from kube_rehearse.engine.registry import applier_named
 from kube_rehearse.engine.replaying import replay
 from kube_rehearse.manifests.text import read_text
+from kube_rehearse.model.appliers import profile_named
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.targets import ApplyOptions
@@ -18,7 +18,7 @@ def cluster(*bodies):
 
 
 def run(applier, bodies, state=None, application=None, **options):
-    dialect = applier_named(applier).dialect
+    dialect = profile_named(applier).dialect
     loaded = read_text("".join(f"---\n{json.dumps(body)}\n" for body in bodies), "input.yaml", dialect)
     options = ApplyOptions(applier, **options)
     return replay(loaded, options, state or cluster(), application, track_fields=True)

@@ -166,8 +166,4 @@ def _remove_spent_hooks(replay: Replay, tasks: list[Task]) -> None:
                 replay.server.state.remove(task.id)
 
 
-APPLIER = Applier(
-    replay_sync,
-    "Argo CD finishes the wave that fails and starts no other, so the sync would stop there.",
-    dialect="argocd",
-)
+APPLIER = Applier(replay_sync)

@@ -139,8 +139,4 @@ def _prune(replay: Replay, owner: Owner, kept: set[ObjectId]) -> None:
             replay.steps.append(Step(object_id, api_version, Action.SKIP, None, live, why=why))
 
 
-APPLIER = Applier(
-    replay_reconciliation,
-    "Flux applies nothing of a stage whose dry run fails, and nothing after it, so it would be stuck there.",
-    dialect="flux",
-)
+APPLIER = Applier(replay_reconciliation)

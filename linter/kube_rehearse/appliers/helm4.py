@@ -3,6 +3,6 @@
 from functools import partial
 
 from kube_rehearse.appliers.common.replay import Applier
-from kube_rehearse.appliers.helm.sequence import ON_FAILURE, upgrade_or_install
+from kube_rehearse.appliers.helm.sequence import upgrade_or_install
 
-APPLIER = Applier(partial(upgrade_or_install, major=4), ON_FAILURE, dialect="helm")
+APPLIER = Applier(partial(upgrade_or_install, major=4))

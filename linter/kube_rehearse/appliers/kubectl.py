@@ -3,7 +3,7 @@
 from functools import partial
 
 from kube_rehearse.appliers.common.client_side import EDITED_SINCE, apply_client_side, body_to_create
-from kube_rehearse.appliers.common.kubectl_input import ON_FAILURE, check_flags, send_input
+from kube_rehearse.appliers.common.kubectl_input import check_flags, send_input
 from kube_rehearse.appliers.common.kubectl_prune import prunable_resources, prune
 from kube_rehearse.appliers.common.recreate import recreate
 from kube_rehearse.appliers.common.replay import Applier, Replay, Write
@@ -37,4 +37,4 @@ def _force(replay: Replay, write: Write, outcome: Outcome) -> None:
     replay.record(write, outcome, recreated_after=grounds)
 
 
-APPLIER = Applier(_replay, ON_FAILURE)
+APPLIER = Applier(_replay)

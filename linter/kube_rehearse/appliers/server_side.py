@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from kube_rehearse.appliers.common.kubectl_input import ON_FAILURE, check_flags, send_input
+from kube_rehearse.appliers.common.kubectl_input import check_flags, send_input
 from kube_rehearse.appliers.common.replay import Applier, Replay
 from kube_rehearse.appliers.common.server_side import apply_server_side
 from kube_rehearse.model.objects import LAST_APPLIED, annotations_of
@@ -67,4 +67,4 @@ def _owners_of_annotation(body: Json, operation: str) -> set[str]:
     return {entry.manager for entry in owners if sets.intersection(_ANNOTATION, entry.fields)}
 
 
-APPLIER = Applier(_replay, ON_FAILURE)
+APPLIER = Applier(_replay)

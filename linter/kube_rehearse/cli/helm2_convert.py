@@ -14,7 +14,7 @@ from kube_rehearse.cli.outputs import print_error
 from kube_rehearse.cluster.kubectl import cluster_flags
 from kube_rehearse.engine.findings import aimed, find
 from kube_rehearse.engine.inputs import load_input
-from kube_rehearse.engine.registry import applier_named, builtin_rules, renderer_named
+from kube_rehearse.engine.registry import builtin_rules, renderer_named
 from kube_rehearse.engine.replaying import replay
 from kube_rehearse.engine.states import StateSource, open_state
 from kube_rehearse.files import write_atomically
@@ -104,7 +104,7 @@ def _first_upgrade(target: Target, source: StateSource, conversion: Conversion) 
     rehearsal, rules = replay(loaded, target.apply, converted(state)), builtin_rules()
     rehearsal.cluster_flags = _flags(target, state)
     findings, crashes = find(rehearsal, rules.values())
-    result = TargetResult(None, rehearsal, findings, applier_named(target.apply.applier).on_failure)
+    result = TargetResult(None, rehearsal, findings, target.apply.profile.on_failure)
     return Report([result], rules, crashes)
 
 

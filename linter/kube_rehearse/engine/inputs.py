@@ -1,6 +1,5 @@
 """Gets a target's manifests, by whichever way they are made."""
 
-from kube_rehearse.engine.registry import applier_named
 from kube_rehearse.manifests.load import load
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
@@ -27,7 +26,7 @@ def load_input(
         from kube_rehearse.manifests.gitops.argo_build import load_for_argo
 
         return load_for_argo(options, application)
-    return load(options, applier_named(apply.applier).dialect)
+    return load(options, apply.profile.dialect)
 
 
 def load_application(options: InputOptions, apply: ApplyOptions) -> Json | None:

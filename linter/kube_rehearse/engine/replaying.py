@@ -26,4 +26,6 @@ def replay(
     run = Replay(server, loaded, options, application)
     applier_named(options.applier).replay(run)
     note_unrendered(run)
-    return Rehearsal(loaded, options, state, server.state, run.steps, run.refusals, dict(server.unchecked))
+    unchecked = {**loaded.unchecked, **server.unchecked}
+    omissions = [*loaded.omissions, *run.omissions]
+    return Rehearsal(loaded, options, state, server.state, run.steps, run.refusals, unchecked, omissions)

@@ -117,7 +117,7 @@ def _judge(target: Target, rehearsal: Rehearsal, report: Report, silencer: Silen
     findings, crashes = find(rehearsal, (rule for rule in report.rules.values() if rule.id != _LAST_RULE))
     inline = inline_ignores(rehearsal)
     kept, silenced = silencer.sift(findings, target.name, inline)
-    on_failure = applier_named(target.apply.applier).on_failure
+    on_failure = target.apply.profile.on_failure
     report.results.append(TargetResult(target.name, rehearsal, kept, on_failure, dict(silenced)))
     report.failures += crashes
     _report_idle(list(silencer.idle(inline)), report.results[-1], report, silencer)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from kube_rehearse.engine.findings import find
 from kube_rehearse.engine.inputs import load_input
 from kube_rehearse.engine.job import Job
-from kube_rehearse.engine.registry import applier_named
 from kube_rehearse.engine.run import Readers, run
 from kube_rehearse.engine.states import StateSource, open_state
 from kube_rehearse.fixing.copies import Copy, Drafts
@@ -85,7 +84,7 @@ class Rehearser:
         )
 
     def input_files(self, options: InputOptions, apply: ApplyOptions) -> InputFiles:
-        key = options, applier_named(apply.applier).dialect
+        key = options, apply.profile.dialect
         if key not in self._input_files:
             self._input_files[key] = InputFiles(*key)
         return self._input_files[key]

@@ -8,7 +8,6 @@ from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
-from kube_rehearse.engine.registry import applier_named
 from kube_rehearse.manifests.dialects import DIALECTS
 from kube_rehearse.manifests.files import entries_of, kustomization_in, read_bytes
 from kube_rehearse.manifests.gitops.applications import applications_at
@@ -56,7 +55,7 @@ class Reach:
 
     def _add_files(self, argument: str, target: Target) -> None:
         self.searched.add(_before_wildcards(argument))
-        dialect = DIALECTS[applier_named(target.apply.applier).dialect]
+        dialect = DIALECTS[target.apply.profile.dialect]
         for entry in entries_of(argument, dialect, recursive=target.input.recursive, missing_ok=True):
             if entry.is_kustomization:
                 self._add_kustomization(entry.path)

@@ -8,7 +8,7 @@ from functools import cached_property
 from kube_rehearse.model.objects import GroupKind, ObjectId
 from kube_rehearse.model.policy import IdleIgnore
 from kube_rehearse.model.refusals import Force, Reason, Refusal
-from kube_rehearse.model.sources import Input, Manifest
+from kube_rehearse.model.sources import Input, Manifest, Omission
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
@@ -34,6 +34,7 @@ class Rehearsal:
     """Refusals of the apply as a whole, such as a pending Helm release."""
     unchecked: dict[str, list[ObjectId]] = field(default_factory=dict)
     """What could not be checked, in words, with the objects concerned."""
+    omissions: list[Omission] = field(default_factory=list)
     earlier: dict[str, "Rehearsal"] = field(default_factory=dict)
     """The targets that are applied before this one, by name."""
     rollback: list[Step] = field(default_factory=list)

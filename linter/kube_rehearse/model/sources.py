@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from kube_rehearse.model.findings import Location, Severity
+from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json
 
@@ -45,12 +46,23 @@ class ReadProblem(NamedTuple):
         return f"{self.location.file}:{self.location.line}: {self.message}"
 
 
+class Omission(NamedTuple):
+    """Something that the user asked to have compared, and that was not. `not-rehearsed` reports it."""
+
+    cause: str
+    remedy: str
+    location: Location | None = None
+
+
 @dataclass(slots=True)
 class Input:
     """Everything that one apply is given, in the order given."""
 
     manifests: list[Manifest] = field(default_factory=list)
     problems: list[ReadProblem] = field(default_factory=list)
+    omissions: list[Omission] = field(default_factory=list)
+    unchecked: dict[str, list[ObjectId]] = field(default_factory=dict)
+    """Lesser gaps, as in `Rehearsal.unchecked`."""
     skipped: dict[str, str] = field(default_factory=dict)
     """Files that hold no manifests, each with what it is."""
     ignore_comments: list[tuple[Location, str]] = field(default_factory=list)
@@ -66,6 +78,9 @@ class Input:
         """Add what was read from further files."""
         self.manifests += more.manifests
         self.problems += more.problems
+        self.omissions += more.omissions
+        for what, objects in more.unchecked.items():
+            self.unchecked.setdefault(what, []).extend(objects)
         self.skipped |= more.skipped
         self.ignore_comments += more.ignore_comments
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from kube_rehearse.model.appliers import ApplierProfile, profile_named
 from kube_rehearse.model.objects import KubeVersion
 
 
@@ -45,6 +46,10 @@ class ApplyOptions(NamedTuple):
     take_ownership: bool = False
     create_namespace: bool = False
     wait: bool = False
+
+    @property
+    def profile(self) -> ApplierProfile:
+        return profile_named(self.applier)
 
 
 class StateOptions(NamedTuple):

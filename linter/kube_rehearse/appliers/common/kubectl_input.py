@@ -14,7 +14,6 @@ from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Outcome, Request
 
 Send = Callable[[ApiServer, Request], Outcome]
-ON_FAILURE = "kubectl goes on after an error, so this apply would end half done."
 
 
 def check_flags(options: ApplyOptions, *, server_side: bool) -> None:

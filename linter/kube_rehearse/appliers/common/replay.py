@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kube_rehearse.model.objects import ObjectId, id_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.rehearsal import is_failure
-from kube_rehearse.model.sources import Input, Manifest
+from kube_rehearse.model.sources import Input, Manifest, Omission
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json, dig_text, without
@@ -33,6 +33,7 @@ class Replay:
     application: Json | None = None
     steps: list[Step] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
+    omissions: list[Omission] = field(default_factory=list)
 
     @property
     def namespace(self) -> str:
@@ -101,7 +102,5 @@ class Applier(NamedTuple):
     """Each module of `appliers` holds one, as `APPLIER`."""
 
     replay: Callable[[Replay], None]
-    on_failure: str
-    """One sentence on what a refused write leaves behind."""
-    dialect: str = "kubectl"
-    """Whose way of reading files holds: `kubectl`, `helm`, `argocd` or `flux`."""
+    remove: Callable[[Replay], None] | None = None
+    """What the controller's finalizer does when the application itself is deleted."""

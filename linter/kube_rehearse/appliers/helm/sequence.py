@@ -15,8 +15,6 @@ from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Json, dig_maps
 from kube_rehearse.server.context import Outcome, Request
 
-ON_FAILURE = "Helm keeps what it wrote before it stopped, and leaves the rest as it was."
-
 _RELEASE_NAME = re.compile(r"(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
 _NAMESPACES = Resource("", "v1", "Namespace", "namespaces", namespaced=False)
 
