@@ -1,0 +1,1 @@
+"""What the controllers do with an object once the server has accepted it."""

@@ -1,0 +1,1 @@
+"""Follows a Flux or Argo CD repository from its roots to all that they deploy."""

@@ -1,0 +1,1 @@
+"""Argo CD: the sources of an Application, and the Applications of an ApplicationSet."""

@@ -1,0 +1,1 @@
+"""Flux: its sources, Kustomizations and HelmReleases."""

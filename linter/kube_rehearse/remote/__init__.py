@@ -1,0 +1,1 @@
+"""Charts, git repositories and OCI artifacts that are not in the repository."""
