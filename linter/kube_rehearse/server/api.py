@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from kube_rehearse.model.objects import CRD, ObjectId, Resource, id_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
+from kube_rehearse.model.releases import ReleaseRecord
 from kube_rehearse.model.state import Basis, ClusterState, Postponed, Scope
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json, dig
@@ -20,6 +22,10 @@ from kube_rehearse.server.merge import json_merge, strategic
 from kube_rehearse.server.merge.errors import MergeError
 from kube_rehearse.server.merge.go_json import same
 from kube_rehearse_schemas.openapi import nearest_version, schema_of
+
+
+class Checkpoint(NamedTuple):
+    state: ClusterState
 
 
 class ApiServer:
@@ -157,6 +163,31 @@ class ApiServer:
             self._admission.observe(object_id, outcome)
             if self.state.served is not None and object_id.group_kind == CRD:
                 self._serve(outcome.after)
+
+    def overwrite(self, object_id: ObjectId, body: Json | None) -> None:
+        """Set the stored object, or remove it, with no check: for bookkeeping that is no step of the plan."""
+        before = self.state.get(object_id)
+        if body is not None:
+            self.state.put(object_id, body)
+        else:
+            self.state.remove(object_id)
+        if object_id.group == "admissionregistration.k8s.io" or object_id.kind == "Namespace":
+            self._admission.observe(object_id, Outcome(Action.UPDATE, before, body))
+
+    def store_release(self, record: ReleaseRecord, *, supersedes: ReleaseRecord | None = None) -> None:
+        """Add a Helm release record, and mark the one that it takes over from."""
+        kept = [replace(r, status="superseded") if r is supersedes else r for r in self.state.releases]
+        self.state.releases = [*kept, record]
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.state.copy())
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        """Undo every write since the checkpoint. Release records stay, as Helm records a failure too."""
+        saved, state = checkpoint.state.copy(), self.state
+        state.kinds, state.postponed = saved.kinds, saved.postponed
+        state.covered, state.served = saved.covered, saved.served
+        self.wait_until_ready()
 
     def _may_intercept_update(self, request: Request) -> bool:
         return self._admission.may_intercept("UPDATE", self._context(request.resource, request.id))
