@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import nullcontext
 from io import FileIO
@@ -18,6 +19,11 @@ STDIN = "-"
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 _URL = re.compile(r"https?://")
+_DESCRIPTOR_PATHS = ("/dev/stdin", "/dev/fd/", "/proc/self/fd/")
+
+# A pipe gives its bytes once, but every render and every target needs them.
+_piped: dict[object, bytes | None] = {}
+_piped_lock = threading.Lock()
 
 
 class Entry(NamedTuple):
@@ -59,10 +65,27 @@ def kustomization_in(folder: str) -> str | None:
     return next(filter(os.path.isfile, paths), None)
 
 
+def is_pipe(path: str) -> bool:
+    """Whether the path can be read only once, or only by this process, so that a child needs a copy."""
+    if path == STDIN or path.startswith(_DESCRIPTOR_PATHS):
+        return True
+    return not os.path.isfile(path) and os.path.exists(path) and not os.path.isdir(path)
+
+
 def read_bytes(path: str) -> bytes | None:
-    """None if there is more than the limit allows."""
+    """None if there is more than the limit allows. Every caller gets the same bytes from a pipe."""
+    if not is_pipe(path):
+        return _read(path)
     if path == STDIN and sys.stdin is None:
         raise CannotRunError("standard input is closed")
+    pipe = sys.stdin if path == STDIN else os.path.realpath(path)
+    with _piped_lock:
+        if pipe not in _piped:
+            _piped[pipe] = _read(path)
+        return _piped[pipe]
+
+
+def _read(path: str) -> bytes | None:
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else FileIO(path) as file:
             chunks = []

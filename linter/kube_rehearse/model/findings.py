@@ -30,6 +30,8 @@ class Location(NamedTuple):
     """The line's text, unless it might show a Secret's value."""
     template: str | None = None
     """The chart file that the text was rendered from."""
+    label: str = ""
+    """What is at this place, such as "the value that feeds it"."""
 
 
 class Finding(NamedTuple):
@@ -45,3 +47,6 @@ class Finding(NamedTuple):
     commands: tuple[str, ...] = ()
     """Quoted shell lines that carry out the remedy."""
     locations: tuple[Location, ...] = ()
+    """The first is the primary one, the line to change. The others are related."""
+    is_new: bool | None = None
+    """Whether the change brings it, as against the base having it too. None without a base."""

@@ -1,6 +1,7 @@
 """The result of a run, as every report format receives it."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from kube_rehearse.model.findings import Finding, Severity
 from kube_rehearse.model.rehearsal import Rehearsal
@@ -16,6 +17,16 @@ class TargetResult:
     """What this applier leaves behind when a write is refused."""
     silenced: dict[str, int] = field(default_factory=dict)
     """How many findings are not shown, by the reason."""
+    cause: str = ""
+    """What changed for this application, such as "app-template 4.0.1"."""
+
+
+class Coverage(NamedTuple):
+    """How many applications were followed, how many the change affects, and how many were rehearsed."""
+
+    applications: int
+    affected: int
+    rehearsed: int
 
 
 @dataclass(slots=True)
@@ -27,6 +38,10 @@ class Report:
     fail_on: Severity = Severity.ERROR
     show_diff: bool = False
     colour: bool = False
+    coverage: Coverage | None = None
+    """None when no repository was followed."""
+    only_new: bool = False
+    """The exit status ignores the findings that the base has too."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -36,4 +51,8 @@ class Report:
     def exit_status(self) -> int:
         if self.failures:
             return 2
-        return int(any(finding.severity.rank >= self.fail_on.rank for finding in self.findings))
+        return int(any(map(self.fails_on, self.findings)))
+
+    def fails_on(self, finding: Finding) -> bool:
+        excused = self.only_new and finding.is_new is False
+        return finding.severity.rank >= self.fail_on.rank and not excused

@@ -33,6 +33,7 @@ def as_json(report: Report) -> Json:
             for what, objects in not_checked(result.rehearsal).items()
         ],
         "failures": report.failures,
+        "coverage": report.coverage._asdict() if report.coverage else None,
     }
 
 
@@ -45,6 +46,7 @@ def _target(result: TargetResult) -> Json:
         "stateLabel": state.label,
         "stateTakenAt": state.taken_at.isoformat() if state.taken_at else None,
         "kubeVersion": "{}.{}".format(*state.version) if state.version else None,
+        "cause": result.cause or None,
         "fails": result.rehearsal.fails,
         "silenced": result.silenced,
         "skippedFiles": result.rehearsal.input.skipped,
@@ -95,9 +97,11 @@ def _finding(finding: Finding, result: TargetResult) -> Json:
         "remedy": finding.remedy,
         "commands": list(finding.commands),
         "locations": [_location(location) for location in finding.locations],
+        "isNew": finding.is_new,
     }
 
 
 def _location(location: Location) -> Json:
     entry = {"file": location.file, "line": location.line, "column": location.column}
-    return {**entry, "template": location.template} if location.template else entry
+    optional = {"template": location.template, "label": location.label}
+    return entry | {key: value for key, value in optional.items() if value}
