@@ -24,7 +24,8 @@ def test_keys_mirror_the_flags_but_for_those_that_reach_outside():
     Draft202012Validator.check_schema(SCHEMA)
     keys = SCHEMA["$defs"]["target"]["properties"]
     flags = {flag.field for flag in INPUT_FLAGS + APPLY_FLAGS + STATE_FLAGS}
-    assert set(map(field_of, keys)) == flags - {"allow_remote"} | {"context", "after"}
+    command_line_only = {"allow_remote", "post_renderer", "post_renderer_args", "no_cache"}
+    assert set(map(field_of, keys)) == flags - command_line_only - {"roots"} | {"context", "after"}
     assert sorted(keys["applier"]["enum"]) == sorted(applier_names())
 
 

@@ -23,9 +23,38 @@ INPUT_FLAGS = (
     Flag("recursive", "-R --recursive", bool, "Read directories recursively."),
     Flag("kustomize", "-k --kustomize", str, "A kustomization directory.", "DIR"),
     Flag("chart", "--chart", str, "A chart to render with your helm.", "DIR_OR_TGZ"),
+    Flag("chart_version", "--version", str, "The version, or a range, of a remote chart.", "VERSION"),
+    Flag("chart_repo", "--repo", str, "The repository that holds a remote chart.", "URL"),
+    Flag("devel", "--devel", bool, "Let the newest version of a remote chart be a pre-release."),
     Flag("values", "--values", list[str], "A values file for --chart.", "FILE"),
     Flag("set_values", "--set", list[str], "A value for --chart.", "KEY=VALUE"),
-    Flag("allow_remote", "--allow-remote", bool, "Let kustomize fetch remote bases."),
+    Flag("set_string", "--set-string", list[str], "A value that stays a string.", "KEY=VALUE"),
+    Flag("set_json", "--set-json", list[str], "A value written as JSON.", "KEY=JSON"),
+    Flag("set_file", "--set-file", list[str], "A value read from a file.", "KEY=FILE"),
+    Flag("set_literal", "--set-literal", list[str], "A string taken exactly as it is written.", "KEY=VALUE"),
+    Flag("reset_values", "--reset-values", bool, "Take no values from the release's last revision."),
+    Flag("reuse_values", "--reuse-values", bool, "Start from the last revision's values and chart defaults."),
+    Flag(
+        "reset_then_reuse_values",
+        "--reset-then-reuse-values",
+        bool,
+        "Start from the last revision's values and the new chart's defaults.",
+    ),
+    Flag(
+        "skip_schema_validation", "--skip-schema-validation", bool, "Ignore the chart's values.schema.json."
+    ),
+    Flag("post_renderer", "--post-renderer", str, "Run this Helm post-renderer on the chart.", "PROGRAM"),
+    Flag("post_renderer_args", "--post-renderer-args", list[str], "An argument for it.", "ARGUMENT"),
+    Flag("roots", "--root", list[str], "Follow a Flux or Argo CD cluster from this path.", "PATH"),
+    Flag(
+        "chart_archives",
+        "--chart-archives",
+        str,
+        "Take remote charts from this folder of NAME-VERSION.tgz files.",
+        "DIR",
+    ),
+    Flag("allow_remote", "--allow-remote", bool, "Download remote charts, repositories and kustomize bases."),
+    Flag("no_cache", "--no-cache", bool, "Neither read nor write the cache of renders."),
     Flag("crds", "--crds", list[str], "CRDs that are installed some other way.", "PATH"),
     Flag(
         "application",
@@ -54,6 +83,12 @@ APPLY_FLAGS = (
     Flag("take_ownership", "--take-ownership", bool, "Let Helm adopt any existing object."),
     Flag("create_namespace", "--create-namespace", bool, "Let Helm create the release's Namespace."),
     Flag("wait", "--wait", bool, "Helm waits for readiness before its post hooks."),
+    Flag("wait_for_jobs", "--wait-for-jobs", bool, "With --wait: Helm also waits for Jobs to complete."),
+    Flag("atomic", "--atomic --rollback-on-failure", bool, "Helm waits, and undoes a release that fails."),
+    Flag("cleanup_on_fail", "--cleanup-on-fail", bool, "Helm deletes what a failed upgrade created."),
+    Flag("skip_crds", "--skip-crds", bool, "Helm does not install the chart's crds/ folder."),
+    Flag("no_hooks", "--no-hooks", bool, "Helm runs no hooks."),
+    Flag("deployer", "--deployer", str, "Check the RBAC rights of the user who will apply.", "USER"),
 )
 STATE_FLAGS = (
     Flag("snapshot", "--snapshot", str, "A snapshot, or a `kubectl get -o yaml` dump.", "FILE"),
@@ -61,6 +96,12 @@ STATE_FLAGS = (
     Flag("base", "--base", str, "Take an older revision as the cluster.", "GIT_REF_OR_PATH"),
     Flag("offline", "--offline", bool, "Compare with nothing."),
     Flag("kube_version", "--kube-version", str, "The server's version, such as 1.34.", "VERSION"),
+    Flag(
+        "only_changed",
+        "--only-changed/--no-only-changed",
+        bool,
+        "Skip what is the same at the base. This is the default for Flux and Argo CD clusters.",
+    ),
 )
 CONNECTION_FLAGS = (
     Flag("context", "--context", str, "The kubeconfig context to read.", "NAME"),
@@ -106,6 +147,7 @@ REPORT_FLAGS = (
         "FORMAT[=FILE]",
     ),
     Flag("fail_on", "--fail-on", Severity, "The least severity that exits with 1 (default: error)."),
+    Flag("only_new", "--only-new", bool, "With a base: fail only on findings that the change brings."),
     Flag("diff", "--diff", bool, "Show each object's changes by field."),
     Flag("baseline", "--baseline", str, "Leave out the findings that this file lists.", "FILE"),
     RULES_FLAG,

@@ -39,7 +39,10 @@ class CheckedDocument:
         stated = self.value.get("format")
         if isinstance(stated, int) and stated > FORMAT:
             raise self.fault(("format",), f"{stated} needs a newer kubectl-rehearse")
-        self._check(json.loads(Path(kube_rehearse_schemas.__file__).with_name(schema_name).read_bytes()))
+        self.schema: Json = json.loads(
+            Path(kube_rehearse_schemas.__file__).with_name(schema_name).read_bytes()
+        )
+        self._check(self.schema)
 
     def locate(self, path: FieldPath) -> Location:
         document = next(

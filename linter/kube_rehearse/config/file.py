@@ -1,6 +1,7 @@
-"""`.rehearse.yaml`. It can name no program, kubeconfig or URL, so a stranger's copy runs no code."""
+"""`.rehearse.yaml`. No key names a program or a kubeconfig, or allows downloads: any copy is safe to use."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -15,7 +16,17 @@ from kube_rehearse.model.targets import Target
 from kube_rehearse.model.values import Json, without
 
 CONFIG_NAME = ".rehearse.yaml"
-_PATH_KEYS = ("files", "kustomize", "chart", "values", "crds", "application", "snapshot")
+_PATH_KEYS = (
+    "files",
+    "kustomize",
+    "chart",
+    "values",
+    "crds",
+    "application",
+    "snapshot",
+    "root",
+    "chart-archives",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +41,9 @@ class Config:
     severities: dict[str, Severity | None] = field(default_factory=dict)
     severity_locations: dict[str, Location] = field(default_factory=dict)
     ignores: tuple[Ignore, ...] = ()
+    clusters: dict[str, Target] = field(default_factory=dict)
+    """Each has `input.roots`, and the settings that all of its applications share."""
+    only_new: bool = False
 
 
 def find_config() -> str | None:
@@ -56,7 +70,21 @@ def read_config(file: str | None) -> Config:
         {rule: None if level in ("off", False) else Severity(level) for rule, level in rules.items()},
         {rule: document.locate(("rules", rule)) for rule in rules},
         tuple(_ignore(document, index, entry) for index, entry in enumerate(value.get("ignore", ()))),
+        _clusters(document),
+        value.get("only-new", False),
     )
+
+
+def _clusters(document: CheckedDocument) -> dict[str, Target]:
+    keys = document.schema["$defs"]["cluster"]["properties"]
+    shared = {key: value for key, value in document.value.get("defaults", {}).items() if key in keys}
+    defaults = _target(document, ("defaults",), Target(), shared)
+    clusters = {}
+    for name, entry in document.value.get("clusters", {}).items():
+        if name in document.value.get("targets", {}):
+            raise document.fault(("clusters", name), "is also the name of a target")
+        clusters[name] = _target(document, ("clusters", name), defaults._replace(name=name), entry)
+    return clusters
 
 
 def _targets(document: CheckedDocument) -> dict[str, Target]:
@@ -97,6 +125,10 @@ def _target(document: CheckedDocument, path: tuple[str, ...], start: Target, ent
 
 
 def _setting(document: CheckedDocument, key: str, value: Any) -> Any:
+    if key == "chart" and _is_remote_chart(document, value):
+        return value
+    if key == "set-file":
+        return [re.sub(r"(?<==)[^,]+", lambda file: _from_here(document, file[0]), pairs) for pairs in value]
     if key in _PATH_KEYS:
         return (
             [_from_here(document, item) for item in value]
@@ -109,6 +141,12 @@ def _setting(document: CheckedDocument, key: str, value: Any) -> Any:
     return value
 
 
+def _is_remote_chart(document: CheckedDocument, chart: str) -> bool:
+    """As for Helm, `NAME` and `REPO/NAME` are paths if they exist."""
+    is_name = re.fullmatch(r"(\w[\w.-]*/)?\w[\w-]*", chart)
+    return "://" in chart or bool(is_name and not Path(_from_here(document, chart)).exists())
+
+
 def _from_here(document: CheckedDocument, path: str) -> str:
     joined = os.path.normpath(Path(document.file).parent / path.replace("\0", ""))
     return f"./{joined}" if joined.startswith("-") else joined
@@ -118,7 +156,9 @@ def _ignore(document: CheckedDocument, index: int, entry: Json) -> Ignore:
     if not entry.keys() & {"rule", "object", "path"}:
         raise document.fault(("ignore", index), "must have rule, object or path")
     targets = document.value.get("targets", {})
-    if entry.get("target") not in (None, *targets):
+    # The names of followed applications are known only once the repository has been read.
+    follows = "clusters" in document.value or not targets
+    if "target" in entry and entry["target"] not in targets and not follows:
         raise document.fault(
             ("ignore", index, "target"), "is no target" + did_you_mean(entry["target"], targets)
         )

@@ -9,8 +9,20 @@ from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.targets import ApplyOptions, InputOptions, StateOptions, Target
 
 _FIELDS = {*InputOptions._fields, *ApplyOptions._fields, *StateOptions._fields}
-_LIST_FIELDS = ("files", "values", "set_values", "crds", "prune_allowlist")
-_FIELD_OF_KEY = {"set": "set_values", "all": "prune_all"}
+_LIST_FIELDS = {
+    name
+    for part in (InputOptions, ApplyOptions)
+    for name, empty in part._field_defaults.items()
+    if empty == ()
+}
+_FIELD_OF_KEY = {
+    "set": "set_values",
+    "all": "prune_all",
+    "root": "roots",
+    "version": "chart_version",
+    "repo": "chart_repo",
+    "rollback-on-failure": "atomic",
+}
 _VALIDATION = {"true": "strict", "strict": "strict", "warn": "warn", "false": "ignore", "ignore": "ignore"}
 _STATE_CHOICES = ("snapshot", "base", "offline", "context")
 
@@ -37,6 +49,10 @@ def overridden(target: Target, settings: dict[str, Any]) -> Target:
         context = values.get("context") or dict(state.connection).get("context")
         others = tuple(pair for pair in values.get("connection", ()) if pair[0] != "context")
         values["connection"] = (*others, ("context", context)) if context else others
+    if user := dict(values.get("connection", ())).get("as"):
+        groups = tuple(group for flag, group in values["connection"] if flag == "as-group")
+        if values.setdefault("deployer", user) == user:
+            values["deployer_groups"] = groups
     inputs, apply, state = (_with(part, values) for part in (target.input, target.apply, state))
     return target._replace(input=inputs, apply=apply, state=state)
 
