@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from kube_rehearse.cluster import client, transport
-from kube_rehearse.cluster.kubectl import find_kubectl, has_kubeconfig
+from kube_rehearse.cluster import client, kubectl, transport
+from kube_rehearse.cluster.kubectl import find_kubectl, has_kubeconfig, missing_kubeconfig
 from kube_rehearse.model.errors import CannotRunError
 from tests.support.cli import rehearse
 from tests.support.control_plane import free_port
@@ -79,6 +79,42 @@ def test_a_partial_read_never_gives_a_report(gateway, tmp_path, monkeypatch):
         seconds = "1s" if "within" in message else "8s"
         error = failure(check(tmp_path, MAPS, f"--request-timeout={seconds}"))
         assert message in error
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("with_proxy", [True, False])
+@pytest.mark.parametrize("code", [403, 404])
+def test_a_gateways_error_page_is_not_taken_for_the_servers_answer(
+    gateway, tmp_path, monkeypatch, code, with_proxy
+):
+    if not with_proxy:
+        monkeypatch.setattr(transport, "_start_proxy", lambda *_: None)
+    gateway.intercept = on_config_maps(
+        lambda request: request.answer(code, b"<html>Sign in</html>", Content_Type="text/html")
+    )
+    result = check(tmp_path, MAPS[:1])
+    assert actions(result) == {"map-0": "unknown"}
+    assert f"gateway in front of the API server answers the read with HTTP {code}" in result.out
+
+
+@pytest.mark.real
+def test_in_a_pod_the_service_account_and_its_namespace_are_used(plane, tmp_path, monkeypatch):
+    """kubectl looks for the token at a fixed path, so a wrapper gives it the same credentials by flag."""
+    apply(plane, config_map("map-0", "kube-public"))
+    (tmp_path / "token").write_text("admin")
+    (tmp_path / "namespace").write_text("kube-public")
+    wrapper = tmp_path / "kubectl"
+    wrapper.write_text(
+        f'#!/bin/sh\n[ "$1" = config ] || export KUBECONFIG="{plane.kubeconfig}"\nexec kubectl "$@"\n'
+    )
+    wrapper.chmod(0o700)
+    use(plane, monkeypatch)
+    monkeypatch.setattr(kubectl, "SERVICE_ACCOUNT_FOLDER", tmp_path)
+    pod = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": plane.port}
+    for name, value in {**pod, "KUBECONFIG": os.devnull, "KUBECTL_PATH": wrapper}.items():
+        monkeypatch.setenv(name, str(value))
+    assert actions(check(tmp_path, MAPS[:1])) == {"map-0": "unchanged"}
+    assert "the cluster that this pod runs in" in check(tmp_path, MAPS[:1], output="text").out
 
 
 @pytest.mark.real
@@ -179,6 +215,14 @@ def test_a_kubeconfig_counts_only_if_it_holds_something(tmp_path, monkeypatch):
     assert "no kubeconfig" in failure(rehearse("snapshot", tmp_path / "out.json"))
     (tmp_path / "full").write_text("kind: Config")
     assert has_kubeconfig(())
+
+
+def test_a_kubeconfig_variable_that_names_no_file_is_a_mistake(tmp_path, monkeypatch):
+    monkeypatch.setenv("KUBECONFIG", os.pathsep.join([str(tmp_path / "typo"), str(tmp_path)]))
+    assert "typo" in missing_kubeconfig().cause
+    for meant in ("", os.devnull):
+        monkeypatch.setenv("KUBECONFIG", meant)
+        assert missing_kubeconfig() is None
 
 
 def test_timeouts_are_read_as_kubectl_reads_them(monkeypatch):

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -54,6 +55,22 @@ def test_what_a_dump_lacks_is_unknown_unless_it_is_said_to_be_complete(read):
     assert (complete.lacks(B), complete.releases_known) == (True, True)
 
 
+def test_an_object_that_lacks_its_namespace_is_not_taken_for_absent(read):
+    state = read(as_list([config_map("a"), named("v1", "Node", "a")]), assume_complete=True)
+    assert not state.lacks(A)
+    assert state.lacks(ObjectId("", "Node", None, "b"))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_dump_in_a_pipe_serves_every_reader(pack):
+    reading, writing = os.pipe()
+    os.write(writing, pack(JSON.encode()))
+    os.close(writing)
+    states = [read_state(f"/dev/fd/{reading}", assume_complete=complete) for complete in (False, True)]
+    os.close(reading)
+    assert [state.get(A) for state in states] == [config_map("a", "shop")] * 2
+
+
 def test_stock_objects_are_never_taken_for_absent(read):
     state = read(JSON, assume_complete=True)
     role = ObjectId("rbac.authorization.k8s.io", "ClusterRole", None, "system:node")
@@ -90,6 +107,13 @@ def test_the_version_comes_only_from_api_servers_that_agree(read, tags, version)
         ('{"kind": "List", "items": [], "metadata": {"continue": "x"}}', "only one page"),
         ("apiVersion: v1\nitems:\n- kind: Pod\n", "cut off"),
         (JSON[:-20], "dump:1"),
+        (YAML + YAML, "dump:5: `apiVersion` comes a second time"),
+        (f"items: []\nkind: List\n---\n{YAML}...\n{YAML}", "dump:9: text follows the end"),
+        (f'{JSON}\n{{"kind": "RehearseSnapshot"}}', "must be alone"),
+        (
+            as_list([named("v1", "Node", "a") | {"metadata": {"name": "a", "uid": uid}} for uid in "12"]),
+            "twice",
+        ),
         (gzip.compress(JSON.encode(), mtime=0)[:-5], "cut off or damaged"),
     ],
 )

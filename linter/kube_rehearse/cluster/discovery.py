@@ -8,6 +8,7 @@ from kube_rehearse.cluster.client import Client, ReadError
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import GroupKind, KubeVersion, Resource
 from kube_rehearse.model.values import Json, dig_list, dig_maps, dig_text
+from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
 _AGGREGATED = ",".join(
     f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"
@@ -89,10 +90,12 @@ def _add_one_by_one(found: Discovery, root: Json, client: Client) -> None:
         try:
             return client.get(path_of(api_version))
         except ReadError as error:
-            if "/" in api_version and error.code in (404, 502, 503):
+            if api_version not in built_in and error.code in (404, 502, 503):
                 return None
             raise
 
+    # The API server serves these itself, so a failure there is no aggregated API that is down.
+    built_in = {api_version for api_version, _ in BUILTIN_KINDS}
     api_versions = list(_api_versions(root))
     for api_version, listing in zip(api_versions, client.each(read, api_versions), strict=True):
         if listing is None:

@@ -9,6 +9,7 @@ from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import NAMESPACE, KubeVersion, ObjectId, id_of, labels_of
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.values import Json, dig_text
+from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 from kube_rehearse_schemas.stock import IN_EVERY_NAMESPACE, STOCK_NAMESPACES, STOCK_OBJECTS
 
 _STOCK = "the cluster makes this object itself, and the dump leaves it out"
@@ -16,12 +17,17 @@ _SERVER_IMAGE = re.compile(r"kube-apiserver[\w-]*:v(\d{1,3})\.(\d{1,3})\.")
 
 
 def state_from_dump(documents: list[Any], file: str, *, assume_complete: bool) -> ClusterState:
-    documents = [document for document in documents if document is not None]
     if not documents:
         raise CannotRunError(f"{file} is empty; a dump of an empty cluster is a List with no items")
     state = ClusterState(Basis.SNAPSHOT, f"dump {file}", complete=assume_complete)
     for number, body in enumerate(_objects(documents, file), 1):
-        state.put(checked_id(body, file, number), body)
+        object_id = checked_id(body, file, number)
+        if _are_distinct(state.get(object_id), body):
+            raise CannotRunError(
+                f"{file} holds {object_id} twice with different UIDs, so it mixes two clusters or two times"
+            )
+        state.put(object_id, body)
+    state.gaps.update(_kinds_without_namespace(state))
     state.releases = find_releases(state)
     state.releases_known = assume_complete
     state.version = _server_version(state)
@@ -65,6 +71,20 @@ def _objects(documents: Iterable[Any], file: str) -> Iterator[Any]:
             raise CannotRunError(f"{file} is only one page of a longer list")
         else:
             yield from items_of(document)
+
+
+def _are_distinct(earlier: Json | None, later: Json) -> bool:
+    first, second = (dig_text(body, "metadata", "uid") for body in (earlier, later))
+    return bool(first and second) and first != second
+
+
+def _kinds_without_namespace(state: ClusterState) -> Iterator[tuple[Scope, str]]:
+    """Manifests given as a dump may leave the namespace out, and must not then pass for absent."""
+    for kind, objects in state.kinds.items():
+        unplaced = min((object_id for object_id in objects if not object_id.namespace), default=None)
+        built_in = unplaced and BUILTIN_KINDS.get((objects[unplaced]["apiVersion"], unplaced.kind))
+        if built_in and built_in.namespaced:
+            yield Scope(*kind), f"the dump has {unplaced} with no namespace, which no cluster would store"
 
 
 def _server_version(state: ClusterState) -> KubeVersion | None:

@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 import orjson
 
+from kube_rehearse.model.display import some
 from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.sources import Omission
 from kube_rehearse.model.values import dig_text
 
 Connection = tuple[tuple[str, str], ...]
 
 DEFAULT_TIMEOUT = 30.0
 NO_CLUSTER_HINT = "To rehearse without a cluster, use --snapshot, --base or --offline."
+SERVICE_ACCOUNT_FOLDER = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _DURATION = re.compile(r"([0-9]+(?:\.[0-9]+)?)(ms|s|m|h)")
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _LONGEST_TIMEOUT = 86400.0
@@ -55,6 +58,8 @@ class Kubectl:
         namespace = dig_text(config, "contexts", 0, "context", "namespace") or "default"
         if "server" in flags:
             return Context(f"server {_without_login(flags['server'])}", namespace)
+        if config is None and "context" not in flags and _is_in_pod():
+            return Context("the cluster that this pod runs in", _pod_namespace())
         if config is None:
             raise CannotRunError(
                 f"{complaint(done.stderr).replace(' in order to minify', '')}. {NO_CLUSTER_HINT}"
@@ -74,11 +79,39 @@ def find_kubectl(connection: Connection) -> Kubectl:
 
 
 def has_kubeconfig(connection: Connection) -> bool:
-    """A connection flag counts as one, so that a mistake in it is an error and not an offline run."""
-    if any(flag != "request-timeout" for flag, _ in connection):
+    """Whether kubectl has a cluster to talk to: from a kubeconfig, or as the pod that it runs in.
+
+    A connection flag counts too, so that a mistake in it is an error and not an offline run.
+    """
+    if any(flag != "request-timeout" for flag, _ in connection) or _is_in_pod():
         return True
-    paths = os.environ.get("KUBECONFIG") or os.path.expanduser("~/.kube/config")  # noqa: PTH111
-    return any(_has_content(Path(path)) for path in paths.split(os.pathsep) if path)
+    return any(map(_has_content, _named_kubeconfigs() or [os.path.expanduser("~/.kube/config")]))  # noqa: PTH111
+
+
+def missing_kubeconfig() -> Omission | None:
+    """For a run with no cluster: the mistake in $KUBECONFIG, if that is why. An empty file is no mistake."""
+    named = _named_kubeconfigs()
+    if not named or any(os.path.exists(path) and not os.path.isdir(path) for path in named):  # noqa: PTH110, PTH112
+        return None
+    return Omission(
+        f"nothing was compared with a cluster, as $KUBECONFIG names no file that exists: {some(named)}",
+        "correct $KUBECONFIG, or choose another state with --snapshot, --base or --offline",
+    )
+
+
+def _named_kubeconfigs() -> list[str]:
+    return [path for path in os.environ.get("KUBECONFIG", "").split(os.pathsep) if path]
+
+
+def _is_in_pod() -> bool:
+    """The signs by which kubectl, when it has no context, turns to the pod's service account."""
+    has_address = os.environ.get("KUBERNETES_SERVICE_HOST") and os.environ.get("KUBERNETES_SERVICE_PORT")
+    return bool(has_address) and _has_content(str(SERVICE_ACCOUNT_FOLDER / "token"))
+
+
+def _pod_namespace() -> str:
+    file = SERVICE_ACCOUNT_FOLDER / "namespace"
+    return os.environ.get("POD_NAMESPACE") or (file.is_file() and file.read_text().strip()) or "default"
 
 
 def cluster_flags(connection: Connection) -> tuple[str, ...]:
@@ -100,7 +133,8 @@ def complaint(stderr: bytes) -> str:
     return f"kubectl failed: {lines[-1].removeprefix('error: ')[:500]}"
 
 
-def _has_content(path: Path) -> bool:
+def _has_content(name: str) -> bool:
+    path = Path(name)
     try:
         return path.is_fifo() or (path.is_file() and path.stat().st_size > 0)
     except OSError:

@@ -110,8 +110,7 @@ class Reader:
         """Record what a failed read leaves unknown, and give the reads to try in its place."""
         self._asked.add((query.resource, query.scope, query.selector))
         if error.code in (403, 404, 405):
-            why = f"you lack the right to {query.right}"
-            self._leave_gap(query, why if error.code == 403 else f"the server does not give {query.path}")
+            self._leave_gap(query, _why_refused(query, error))
             return list(query.narrower)
         crd_id = self.crd_id(query.resource.group_kind)
         crd = self.state.get(crd_id) if crd_id else None
@@ -123,7 +122,10 @@ class Reader:
             error.code in (502, 503, *_NO_ANSWER) and crd is None and self._may_be_aggregated(query.resource)
         ):
             failure = _aggregation_failure(query.resource.api_version)
-            failure = failure.only_if("it may only be slow") if error.code in _NO_ANSWER else failure
+            if error.code in _NO_ANSWER:
+                failure = failure.only_if("it may only be slow")
+            elif self.state.get(_api_service_id(query.resource.api_version)) is None:
+                failure = failure.only_if("its APIService could not be read, so a gateway may have answered")
         else:
             raise error
         self.state.failures[query.scope] = failure
@@ -155,6 +157,14 @@ class Reader:
     def _leave_gap(self, query: Query, why: str) -> None:
         if not self.state.covers(query.scope):
             self.state.gaps[query.scope] = why
+
+
+def _why_refused(query: Query, error: ReadError) -> str:
+    if not error.from_server:
+        return f"a proxy or gateway in front of the API server answers the read with HTTP {error.code}"
+    if error.code == 403:
+        return f"you lack the right to {query.right}"
+    return f"the server does not give {query.path}"
 
 
 def _conversion_failure(crd_id: ObjectId | None, error: ReadError) -> Refusal:

@@ -19,10 +19,12 @@ def read_state(path: str | Path, *, assume_complete: bool = False) -> ClusterSta
     collecting = gc.isenabled()
     gc.disable()  # It would scan millions of new dicts again and again, and free none.
     try:
-        documents = read_documents(str(path))
-        if len(documents) == 1 and dig_text(documents[0], "kind") == KIND:
-            return state_from_snapshot(documents[0], str(path))
-        return state_from_dump(documents, str(path), assume_complete=assume_complete)
+        documents = [document for document in read_documents(str(path)) if document is not None]
+        if all(dig_text(document, "kind") != KIND for document in documents):
+            return state_from_dump(documents, str(path), assume_complete=assume_complete)
+        if len(documents) > 1:
+            raise CannotRunError(f"{path} holds a snapshot and more; a snapshot must be alone in its file")
+        return state_from_snapshot(documents[0], str(path))
     finally:
         if collecting:
             gc.enable()

@@ -1,16 +1,18 @@
 """From a snapshot's file to plain values, in little more memory than the values need."""
 
-import codecs
 import gzip
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from io import SEEK_END
+from io import SEEK_END, BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import orjson
 
+from kube_rehearse.manifests.files import is_pipe, read_bytes
+from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
+from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.values import dig, dig_maps
 
@@ -24,15 +26,28 @@ _OUR_START = re.compile(rb'\s*\{\s*"kind":\s*"RehearseSnapshot"')
 
 def read_documents(path: str) -> list[Any]:
     """The JSON or YAML documents of a file, which may be gzipped."""
-    data = _as_utf8(_read(path), path)
+    data = _read(path)
     try:
         return [parse_in_pieces(data) or orjson.loads(data)]
     except orjson.JSONDecodeError as error:
         if _OUR_START.match(data):
             raise CannotRunError(f"{path}:{error.lineno}: the snapshot is cut off or damaged") from None
-    from kube_rehearse.manifests.text import parse_documents
+    return [_whole_value(document, path) for document in documents_of(decode(bytes(data)))]
 
-    return parse_documents(bytes(data), path)
+
+def _whole_value(document: Document, path: str) -> Any:
+    """A document's value, unless the parser has dropped some of its text, and so some objects."""
+    repeated = next((key for key in document.parsed.duplicates if key.column == 0), None)
+    if document.error:
+        line, problem = document.error.line, document.error.message
+    elif repeated:
+        line, problem = repeated.line, f"`{repeated.key}` comes a second time, so a second dump starts here"
+        problem += "; put a line with `---` between the two"
+    elif document.parsed.unread_line is not None:
+        line, problem = document.parsed.unread_line, "text follows the end of a document; put `---` before it"
+    else:
+        return document.parsed.value
+    raise CannotRunError(f"{path}:{document.line + line + 1}: {problem}")
 
 
 def gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -84,12 +99,11 @@ def _read(path: str) -> bytearray:
     too_large = CannotRunError(f"{path} holds more than the limit of {LARGEST_FILE >> 20} MiB, or is damaged")
     data = bytearray()
     try:
-        with Path(path).open("rb") as stream:
-            is_gzipped = stream.peek(2).startswith(b"\x1f\x8b")
-            if stream.seekable():
-                if _is_too_large(stream, is_gzipped):
-                    raise too_large
-                stream.seek(0)
+        with _open(path) as stream:
+            is_gzipped = stream.read(2) == b"\x1f\x8b"
+            if _is_too_large(stream, is_gzipped):
+                raise too_large
+            stream.seek(0)
             source = gzip.GzipFile(fileobj=stream) if is_gzipped else stream
             while block := source.read(_PIECE):
                 data += block
@@ -100,6 +114,16 @@ def _read(path: str) -> bytearray:
     except OSError as error:
         raise CannotRunError(f"cannot read {path}: {error.strerror}") from None
     return data
+
+
+def _open(path: str) -> BinaryIO:
+    if not is_pipe(path):
+        return Path(path).open("rb")
+    if (piped := read_bytes(path)) is None:
+        raise CannotRunError(
+            f"{path} is a pipe with more than {MAX_FILE_BYTES >> 20} MiB; gzip the data, or save it to a file"
+        )
+    return BytesIO(piped)
 
 
 def _is_too_large(file: BinaryIO, is_gzipped: bool) -> bool:
@@ -115,14 +139,3 @@ def _is_too_large(file: BinaryIO, is_gzipped: bool) -> bool:
     while room >= 0 and (block := source.read(_PIECE)):
         room -= len(block)
     return room < 0
-
-
-def _as_utf8(data: bytearray, path: str) -> bytes | bytearray:
-    if data.startswith(codecs.BOM_UTF8):
-        del data[: len(codecs.BOM_UTF8)]
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        try:
-            return data.decode("utf-16").encode()
-        except UnicodeError:
-            raise CannotRunError(f"{path}: the UTF-16 text is cut off or damaged") from None
-    return data

@@ -34,6 +34,8 @@ _CODES = {
     "ServiceUnavailable": 503,
     "Timeout": 504,
 }
+# kubectl prints a gateway's error page as it does the API server's Status. Only the wording differs.
+_SERVERS_WORDS = {403: "forbidden", 404: '" not found'}
 
 
 class Reply(NamedTuple):
@@ -91,8 +93,10 @@ class RawGets:
         found = _SERVER_ERROR.search(done.stderr.decode(errors="replace"))
         if not found:
             raise CannotRunError(complaint(done.stderr))
-        status = {"kind": "Status", "message": (found[2] or found[3]).strip()}
-        return Reply(401 if found[3] else _CODES.get(found[1], 500), orjson.dumps(status))
+        code, message = 401 if found[3] else _CODES.get(found[1], 500), (found[2] or found[3]).strip()
+        if code in _SERVERS_WORDS and _SERVERS_WORDS[code] not in message:
+            return Reply(code, message.encode())
+        return Reply(code, orjson.dumps({"kind": "Status", "message": message}))
 
 
 def _read_until(deadline: float, response: http.client.HTTPResponse, channel: socket.socket) -> bytes:
