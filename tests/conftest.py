@@ -42,7 +42,9 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(autouse=True)
 def no_cluster_of_the_user(monkeypatch, tmp_path_factory):
-    monkeypatch.setenv("KUBECONFIG", str(tmp_path_factory.getbasetemp() / "no-kubeconfig"))
+    monkeypatch.setenv("KUBECONFIG", os.devnull)
+    monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("REHEARSE_DEBUG", "1")
 
 

@@ -29,32 +29,33 @@ _LEFT_FOR_EXIT: deque[Report] = deque(maxlen=1)
 def check(given: Given) -> None:
     """Say what the apply will refuse, restart and race. This is the default command."""
     config, job = given.job()
-    if file := given.values.get("write_baseline"):
-        sys.exit(_write_baseline(given, config, job, file))
-    save_state = given.values.get("save_state")
-    if save_state and len(job.asked) > 1:
+    if given.values.get("save_state") and len(job.asked) > 1:
         raise CannotRunError("--save-state needs one apply: choose it with --target")
-    sys.exit(check_job(given, config, job, save_state))
+    sys.exit(check_job(given, config, job))
 
 
-def check_job(given: Given, config: Config, job: Job, save_state: str | None = None) -> int:
+def check_job(given: Given, config: Config, job: Job) -> int:
     """Rehearse, write the reports, and return the exit status."""
+    save_state, new_baseline = given.values.get("save_state"), given.values.get("write_baseline")
     outputs = parse_outputs(given.values.get("output", ()))
-    report = _report(given, config, job, given.values.get("baseline", config.baseline), bool(save_state))
+    baseline = None if new_baseline else given.values.get("baseline", config.baseline)
+    report = _report(given, config, job, baseline, bool(save_state))
+    _LEFT_FOR_EXIT.append(report)
+    if new_baseline:
+        _write_baseline(report, new_baseline)
     if save_state and report.results:
         from kube_rehearse.cluster.snapshots import write_state
 
         write_state(settled(report.results[-1].rehearsal), save_state)
     report.show_diff = given.values.get("diff", False)
     report.fail_on = given.values.get("fail_on") or config.fail_on or Severity.ERROR
-    write_outputs(report, outputs)
-    _LEFT_FOR_EXIT.append(report)
-    return report.exit_status
+    report.only_new = given.values.get("only_new", config.only_new)
+    if not new_baseline or given.values.get("output"):
+        write_outputs(report, outputs)
+    return 0 if new_baseline else report.exit_status
 
 
-def _report(
-    given: Given, config: Config, job: Job, baseline: str | None, track_fields: bool = False
-) -> Report:
+def _report(given: Given, config: Config, job: Job, baseline: str | None, track_fields: bool) -> Report:
     with progress_line():
         from kube_rehearse.engine.run import run
 
@@ -63,8 +64,7 @@ def _report(
         return run(job.targets, rules, policy, unreported=job.unreported, track_fields=track_fields)
 
 
-def _write_baseline(given: Given, config: Config, job: Job, file: str) -> int:
-    report = _report(given, config, job, None)
+def _write_baseline(report: Report, file: str) -> None:
     if report.failures:
         raise CannotRunError(
             "\n".join(["no baseline was written, as part of the run failed", *report.failures])
@@ -83,4 +83,3 @@ def _write_baseline(given: Given, config: Config, job: Job, file: str) -> int:
     ]
     baselines.write_baseline(file, others + found)
     print(f"Wrote {len(found)} findings to {file}.", file=sys.stderr)
-    return 0

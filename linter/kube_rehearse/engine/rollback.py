@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from kube_rehearse.engine.replaying import replay
 from kube_rehearse.engine.stacking import settled
+from kube_rehearse.model.appliers import KUBECTL, SERVER_SIDE
 from kube_rehearse.model.helm import history_of, release_of
 from kube_rehearse.model.objects import CONFIG_MAP, SECRET, ObjectId, id_of
 from kube_rehearse.model.rehearsal import Rehearsal
@@ -16,17 +17,11 @@ from kube_rehearse.model.workloads import ROLLING_KINDS
 from kube_rehearse.server.merge import last_applied
 from kube_rehearse.server.merge.errors import MergeError
 
-# These write an object as the controller does, and neither prune nor stop at the first refusal.
-_STAND_INS = {
-    "argocd": ApplyOptions("kubectl"),
-    "flux": ApplyOptions("server-side", field_manager="kustomize-controller", force_conflicts=True),
-}
 
-
-def refused_in_rollback(rehearsal: Rehearsal, base: Input | None = None) -> list[Step]:
+def refused_in_rollback(rehearsal: Rehearsal) -> list[Step]:
     """The refused writes of going back to the base, the Helm release or the last-applied manifests."""
     changed = {step.id: step for step in rehearsal.steps if _may_be_one_way(step)}
-    previous = _previous_revision(rehearsal, base, changed) if changed else {}
+    previous = _previous_revision(rehearsal, changed) if changed else {}
     manifests = [
         Manifest(
             with_value(body, ("metadata", "namespace"), key.namespace) if key.namespace else body, now.origin
@@ -42,10 +37,19 @@ def refused_in_rollback(rehearsal: Rehearsal, base: Input | None = None) -> list
         replace(record, objects=tuple(_definitions(record.objects, changed).values()), hooks=())
         for record in state.releases
     ]
-    options = _STAND_INS.get(rehearsal.options.applier) or rehearsal.options._replace(
-        selector=None, prune=False, prune_all=False, force=False
-    )
-    return [step for step in replay(Input(manifests), options, state).steps if step.refusals]
+    return [
+        step for step in replay(Input(manifests), _plain(rehearsal.options), state).steps if step.refusals
+    ]
+
+
+def _plain(options: ApplyOptions) -> ApplyOptions:
+    """Options that write an object as the applier does, and neither prune nor stop at the first refusal."""
+    profile = options.profile
+    if not profile.prunes_by_marks:
+        return options._replace(selector=None, prune=False, prune_all=False, force=False, atomic=False)
+    if profile.server_side:
+        return ApplyOptions(SERVER_SIDE.name, field_manager=profile.field_manager, force_conflicts=True)
+    return ApplyOptions(KUBECTL.name)
 
 
 def _may_be_one_way(step: Step) -> bool:
@@ -62,14 +66,12 @@ def _may_be_one_way(step: Step) -> bool:
     return without(step.before or {}, "metadata") != without(step.after or {}, "metadata")
 
 
-def _previous_revision(
-    rehearsal: Rehearsal, base: Input | None, changed: dict[ObjectId, Step]
-) -> dict[ObjectId, Json]:
-    if rehearsal.options.applier.startswith("helm"):
+def _previous_revision(rehearsal: Rehearsal, changed: dict[ObjectId, Step]) -> dict[ObjectId, Json]:
+    if rehearsal.options.profile.keeps_release:
         record = history_of(release_of(rehearsal.options, rehearsal.before), rehearsal.before).base
         return _definitions(record.objects if record else (), changed)
-    if base is not None:
-        return _definitions((manifest.body for manifest in base.manifests), changed)
+    if rehearsal.previous is not None:
+        return _definitions((manifest.body for manifest in rehearsal.previous.input.manifests), changed)
     return {key: body for key in changed if (body := _last_applied(key, rehearsal.before.get(key)))}
 
 

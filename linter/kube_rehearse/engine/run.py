@@ -1,29 +1,27 @@
 """Rehearses targets and collects the report."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from kube_rehearse.engine.findings import find
 from kube_rehearse.engine.inputs import load_application, load_input
+from kube_rehearse.engine.judging import Judge
+from kube_rehearse.engine.omissions import input_location, place_omissions, unread_objects
 from kube_rehearse.engine.registry import applier_named
 from kube_rehearse.engine.replaying import replay
 from kube_rehearse.engine.rollback import refused_in_rollback
-from kube_rehearse.engine.silencing import Silencer, inline_ignores
 from kube_rehearse.engine.stacking import on_top_of
 from kube_rehearse.engine.states import StateSource, open_state
 from kube_rehearse.model.errors import CannotRunError
-from kube_rehearse.model.policy import IdleIgnore, Policy
+from kube_rehearse.model.policy import Policy
 from kube_rehearse.model.rehearsal import Rehearsal
-from kube_rehearse.model.report import Report, TargetResult
+from kube_rehearse.model.report import Report
 from kube_rehearse.model.rules import Rule
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.targets import ApplyOptions, InputOptions, Target
 from kube_rehearse.model.values import Json
 from kube_rehearse.progress import show_progress
-
-# It reads what the other rules' findings left unused, and so runs after them.
-_LAST_RULE = "unused-ignore"
 
 
 class Readers(NamedTuple):
@@ -50,7 +48,8 @@ def rehearse_target(
     source = readers.open_state(target, application)
     show_progress("Reading the manifests")
     loaded = readers.load_input(target.input, target.apply, application, source.outline)
-    if not loaded.manifests and not loaded.first_error:
+    # A controller prunes all that an application had, once its source is empty.
+    if not (loaded.manifests or loaded.first_error or loaded.omissions or application):
         raise CannotRunError("the input holds no Kubernetes objects")
     state = source.outline
     if source.complete_for:
@@ -61,9 +60,10 @@ def rehearse_target(
     show_progress(f"Replaying {len(loaded.manifests):,} objects")
     rehearsal = replay(loaded, target.apply, state, application, track_fields=track_fields)
     rehearsal.earlier = earlier or {}
-    rehearsal.rollback = refused_in_rollback(rehearsal, source.previous)
-    if source.doubt:
-        rehearsal.unchecked[source.doubt] = []
+    rehearsal.previous = source.previous
+    rehearsal.rollback = refused_in_rollback(rehearsal)
+    rehearsal.omissions += source.omissions or unread_objects(rehearsal)
+    place_omissions(rehearsal, input_location(target.input))
     if state.basis is Basis.LIVE:
         from kube_rehearse.cluster.kubectl import cluster_flags
 
@@ -78,11 +78,11 @@ def run(
     *,
     unreported: Collection[str] = (),
     track_fields: bool = False,
-    readers: Readers = _FROM_THE_SOURCE,
+    readers: Readers | None = None,
 ) -> Report:
     """Each target must follow those that it comes after. The `unreported` ones only prepare the ground."""
-    policy = policy or Policy()
-    report, silencer = Report([], rules), Silencer(policy, rules)
+    readers = readers or Readers(partial(open_state, snapshots={}))
+    judge = Judge(rules, policy or Policy())
     done: dict[str | None, Rehearsal] = {}
     for target in targets:
         try:
@@ -92,15 +92,11 @@ def run(
         except CannotRunError as error:
             if target.name is None:
                 raise
-            report.failures.append(f"target {target.name}: {error}")
+            judge.report.failures.append(f"target {target.name}: {error}")
             continue
         if target.name not in unreported:
-            _judge(target, done[target.name], report, silencer)
-    if report.results:
-        partial = not policy.whole or bool(report.failures)
-        idle = list(silencer.idle(policy.ignores, may_be_used_elsewhere=partial))
-        _report_idle(idle, report.results[-1], report, silencer)
-    return report
+            judge.add(target.name, done[target.name])
+    return judge.close(skipped_some=False)
 
 
 def _earlier(target: Target, done: dict[str | None, Rehearsal]) -> dict[str, Rehearsal]:
@@ -110,21 +106,3 @@ def _earlier(target: Target, done: dict[str | None, Rehearsal]) -> dict[str, Reh
             raise CannotRunError(f"it comes after {name}, which could not be rehearsed")
         earlier |= {**done[name].earlier, name: done[name]}
     return earlier
-
-
-def _judge(target: Target, rehearsal: Rehearsal, report: Report, silencer: Silencer) -> None:
-    show_progress("Running the rules")
-    findings, crashes = find(rehearsal, (rule for rule in report.rules.values() if rule.id != _LAST_RULE))
-    inline = inline_ignores(rehearsal)
-    kept, silenced = silencer.sift(findings, target.name, inline)
-    on_failure = target.apply.profile.on_failure
-    report.results.append(TargetResult(target.name, rehearsal, kept, on_failure, dict(silenced)))
-    report.failures += crashes
-    _report_idle(list(silencer.idle(inline)), report.results[-1], report, silencer)
-
-
-def _report_idle(idle: list[IdleIgnore], result: TargetResult, report: Report, silencer: Silencer) -> None:
-    result.rehearsal.idle_ignores = idle
-    findings, crashes = find(result.rehearsal, [report.rules[_LAST_RULE]])
-    result.findings += silencer.sift(findings, result.name, [])[0]
-    report.failures += crashes

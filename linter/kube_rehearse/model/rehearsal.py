@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from kube_rehearse.model.objects import GroupKind, ObjectId
 from kube_rehearse.model.policy import IdleIgnore
@@ -12,6 +13,7 @@ from kube_rehearse.model.sources import Input, Manifest, Omission
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
+from kube_rehearse.model.values import Json
 
 
 def is_failure(loaded: Input, steps: list[Step], refusals: list[Refusal]) -> bool:
@@ -21,6 +23,13 @@ def is_failure(loaded: Input, steps: list[Step], refusals: list[Refusal]) -> boo
         or any(refusal.force is Force.CERTAIN for refusal in refusals)
         or loaded.first_error is not None
     )
+
+
+class PreviousRevision(NamedTuple):
+    """The same apply as the base has it."""
+
+    input: Input
+    application: Json | None = None
 
 
 @dataclass(eq=False)
@@ -42,6 +51,17 @@ class Rehearsal:
     cluster_flags: tuple[str, ...] = ()
     """The flags that point kubectl at the cluster that was read, such as `--context=prod`."""
     idle_ignores: list[IdleIgnore] = field(default_factory=list)
+    previous: PreviousRevision | None = None
+    """Where the state was made from a base."""
+    cluster_after: ClusterState | None = None
+    """In a followed cluster, the state after all of its applications."""
+    has_unrendered_neighbours: bool = False
+    """Some applications of the cluster were not rendered, and may hold what this one lacks."""
+
+    @property
+    def final(self) -> ClusterState:
+        """The state once everything is applied, by which what controllers retry is judged."""
+        return self.cluster_after or self.after
 
     @property
     def fails(self) -> bool:
