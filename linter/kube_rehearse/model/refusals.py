@@ -33,6 +33,35 @@ class Reason(IntEnum):
     """Argo CD or Flux refuses it before the server sees it."""
     SHARED = auto()
     """Another Application or Kustomization tracks the object."""
+    ADMISSION_DENIED = auto()
+    """By Pod Security, a ResourceQuota, a ValidatingAdmissionPolicy, or a rule of the server's own."""
+    FORBIDDEN = auto()
+    """RBAC does not let the deployer do it."""
+    ROLLOUT_STALLS = auto()
+    """The applier waits for a workload whose rollout cannot finish."""
+
+
+class Cause(IntEnum):
+    """Tells refusals of one Reason apart, where their remedies differ."""
+
+    EMPTIED = auto()
+    """The merge leaves null where a mapping or list was."""
+    EDITED_SINCE = auto()
+    """`--overwrite=false` meets a field that was changed in the cluster."""
+    OWNERS_UNSEEN = auto()
+    """The state lacks managed fields."""
+    TERMINATING = auto()
+    """The Namespace or CRD is being deleted."""
+    COMES_LATER = auto()
+    """The Namespace comes later in the same apply."""
+    NAMES_NOT_ACCEPTED = auto()
+    """The CRD is stored, but one of its names is taken."""
+    POD_SECURITY = auto()
+    POLICY = auto()
+    QUOTA_EXCEEDED = auto()
+    QUOTA_NEEDS_RESOURCES = auto()
+    ESCALATION = auto()
+    """The deployer would grant rights that it does not hold."""
 
 
 class Force(IntEnum):
@@ -63,6 +92,7 @@ class Refusal(NamedTuple):
     """What the model knows of the way out: the field that was meant, the API that replaced this one."""
     wants_text: bool = False
     """For a wrong type: the field takes text."""
+    cause: Cause | None = None
 
     @property
     def is_malformed(self) -> bool:

@@ -1,7 +1,7 @@
 """The server's verbs. Every write takes the same path: merge, decode, prepare, validate, admit, store."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -178,6 +178,13 @@ class ApiServer:
         """Add a Helm release record, and mark the one that it takes over from."""
         kept = [replace(r, status="superseded") if r is supersedes else r for r in self.state.releases]
         self.state.releases = [*kept, record]
+
+    def delete_releases(self, records: Collection[ReleaseRecord]) -> None:
+        """Drop Helm release records, with the Secrets that hold them."""
+        gone = set(map(id, records))
+        self.state.releases = [record for record in self.state.releases if id(record) not in gone]
+        for record in records:
+            self.overwrite(record.stored_in, None)
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.state.copy())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from kube_rehearse.model.objects import NAMESPACE, ObjectId, id_of
-from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.refusals import Cause, Reason, Refusal
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, Unknown, dig
 from kube_rehearse.server.catalog import FIRST_INSTALL
@@ -41,7 +41,13 @@ class Namespaces:
                 dig(namespace, "metadata", "deletionTimestamp")
                 or dig(namespace, "status", "phase") == "Terminating"
             ):
-                refusal = Refusal(Reason.NAMESPACE_MISSING, _PATH, TERMINATING, culprit=namespace_id)
+                refusal = Refusal(
+                    Reason.NAMESPACE_MISSING,
+                    _PATH,
+                    TERMINATING,
+                    culprit=namespace_id,
+                    cause=Cause.TERMINATING,
+                )
                 return refusal if state.lacks(context.id) else refusal.only_if("the object may exist already")
             self._active.add(name)
             return None
@@ -50,7 +56,8 @@ class Namespaces:
         message = (
             COMES_LATER if name in self._upcoming else "is defined neither in the cluster nor in the input"
         )
-        refusal = Refusal(Reason.NAMESPACE_MISSING, _PATH, message, culprit=namespace_id)
+        cause = Cause.COMES_LATER if name in self._upcoming else None
+        refusal = Refusal(Reason.NAMESPACE_MISSING, _PATH, message, culprit=namespace_id, cause=cause)
         if state.lacks(namespace_id):
             return refusal
         if name in self._upcoming:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kube_rehearse.model.paths import FieldPath, translate
-from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.refusals import Cause, Reason, Refusal
 from kube_rehearse.model.values import Json, dig, without
 from kube_rehearse.server.merge.directives import field_schema, item_schema
 from kube_rehearse_schemas.openapi import OBJECT_META
@@ -20,7 +20,7 @@ def refuse_nulls(merged: Json, manifest: Json, schema: Json) -> list[Refusal]:
         if isinstance(parent, dict) and parent.get(path[-1], "") is None:
             refusals.append(Refusal(Reason.WRONG_TYPE, path, WRITTEN_NULL))
         else:
-            refusals.append(Refusal(Reason.INVALID_AFTER_MERGE, path, EMPTIED))
+            refusals.append(Refusal(Reason.INVALID_AFTER_MERGE, path, EMPTIED, cause=Cause.EMPTIED))
     return refusals
 
 

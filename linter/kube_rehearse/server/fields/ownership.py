@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from kube_rehearse.model.objects import CRD, LAST_APPLIED, Resource, annotations_of
-from kube_rehearse.model.refusals import Force, Reason, Refusal
+from kube_rehearse.model.refusals import Cause, Force, Reason, Refusal
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.values import Json, dig, dig_map, with_value, without
 from kube_rehearse.server.builtin.metadata import ANNOTATIONS_LIMIT
@@ -82,7 +82,10 @@ def _apply(
     if any(entry.fields for entry in owners):
         context.unchecked(_TAKE_A_BETTER_DUMP, context.id)
     message = "may be managed by someone else"
-    doubts = [refusal._replace(message=message, party="", force=Force.CERTAIN) for refusal in refusals]
+    doubts = [
+        refusal._replace(message=message, party="", force=Force.CERTAIN, cause=Cause.OWNERS_UNSEEN)
+        for refusal in refusals
+    ]
     return entries.write(merged, []), [doubt.only_if(OWNERS_UNSEEN) for doubt in doubts]
 
 
