@@ -103,8 +103,13 @@ def _open_helm(labelled: ReleaseRecord, body: Json) -> _Revision:
     except orjson.JSONDecodeError:
         raise ValueError("it is not JSON") from None
     revision = _open(labelled, release, dig_text(release, "info", "status"))
-    server_side, values = release.get("apply_method") == "ssa", dig_map(release, "config")
-    return revision._replace(record=replace(revision.record, server_side=server_side, values=values))
+    record = replace(
+        revision.record,
+        server_side=release.get("apply_method") == "ssa",
+        values=dig_map(release, "config"),
+        chart_values=dig_map(release, "chart", "values"),
+    )
+    return revision._replace(record=record)
 
 
 def _open_tiller(labelled: ReleaseRecord, body: Json) -> _Revision:

@@ -29,7 +29,9 @@ class ReleaseRecord:
     """The stored manifest."""
     hooks: tuple[Json, ...] = ()
     """The stored hooks' objects."""
-    values: Json = field(default_factory=dict, repr=False)
-    """The user's values, which may be secret: never shown or saved."""
+    values: Json | None = field(default_factory=dict, repr=False)
+    """The user's values, which may be secret: never shown or saved. None where a snapshot left some out."""
+    chart_values: Json | None = field(default=None, repr=False)
+    """The defaults of that revision's chart, which `--reuse-values` keeps. None if they are not known."""
     damage: str = ""
     """Why the record cannot be decoded. Only what its labels say is then filled in."""

@@ -42,7 +42,7 @@ class Store:
         self._lock = threading.Lock()
 
     def chart(self, reference: ChartReference) -> StoredChart:
-        return self._once(reference, lambda: self._chart(reference))
+        return self.once(reference, lambda: self._chart(reference))
 
     def git(self, url: str, ref: str = "", *, semver: str = "") -> Path:
         """The files of a branch, tag or commit, or of the highest tag in a range. No ref means HEAD."""
@@ -67,7 +67,8 @@ class Store:
             f"{_PULL}, or put its archive in the --chart-archives folder.",
         )
 
-    def _once(self, question: Hashable, work: Callable[[], _T]) -> _T:
+    def once(self, question: Hashable, work: Callable[[], _T]) -> _T:
+        """Whatever else is worked out from these files, such as an unpacked chart, can be shared too."""
         mine: Future[Any] = Future()
         with self._lock:
             answer = self._answers.setdefault(question, mine)

@@ -111,3 +111,9 @@ def _version(parts: Iterable[str | None], prerelease: str | None) -> Version:
         (False, int(word), "") if word.isdigit() and len(word) < 20 else (True, 0, word) for word in words
     )
     return Version(numbers, not words, tuple(ranked))
+
+
+def version_in(file_name: str, chart: str) -> str | None:
+    """The version of `NAME-VERSION.tgz`, if that is an archive of this chart."""
+    version = file_name.removeprefix(f"{chart}-").removesuffix(".tgz")
+    return version if file_name == f"{chart}-{version}.tgz" and parse_version(version) else None

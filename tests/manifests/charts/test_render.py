@@ -1,22 +1,15 @@
 import gzip
-import io
 import json
 import tarfile
 
 import pytest
 
 from kube_rehearse.manifests.charts.files import LARGEST_CHART, read_chart
-from kube_rehearse.manifests.charts.render import render_chart
 from kube_rehearse.model.errors import CannotRunError
-from kube_rehearse.model.objects import ObjectId
-from kube_rehearse.model.releases import ReleaseRecord
-from kube_rehearse.model.state import Basis, ClusterState
-from kube_rehearse.model.targets import ApplyOptions, InputOptions
 from kube_rehearse.model.values import Unknown
+from tests.support.charts import CHART_YAML, archive, data_of, holding, render, write
 from tests.support.cli import rehearse
-from tests.support.programs import helm_program
 
-CHART_YAML = "{apiVersion: v2, name: shop, version: 1.0.0}"
 CRD = """
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -39,55 +32,6 @@ spec:
     spec:
       containers: [{name: main, image: "web:1"}]
 """
-
-
-@pytest.fixture(params=[3, 4], ids="helm{}".format)
-def each_helm(request, monkeypatch):
-    monkeypatch.setenv("HELM_BIN", str(helm_program(request.param)))
-
-
-@pytest.fixture
-def helm(monkeypatch):
-    monkeypatch.setenv("HELM_BIN", str(helm_program(4)))
-
-
-def write(folder, files):
-    for name, content in {"Chart.yaml": CHART_YAML, **files}.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return folder
-
-
-def archive(files):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as tar:
-        for name, content in files.items():
-            data = content.encode() if isinstance(content, str) else content
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            tar.addfile(member, io.BytesIO(data))
-    return packed.getvalue()
-
-
-def holding(kind="ConfigMap", **expressions):
-    lines = "".join(f"  {key}: {{{{ {expression} | quote }}}}\n" for key, expression in expressions.items())
-    return f"apiVersion: v1\nkind: {kind}\nmetadata:\n  name: facts\ndata:\n{lines}"
-
-
-def render(chart, *, revision=0, stored_values=None, **options):
-    state = ClusterState(Basis.SNAPSHOT, version=(1, 31))
-    if revision:
-        stored_in = ObjectId("", "Secret", "shop", "record")
-        record = ReleaseRecord(
-            stored_in, False, "web", "shop", revision, "deployed", values=stored_values or {}
-        )
-        state.releases.append(record)
-    apply = ApplyOptions("helm4", namespace="shop", release="web")
-    return render_chart(InputOptions(chart=str(chart), **options), apply, state)
-
-
-def data_of(rendered):
-    return rendered.manifests[-1].body["data"]
 
 
 @pytest.mark.real
@@ -141,8 +85,8 @@ def test_paths_and_values_that_look_like_flags_stay_what_they_are(helm, tmp_path
 @pytest.mark.real
 def test_an_upgrade_with_no_values_reuses_those_of_the_release(helm, tmp_path):
     chart = write(tmp_path, {"values.yaml": "a: default", "templates/facts.yaml": holding(a=".Values.a")})
-    assert data_of(render(chart, revision=1, stored_values={"a": "stored"})) == {"a": "stored"}
-    assert data_of(render(chart, revision=1, stored_values={"a": "stored"}, set_values=("b=1",))) == {
+    assert data_of(render(chart, revision=1, stored={"values": {"a": "stored"}})) == {"a": "stored"}
+    assert data_of(render(chart, revision=1, stored={"values": {"a": "stored"}}, set_values=("b=1",))) == {
         "a": "default"
     }
 
@@ -155,7 +99,7 @@ def test_values_that_differ_on_every_render_are_found(helm, tmp_path):
 
 
 @pytest.mark.real
-def test_a_password_that_an_upgrade_would_look_up_is_unknown(helm, tmp_path, capsys):
+def test_a_password_that_an_upgrade_would_look_up_is_unknown(helm, tmp_path):
     guard = (
         '{{ if and .Release.IsUpgrade (not (lookup "v1" "Secret" "shop" "facts")) }}{{ fail "no" }}{{ end }}'
     )
@@ -163,7 +107,7 @@ def test_a_password_that_an_upgrade_would_look_up_is_unknown(helm, tmp_path, cap
     rendered = render(chart, revision=1)
     assert rendered.uses_lookup
     assert isinstance(data_of(rendered)["password"], Unknown)
-    assert "rendered as an install" in capsys.readouterr().err
+    assert any("rendered as an install" in gap for gap in rendered.unchecked)
 
 
 @pytest.mark.real

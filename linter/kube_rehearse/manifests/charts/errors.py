@@ -4,12 +4,12 @@ A template can turn a value into anything, so a word shows only if it is known t
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from kube_rehearse.manifests.charts.files import ChartFiles, templates_of
+from kube_rehearse.manifests.charts.values import SETTINGS_SEPARATOR, ValueFlags
 from kube_rehearse.manifests.text import parse_documents
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse_schemas.helm_words import HELM_WORDS
@@ -32,9 +32,22 @@ _MOST_PUNCTUATION = 5
 _ESCAPE = re.compile(r"\\[nt]")
 
 
-def without_values(said: str, files: ChartFiles, value_flags: Sequence[str], folder: Path) -> str:
+class ChartRenderError(CannotRunError):
+    """The chart fails with these values, and would in the real deploy too."""
+
+    def __init__(self, label: str, said: str) -> None:
+        super().__init__(label, said)
+        self.label = label
+        self.said = said
+        """Helm's message, with no value in it."""
+
+    def __str__(self) -> str:
+        return f"helm cannot render {self.label}: {self.said}"
+
+
+def without_values(said: str, files: ChartFiles, values_given: ValueFlags) -> str:
     """Keeps the words of helm's own messages, of the chart's code, and of the keys of the values."""
-    given, defaults = list(_given(value_flags, folder)), list(_defaults(files))
+    given, defaults = list(_given(values_given)), list(_defaults(files))
     values = {text for _, text in given} | {text for keys, text in defaults if _SENSITIVE_KEY.search(keys)}
     values.discard("")
     code = " ".join((*_code_of(files), *{keys for keys, _ in given + defaults}))
@@ -67,16 +80,20 @@ def _code_of(files: ChartFiles) -> Iterator[str]:
         yield data.decode(errors="replace")
 
 
-def _given(value_flags: Sequence[str], folder: Path) -> Iterator[tuple[str, str]]:
-    for flag, _, argument in (flag.partition("=") for flag in value_flags):
-        if flag == "--values":
+def _given(given: ValueFlags) -> Iterator[tuple[str, str]]:
+    for flag, argument in given.flags:
+        if flag == "values":
             yield argument, ""
-            yield from _scalars_in((folder / argument).read_bytes())
+            yield from _scalars_in(given.files[argument])
             continue
         # An unescaped comma in a value makes helm take the rest for a key, and quote it.
-        for pair in re.split(r"(?<!\\),", argument):
+        for pair in SETTINGS_SEPARATOR.split(argument):
             *keys, text = pair.split("=", 1)
+            if flag == "set-file":
+                text = given.files[text].decode(errors="replace")
             yield "".join(keys), text.strip("{}").replace("\\", "")
+        if flag == "set-json":
+            yield from _scalars_in(re.sub(r"^[^{=]*=", "", argument).encode())
 
 
 def _defaults(files: ChartFiles) -> Iterator[tuple[str, str]]:

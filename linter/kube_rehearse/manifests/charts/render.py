@@ -1,222 +1,120 @@
 """Renders a chart with the user's own helm, as the target cluster would have it rendered."""
 
-import base64
-import json
-import os
-import re
-import shutil
-import subprocess
-import sys
-import tempfile
-import time
-import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
-from kube_rehearse.manifests.charts.edits import API_QUESTION, as_helm_would_run_it
-from kube_rehearse.manifests.charts.errors import without_values
-from kube_rehearse.manifests.charts.files import ChartFiles, read_chart, templates_of, write_chart
-from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
+from kube_rehearse.manifests.charts.attempts import Attempt, Attempts
+from kube_rehearse.manifests.charts.capabilities import apis_defined_by
+from kube_rehearse.manifests.charts.chart import load_chart
+from kube_rehearse.manifests.charts.command import HelmFailedError
+from kube_rehearse.manifests.charts.errors import ChartRenderError, without_values
+from kube_rehearse.manifests.charts.invocation import Invocation, invocation_of
+from kube_rehearse.manifests.charts.options import request_of
+from kube_rehearse.manifests.charts.origins import ChartOrigin
+from kube_rehearse.manifests.charts.request import ChartRequest, Lookup
+from kube_rehearse.manifests.charts.stand_ins import StandIns
+from kube_rehearse.manifests.charts.stored_values import Reused, reused_by, unknown_where_it_differs
+from kube_rehearse.manifests.charts.values import MissingValuesError
+from kube_rehearse.manifests.charts.variation import note_what_varies
 from kube_rehearse.manifests.text import read_text
-from kube_rehearse.model.changes import changes
-from kube_rehearse.model.errors import CannotRunError
-from kube_rehearse.model.helm import Release, history_of, is_in_crds_folder, release_of
-from kube_rehearse.model.objects import CRD, SECRET, KubeVersion, id_of
-from kube_rehearse.model.sources import Input, Manifest
+from kube_rehearse.model.helm import History, history_of, is_in_crds_folder
+from kube_rehearse.model.sources import Input, Omission
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.targets import ApplyOptions, InputOptions
-from kube_rehearse.model.values import Json, Unknown, dig_maps, dig_text, with_value
-from kube_rehearse_schemas.kinds import BUILTIN_KINDS
-from kube_rehearse_schemas.openapi import NEWEST
+from kube_rehearse.model.values import Unknown
+from kube_rehearse.remote.errors import UnavailableError
+from kube_rehearse.remote.store import Store
 
-_TIMEOUT_SECONDS = 120
-_LOOKUP = re.compile(rb"(?:\{\{-?|[(=|]|\b(?:if|with|range))\s*lookup\s")
-_NOW = re.compile(rb"(?:\{\{-?|[(=\"])\s*now\s*[-|)}\"]")
-_COMMENT_LINE = re.compile(rb"(?m)^[ \t]*#.*")
+_GIVE_VALUES = "Give the values with --values and --reset-values, or rehearse against the live cluster."
 
 
-@dataclass(frozen=True, slots=True)
-class _Template:
-    """One `helm template` command."""
-
-    chart: str
-    files: ChartFiles
-    folder: Path
-    release: Release
-    version: KubeVersion
-    apis: frozenset[str]
-    value_flags: tuple[str, ...]
-    upgrade: bool
-
-    def run(self) -> str:
-        # Each value is joined to its flag, so that none can be read as a flag of its own.
-        command = [
-            _helm(),
-            "template",
-            "--include-crds",
-            f"--namespace={self.release.namespace}",
-            "--kube-version={}.{}.0".format(*self.version),
-            *(f"--api-versions={api}" for api in sorted(self.apis)),
-            *self.value_flags,
-            *(["--is-upgrade"] if self.upgrade else []),
-            "--",
-            self.release.name,
-            "./chart",
-        ]
-        if any("\0" in word for word in command):
-            raise CannotRunError(f"helm cannot render {self.chart}: a setting holds a NUL character")
-        try:
-            done = subprocess.run(
-                command,
-                cwd=self.folder,
-                env={**os.environ, "KUBECONFIG": os.devnull, "HELM_DEBUG": "false"},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_TIMEOUT_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            raise CannotRunError(f"helm did not render {self.chart} within {_TIMEOUT_SECONDS} s") from None
-        if done.returncode:
-            said = without_values(
-                done.stderr.decode(errors="replace"), self.files, self.value_flags, self.folder
-            )
-            raise CannotRunError(f"helm cannot render {self.chart}: {said}")
-        return done.stdout.decode(errors="replace")
-
-    def read(self, text: str) -> Input:
-        return read_text(text, f"{self.chart} (rendered)", "helm")
+def render_chart(
+    options: InputOptions,
+    apply: ApplyOptions,
+    state: ClusterState,
+    store: Store | None = None,
+    lookup: Lookup | None = None,
+) -> Input:
+    """What `--chart` names."""
+    store = store or Store(options.chart_archives, options.allow_remote)
+    return render(request_of(options, apply, state, store, lookup), state, store)
 
 
-def render_chart(options: InputOptions, apply: ApplyOptions, state: ClusterState) -> Input:
-    """Rendered twice, to show which values differ on every render."""
-    chart = options.chart or "."
-    files = read_chart(Path(chart))
-    sources = b"\n".join(text for _, text in templates_of(files))
-    uses_lookup = _LOOKUP.search(sources) is not None
-    release, version = release_of(apply, state), state.version or NEWEST
-    history, apis = history_of(release, state), _apis_of(state, version)
-    with tempfile.TemporaryDirectory(prefix="rehearse-chart-") as temporary:
-        folder = Path(temporary)
-        write_chart(as_helm_would_run_it(files, apis, history.next_revision), folder / "chart")
-        flags = (*_copy_values(options.values, folder), *(f"--set={value}" for value in options.set_values))
-        if not flags and history.base and history.base.values:
-            # Given no values, an upgrade takes those of the revision that it starts from.
-            (folder / "reused.json").write_text(json.dumps(history.base.values))
-            flags = ("--values=reused.json",)
-        template = _Template(chart, files, folder, release, version, apis, flags, history.is_upgrade)
-        template, text = _first_render(template, uses_lookup)
-        rendered = template.read(text)
-        # An install renders after crds/ is in place.
-        own_apis = _apis_defined_by(
-            m.body for m in rendered.manifests if is_in_crds_folder(m.origin.template)
-        )
-        asked = {api.decode(errors="replace") for api in API_QUESTION.findall(sources)}
-        if not history.is_upgrade and asked & (own_apis - apis):
-            template = replace(template, apis=apis | own_apis)
-            text = template.run()
-            rendered = template.read(text)
-        if _NOW.search(sources):
-            time.sleep(1 - time.time() % 1)
-        again = template.run()
-    rendered.uses_lookup, rendered.chart_size = uses_lookup, _stored_size(files)
-    if again != text:
-        _note_unstable(rendered, template.read(again).manifests)
+def render(request: ChartRequest, state: ClusterState, store: Store) -> Input:
+    """Threads may call it at once.
+
+    ChartRenderError means that the real deploy would fail too. UnavailableError means that a dependency is
+    missing, or that the chart fails for what may only be our lack of a value or a cluster.
+    """
+    chart = load_chart(request.chart, request.label, store)
+    history = History([], []) if request.plain_template else history_of(request.release, state)
+    reused, stand_ins = reused_by(request, history), StandIns()
+    try:
+        invocation = invocation_of(request, chart, state, history, reused, stand_ins)
+        first, rendered = _first_render(invocation, Attempts(state, stand_ins))
+    except MissingValuesError as error:
+        raise ChartRenderError(request.label, str(error)) from None
+    except ChartRenderError:
+        if reused.masked_in:
+            raise UnavailableError(_masked(request), _GIVE_VALUES) from None
+        raise
+    if request.post_renderer:
+        first, rendered = _post_rendered(first, rendered, request.post_renderer)
+    rendered.uses_lookup = invocation.calls.lookup and not first.sees_cluster and not request.plain_template
+    rendered.chart_size = chart.stored_size
+    note_what_varies(rendered, first, stand_ins)
+    rendered.omissions += chart.stale
+    rendered.unchecked |= {gap: [] for gap in (*first.gaps, *_gaps(invocation, reused, stand_ins))}
+    if reused.masked_in:
+        rendered.manifests = unknown_where_it_differs(rendered, reused.masked_in, ChartOrigin(request.label))
+        rendered.omissions.append(Omission(_masked(request), _GIVE_VALUES))
     return rendered
 
 
-def _helm() -> str:
-    name = os.environ.get("HELM_BIN") or "helm"
-    if found := shutil.which(name):
-        return str(Path(found).absolute())
-    raise CannotRunError(f"--chart needs helm, and {name} was not found: put it on PATH, or set HELM_BIN")
+def _first_render(invocation: Invocation, attempts: Attempts) -> tuple[Attempt, Input]:
+    first = attempts.first_that_renders(invocation)
+    rendered = _read(first)
+    if invocation.is_upgrade or invocation.request.plain_template:
+        return first, rendered
+    # An install renders after crds/ is in place.
+    own = apis_defined_by(one.body for one in rendered.manifests if is_in_crds_folder(one.origin.template))
+    if invocation.chart.asked_apis & (own - first.invocation.apis):
+        first = attempts.first_that_renders(replace(invocation, apis=invocation.apis | own))
+        rendered = _read(first)
+    return first, rendered
 
 
-def _first_render(template: _Template, uses_lookup: bool) -> tuple[_Template, str]:
+def _post_rendered(first: Attempt, plain: Input, post_renderer: tuple[str, ...]) -> tuple[Attempt, Input]:
+    """`helm template` would give crds/ to the post-renderer too, which an install does not."""
+    request = first.invocation.request._replace(post_renderer=post_renderer, include_crds=False)
+    invocation = replace(first.invocation, request=request, cacheable=False)
     try:
-        return template, template.run()
-    except CannotRunError:
-        if not (template.upgrade and uses_lookup):
-            raise
-    # Such charts refuse an upgrade when `lookup` does not find their passwords, which here it never does.
-    as_install = replace(template, upgrade=False)
-    text = as_install.run()
-    print(
-        f"note: {template.chart} needs a cluster to render an upgrade; rendered as an install",
-        file=sys.stderr,
+        first = first._replace(invocation=invocation, text=invocation.run())
+    except HelmFailedError as failure:
+        said = without_values(str(failure), invocation.chart.files, invocation.values)
+        raise ChartRenderError(f"{request.label} with --post-renderer {post_renderer[0]}", said) from None
+    rendered = _read(first)
+    rendered.manifests[:0] = [one for one in plain.manifests if is_in_crds_folder(one.origin.template)]
+    return first, rendered
+
+
+def _read(attempt: Attempt) -> Input:
+    return read_text(attempt.text, f"{attempt.invocation.request.label} (rendered)", "helm")
+
+
+def _gaps(invocation: Invocation, reused: Reused, stand_ins: StandIns) -> list[str]:
+    request = invocation.request
+    lacks_values = bool(stand_ins.keys) or any(isinstance(one, Unknown) for one in request.values)
+    gaps = {
+        "what a chart decides from values that are not known": lacks_values,
+        "a chart's values schema, as it refers to another file or a URL": (
+            invocation.chart.has_remote_schema and not request.skip_schema_validation
+        ),
+        "the old chart's defaults, which --reuse-values keeps in place of the new": reused.lacks_defaults,
+    }
+    return [gap for gap, applies in gaps.items() if applies]
+
+
+def _masked(request: ChartRequest) -> str:
+    return (
+        f"the upgrade of {request.release} reuses the release's stored values, which the snapshot leaves out"
     )
-    return as_install, text
-
-
-def _copy_values(paths: Iterable[str], folder: Path) -> list[str]:
-    """Helm would fetch a URL and split a name at its commas, and a pipe can be read only once."""
-    flags = []
-    for number, path in enumerate(paths, 1):
-        copy = f"{number}-" + re.sub(r"[^\w.-]", "_", Path(path).name)[-100:]
-        try:
-            with Path(path).open("rb") as source:
-                data = source.read(MAX_FILE_BYTES + 1)
-        except OSError as error:
-            raise CannotRunError(f"--values {path}: {error.strerror}") from None
-        if len(data) > MAX_FILE_BYTES:
-            raise CannotRunError(f"--values {path}: it is larger than {MAX_FILE_BYTES >> 20} MiB")
-        (folder / copy).write_bytes(data)
-        flags.append(f"--values={copy}")
-    return flags
-
-
-def _apis_of(state: ClusterState, version: KubeVersion) -> frozenset[str]:
-    served = state.served or [
-        key
-        for key, kind in BUILTIN_KINDS.items()
-        if kind.on_by_default
-        and kind.introduced <= version
-        and not (kind.removed and kind.removed <= version)
-    ]
-    return _as_capabilities(served) | _apis_defined_by(state.of_kind(CRD).values())
-
-
-def _apis_defined_by(crds: Iterable[Json]) -> frozenset[str]:
-    return _as_capabilities(
-        (
-            f"{dig_text(crd, 'spec', 'group')}/{dig_text(version, 'name')}",
-            dig_text(crd, "spec", "names", "kind"),
-        )
-        for crd in crds
-        for version in dig_maps(crd, "spec", "versions")
-        if version.get("served")
-    )
-
-
-def _as_capabilities(kinds: Iterable[tuple[str, str]]) -> frozenset[str]:
-    names = (name for api_version, kind in kinds for name in (api_version, f"{api_version}/{kind}"))
-    return frozenset(name for name in names if re.fullmatch(r"[\w./-]+", name))
-
-
-def _note_unstable(rendered: Input, again: list[Manifest]) -> None:
-    if len(again) == len(rendered.manifests):  # Names may be random too.
-        twins = [manifest.body for manifest in again]
-    else:
-        by_id = {id_of(manifest.body): manifest.body for manifest in again}
-        twins = [by_id.get(id_of(manifest.body), manifest.body) for manifest in rendered.manifests]
-    for index, (manifest, twin) in enumerate(zip(rendered.manifests, twins, strict=True)):
-        paths = [change.path for change in changes(twin, manifest.body)]
-        if paths and rendered.uses_lookup and id_of(manifest.body).group_kind == SECRET:
-            # A real upgrade may look these values up and keep them.
-            body = manifest.body
-            for path in paths:
-                if len(path) == 2 and path[0] in ("data", "stringData"):
-                    body = with_value(body, (str(path[0]), str(path[1])), Unknown("generated"))
-            manifest = rendered.manifests[index] = Manifest(body, manifest.origin)
-        if paths:
-            rendered.unstable[manifest] = paths
-
-
-def _stored_size(files: ChartFiles) -> int:
-    """A record holds the chart's files in base64 and its values without comments, and no subchart."""
-    stored = (
-        _COMMENT_LINE.sub(b"", data) if str(name) == "values.yaml" else base64.b64encode(data)
-        for name, data in files.items()
-        if name.parts[0] != "charts"
-    )
-    return len(zlib.compress(b"".join(stored)))
