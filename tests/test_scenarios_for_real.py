@@ -11,11 +11,13 @@ from kube_rehearse.model.workloads import ROLLING_KINDS
 from tests.support import real_apply
 from tests.support.cli import rehearse
 from tests.support.record import write_dump
+from tests.support.rollouts import settle
 from tests.support.scenarios import all_scenarios, dump_flags
 
 pytestmark = pytest.mark.real
 
 SET_BY_THE_SERVER = ("uid", "creationTimestamp")
+EVENTS = {"pods-refused": "FailedCreate", "pods-unschedulable": "FailedScheduling"}
 
 
 @pytest.fixture(params=[scenario for scenario in all_scenarios() if scenario.runs_for_real], ids=str)
@@ -25,8 +27,9 @@ def staged(request, running_planes, monkeypatch):
     for name in ("KUBECONFIG", "PATH", "HOME"):
         monkeypatch.setenv(name, contents.plane.env[name])
     try:
-        real_apply.set_up(contents.plane, request.param)
-        yield request.param, contents
+        with real_apply.controllers_for(contents.plane, request.param):
+            real_apply.set_up(contents.plane, request.param)
+            yield request.param, contents
     finally:
         contents.wipe()
 
@@ -47,6 +50,9 @@ def test_the_server_does_what_the_model_says(staged, tmp_path):
         assert (done.returncode != 0) == report["targets"][0]["fails"], done.stderr
     old, new = ({id_of(item): item for item in items} for items in (before, contents.added()))
     predicted = read_state(str(tmp_path / "after.json"), assume_complete=False)
+    if scenario.controllers:
+        assert_same_stalls(report, settle(plane))
+        return  # the controllers have written to the objects too
     for key in {key for key, _ in plan} - racing:
         steps = [step for other, step in plan if other == key]
         real = None if is_gone(new.get(key)) else new[key]
@@ -56,6 +62,12 @@ def test_the_server_does_what_the_model_says(staged, tmp_path):
         if key.group_kind in ROLLING_KINDS and key in old and real and "recreated" not in steps[0]:
             rollouts = list(pairwise(real_apply.templates_since(plane, real, revision, old[key])))
             assert sum(step["restarts"] for step in steps) == len(rollouts), key
+
+
+def assert_same_stalls(report, stalled):
+    findings = (finding for finding in report["findings"] if finding["severity"] != "note")
+    predicted = {key_of(f["object"]): EVENTS[f["rule"]] for f in findings if f["rule"] in EVENTS}
+    assert predicted == {key: reason for key, (reason, _) in stalled.items()}, stalled
 
 
 def report_of(scenario, *state):

@@ -14,20 +14,13 @@ RUNNING = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"
 
 
 @contextmanager
-def controller_manager(plane):
-    """It opens no port. Pods become ready, and the claims of StatefulSets, which have labels, are bound."""
-    command = [
-        kubernetes_program("kube-controller-manager", plane.version),
-        f"--kubeconfig={plane.kubeconfig}",
-        f"--controllers={CONTROLLERS}",
-        "--secure-port=0",
-        "--leader-elect=false",
-        "--kube-api-qps=200",
-    ]
+def running(plane, program, *flags):
+    """kube-controller-manager or kube-scheduler, with no port open."""
+    command = [kubernetes_program(program, plane.version), f"--kubeconfig={plane.kubeconfig}", *flags]
+    command += ["--secure-port=0", "--leader-elect=false", "--kube-api-qps=200"]
     with (
-        (plane.folder / "controllers.log").open("w") as log,
+        (plane.folder / f"{program}.log").open("w") as log,
         subprocess.Popen(command, env=plane.env, stdout=log, stderr=log) as process,
-        repeating(plane, _start_pods),
     ):
         try:
             yield
@@ -36,12 +29,22 @@ def controller_manager(plane):
 
 
 @contextmanager
-def repeating(plane, work):
+def controller_manager(plane):
+    """With no scheduler. Pods become ready, and the claims of StatefulSets, which have labels, bound."""
+    with (
+        running(plane, "kube-controller-manager", f"--controllers={CONTROLLERS}"),
+        repeating(plane, _start_pods),
+    ):
+        yield
+
+
+@contextmanager
+def repeating(plane, work, every=0.1):
     """Calls `work(plane)` over and over in a thread, which has a connection of its own."""
     own, stop = ControlPlane(plane.folder, plane.port, plane.version, plane.store), threading.Event()
 
     def loop():
-        while not stop.wait(0.1):
+        while not stop.wait(every):
             work(own)
 
     thread = threading.Thread(target=loop)

@@ -3,10 +3,12 @@
 import re
 import tempfile
 import time
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from tests.support.contents import api_path
 from tests.support.programs import helm_program
+from tests.support.rollouts import add_nodes, running_controllers, settle
 
 KUBECTL_VERBS = {"kubectl": ["apply"], "server-side": ["apply", "--server-side"], "create": ["create"]}
 READY_COUNTS = {
@@ -19,13 +21,24 @@ NODES = 3
 TAKES_EFFECT_LATER = re.compile("customresourcedefinition|webhookconfiguration|storageclass|STATUS: ", re.I)
 
 
+@contextmanager
+def controllers_for(plane, scenario):
+    with running_controllers(plane) if scenario.controllers else nullcontext():
+        if scenario.controllers:
+            add_nodes(plane)
+            settle(plane)
+        yield
+
+
 def set_up(plane, scenario):
     for step in scenario.setup:
         done = run_step(plane, scenario, step)
         assert done.returncode == 0 or step.get("may-fail"), f"{step}: {done.stderr}"
         if TAKES_EFFECT_LATER.search(done.stdout):
             let_caches_catch_up(plane)
-    if scenario.backends_up:
+        if scenario.controllers:
+            settle(plane)
+    if scenario.backends_up and not scenario.controllers:
         mark_backends_ready(plane)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tests.support.contents import Contents
 from tests.support.control_plane import control_plane
-from tests.support.real_apply import set_up
+from tests.support.real_apply import controllers_for, set_up
 from tests.support.scenarios import load_scenario
 
 
@@ -29,8 +29,9 @@ def main(folders):
         with control_plane(call_webhooks=not backends_up) as plane:
             contents = Contents(plane)
             for scenario in chosen:
-                set_up(plane, scenario)
-                write_dump(contents.added(), scenario.folder / "cluster.json")
+                with controllers_for(plane, scenario):
+                    set_up(plane, scenario)
+                    write_dump(contents.added(), scenario.folder / "cluster.json")
                 contents.wipe()
                 print("recorded", scenario.folder)
 

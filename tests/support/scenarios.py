@@ -20,6 +20,7 @@ class Scenario:
     release: str = "demo"
     setup: list = field(default_factory=list)
     backends: str | None = None
+    controllers: bool = False
     state: list | None = None
     expect: list = field(default_factory=list)
     forbid: list = field(default_factory=list)
