@@ -1,7 +1,10 @@
 """The kinds that run pods."""
 
-from kube_rehearse.model.objects import GroupKind, ObjectId
-from kube_rehearse.model.values import Json, dig, dig_map, dig_maps
+from collections.abc import Iterable
+
+from kube_rehearse.model.objects import SERVICE_ACCOUNT, GroupKind, ObjectId
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text, with_value
 
 DEPLOYMENT = ("apps", "Deployment")
 STATEFUL_SET = ("apps", "StatefulSet")
@@ -9,11 +12,25 @@ DAEMON_SET = ("apps", "DaemonSet")
 REPLICA_SET = ("apps", "ReplicaSet")
 JOB = ("batch", "Job")
 CRON_JOB = ("batch", "CronJob")
+POD = ("", "Pod")
 
 ROLLING_KINDS: tuple[GroupKind, ...] = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)
 """Those that replace their pods when the template changes."""
 
 TEMPLATE = ("spec", "template")
+
+TEMPLATE_PATHS: dict[GroupKind, tuple[str, ...]] = {
+    **dict.fromkeys((*ROLLING_KINDS, REPLICA_SET, ("", "ReplicationController"), JOB), TEMPLATE),
+    CRON_JOB: ("spec", "jobTemplate", *TEMPLATE),
+    POD: (),
+}
+"""Where each kind that leads to pods has their metadata and spec."""
+
+
+def workloads_in(
+    state: ClusterState, namespace: str | None, kinds: Iterable[GroupKind] = ROLLING_KINDS
+) -> dict[ObjectId, Json]:
+    return {key: body for kind in kinds for key, body in state.in_namespace(kind, namespace).items()}
 
 
 def template_of(workload: Json | None) -> Json:
@@ -22,6 +39,12 @@ def template_of(workload: Json | None) -> Json:
 
 def pod_labels_of(workload: Json | None) -> Json:
     return dig_map(workload, "spec", "template", "metadata", "labels")
+
+
+def account_of(object_id: ObjectId, workload: Json | None) -> ObjectId:
+    """The ServiceAccount that its pods run as."""
+    name = dig_text(workload, *TEMPLATE_PATHS[object_id.group_kind], "spec", "serviceAccountName")
+    return ObjectId(*SERVICE_ACCOUNT, object_id.namespace, name or "default")
 
 
 def containers_of(pod_spec: Json) -> list[Json]:
@@ -36,6 +59,17 @@ def pod_count(object_id: ObjectId, workload: Json | None) -> int | None:
         dig(workload, "status", "desiredNumberScheduled") if is_daemon else dig(workload, "spec", "replicas")
     )
     return count if isinstance(count, int) else None
+
+
+def has_ready_pods(workload: Json | None) -> bool:
+    return bool(dig(workload, "status", "readyReplicas") or dig(workload, "status", "numberReady"))
+
+
+def with_ready_pods(object_id: ObjectId, workload: Json) -> Json:
+    """With the status of a finished rollout. No other code makes up a status."""
+    count = pod_count(object_id, workload)
+    field = "numberReady" if object_id.group_kind == DAEMON_SET else "readyReplicas"
+    return with_value(workload, ("status", field), 1 if count is None else count)
 
 
 def pods_replaced(object_id: ObjectId, before: Json | None, after: Json | None) -> int | None:
