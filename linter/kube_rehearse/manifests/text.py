@@ -48,8 +48,10 @@ class Contents:
         for document in self._documents:
             if source := _SOURCE.match(document.text):
                 template = source[1]
-            origin, body = TextOrigin(self._file, template, document), document.parsed.value
-            if document.parsed.simple and not self._is_marked and _is_object(body) and "items" not in body:
+            origin = TextOrigin(self._file, template, document)
+            body, duplicates, unread_line = document.parsed
+            is_plain = not (self._is_marked or duplicates) and unread_line is None
+            if is_plain and _is_object(body) and "items" not in body:
                 found.manifests.append(Manifest(body, origin))
             else:
                 _add_document(found, origin, self._dialect)
@@ -93,7 +95,7 @@ def _one_json_object(data: bytes | str) -> Any:
 
 def _add_document(found: Input, origin: TextOrigin, dialect: Dialect) -> None:
     document = origin.document
-    value, duplicates, unread_line, _ = document.parsed
+    value, duplicates, unread_line = document.parsed
     if document.error:
         found.problems.append(problems.unreadable(origin, document.error, dialect))
     if IGNORE_COMMENT in document.text:

@@ -204,7 +204,7 @@ def test_new_text_follows_the_style_around_it(before, edit, after):
         ("a: 1\na: 2\n", Remove(("a",)), "a repeated key"),
         ("a: [b: 1]\n", Put(("a", 0, "c"), 2), "no braces"),
         ("a: |\n  x\nb: 1\n  # would join the text\n", Remove(("b",)), "uncertain"),
-        ("yes: 1\n", Quote(("true",)), "not written as the server reads it"),
+        ("yes: 1\n", Quote(("yes",)), "not written as the server reads it"),
     ],
 )
 def test_an_uncertain_edit_is_declined(text, edit, why):

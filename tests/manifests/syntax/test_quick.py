@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from kube_rehearse.manifests.syntax import exact, quick
-from kube_rehearse.manifests.syntax.outline import Outline
-from kube_rehearse.manifests.syntax.positions import Positions
+from kube_rehearse.manifests.syntax.nodes import root_of
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.manifests.text import read_text
 
@@ -49,12 +48,7 @@ def agrees(text, grammar=Grammar.KUBECTL):
     parsed = quick.parse(text, grammar)
     if parsed is None:
         return False
-    assert repr(parsed._replace(simple=False)) == repr(exact.parse(text, grammar)), text
-    if parsed.value:
-        outline, positions = Outline(text, grammar), Positions(text, grammar)
-        for path in paths_in(parsed.value):
-            if place := outline.find(path):
-                assert place[:2] == positions.find(path)[:2], (text, path)
+    assert repr(parsed) == repr(exact.parse(text, grammar)), text
     return True
 
 
@@ -77,13 +71,30 @@ DATA = st.recursive(
 )
 
 
-@settings(max_examples=150)
-@given(DATA, st.sampled_from([None, "|", ">", "'", '"']), st.sampled_from([None, False]))
-def test_both_parsers_agree_on_what_an_emitter_writes(data, style, flow):
-    yaml = YAML(typ="safe", pure=True)
-    yaml.default_style, yaml.default_flow_style, yaml.width = style, flow, 20
-    yaml.dump({"v": data}, text := io.StringIO())
-    agrees(text.getvalue())
+def test_both_parsers_agree_on_what_an_emitter_writes():
+    outcomes = []
+
+    @settings(max_examples=150)
+    @given(DATA, st.sampled_from([None, "|", ">", "'", '"']), st.sampled_from([None, False]))
+    def compare(data, style, flow):
+        yaml = YAML(typ="safe", pure=True)
+        yaml.default_style, yaml.default_flow_style, yaml.width = style, flow, 20
+        yaml.dump({"v": data}, text := io.StringIO())
+        outcomes.append(agrees(text.getvalue()))
+
+    compare()
+    assert sum(outcomes) > 0.4 * len(outcomes), "the quick parser gave up on too much for this to compare"
+
+
+@settings(max_examples=40)
+@given(RANDOMS)
+def test_the_place_of_a_key_holds_that_key(pick):
+    for text in (nearly_yaml(pick) for _ in range(100)):
+        if (parsed := quick.parse(text, Grammar.KUBECTL)) and parsed.value:
+            root = root_of(text)
+            for path in (path for path in paths_in(parsed.value) if path[-1:] in (("a",), ("c d",), ("é",))):
+                line, column, length = root.find(path)
+                assert text.split("\n")[line][column : column + length].strip("'\"") == path[-1], text
 
 
 def test_nearly_all_of_the_fixtures_are_read_quickly():

@@ -13,7 +13,6 @@ from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.sources import Manifest
 from kube_rehearse.model.values import Json, dig, dig_map, without
 
-_READ_BY_FLAG = ("kubectl", "server-side")
 _NOT_IN_A_FILE_NAME = re.compile(r"[^a-z0-9.-]")
 
 
@@ -57,7 +56,7 @@ def _as_patches(case: Case, groups: list[list[Manifest]]) -> Proposal:
     if len(groups) > 1:
         summary += f", and those of {len(groups) - 1} more"
     dropped = _dropping([copy for copies in groups for copy in copies[1:]])
-    if case.rehearsal.options.applier not in _READ_BY_FLAG or case.input.kustomize:
+    if not case.rehearsal.options.profile.is_kubectl or case.input.kustomize:
         obstacle = "a kustomization is written only in place of `kubectl apply -f`; keep one definition"
         return Proposal(case.finding, summary, dropped, obstacle=obstacle)
     kustomization = _kustomization(case, groups, dropped)

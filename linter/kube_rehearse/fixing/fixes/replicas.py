@@ -48,7 +48,7 @@ def _obstacle(step: Step, rehearsal: Rehearsal) -> tuple[str, tuple[str, ...]]:
         owners = (one.manager for one in entries.read(step.before) if _owns_replicas(one))
         is_shared = any(is_controller(owner, rehearsal.options) for owner in owners)
         return ("", ()) if is_shared else (_RUN_FIRST, _share_with_another_manager(step))
-    if rehearsal.options.applier.startswith("helm"):
+    if rehearsal.options.profile.keeps_release:
         return _RESETS, ()
     previous = last_applied.read(step.before)
     is_hidden = previous is None and isinstance(annotations_of(step.before).get(LAST_APPLIED), Unknown)

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from kube_rehearse.fixing.edits import DeclinedError, Edit, Put, Quote, Remove, applied, exactly
-from kube_rehearse.fixing.text.nodes import Entry, Node, next_token, root_of
 from kube_rehearse.fixing.text.spelling import block_lines, inline
 from kube_rehearse.manifests.syntax.documents import documents_of
+from kube_rehearse.manifests.syntax.nodes import Entry, Node, next_token, root_of
 from kube_rehearse.manifests.syntax.writing import as_json
 from kube_rehearse.model.paths import FieldPath
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _NOTHING_MORE = re.compile(r"[ \t]*(?:#[^\r\n]*)?(?:\r?\n|\Z)")
 _SPACES = re.compile(r"[ \t]*")
+
+tree_of = lru_cache(maxsize=16)(root_of)
 
 
 class Splice(NamedTuple):
@@ -66,19 +69,18 @@ def _values(text: str) -> list[Any]:
 class _Editor:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.root = root_of(text)
+        self.root = tree_of(text)
         self.is_json = self.root.is_flow and all(text[entry.start] == '"' for entry in self.root.entries)
 
     def trail(self, path: FieldPath) -> list[Entry]:
         """The root, and then an entry for each part of the path that is written."""
         trail = [Entry("", self.root.start, self.root.start, self.root)]
         for part in path:
-            entry = next((entry for entry in trail[-1].node.entries if entry.key == part), None)
-            if entry is None:
+            if part not in trail[-1].node.children:
                 break
-            trail.append(entry)
-        if doubt := next((entry.node.doubt for entry in trail if entry.node.doubt), None):
-            raise DeclinedError(f"it is written with {doubt}, so an edit might not stay in its place")
+            trail.append(trail[-1].node.children[part])
+        if syntax := next(filter(None, (entry.node.unsafe_to_edit for entry in trail)), None):
+            raise DeclinedError(f"it is written with {syntax}, so an edit might not stay in its place")
         return trail
 
     def put(self, trail: list[Entry], edit: Put) -> list[Splice]:

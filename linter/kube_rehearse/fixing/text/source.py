@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kube_rehearse.fixing.edits import DeclinedError
-from kube_rehearse.fixing.text.editor import Splice, spliced
-from kube_rehearse.fixing.text.nodes import Entry, root_of
+from kube_rehearse.fixing.text.editor import Splice, spliced, tree_of
 from kube_rehearse.manifests.syntax.documents import Document, documents_of
 from kube_rehearse.model.paths import FieldPath
 
@@ -56,8 +55,8 @@ class SourceFile:
 
     def _fields_in(self, span: Span, offset: int, on_line: range) -> Iterator[tuple[Span, FieldPath]]:
         found = []
-        for path, entry in root_of(self.text[span.start : span.end]).walk():
-            if (start := span.start + _pointed_at(entry)) in on_line:
+        for path, entry in tree_of(self.text[span.start : span.end]).walk():
+            if (start := span.start + entry.pointed_at.start) in on_line:
                 found.append((abs(start - offset), path))
             elif entry.node.style == "|" and entry.node.start < offset - span.start < entry.node.end:
                 # A patch within a kustomization is a document of its own.
@@ -69,7 +68,7 @@ class SourceFile:
 
     def without_document(self, span: Span) -> Splice:
         """Comments above and below it stay. With none above, the separator before it goes too."""
-        root = root_of(self.text[span.start : span.end])
+        root = tree_of(self.text[span.start : span.end])
         start, end = span.start + root.start, span.start + root.end
         line_start = self.text.rfind("\n", 0, start) + 1
         rest = _REST_OF_LINE.match(self.text, end)
@@ -98,12 +97,3 @@ class SourceFile:
 
     def _offset(self, line: int, column: int = 0) -> int:
         return self._line_starts[line] + column if line < len(self._line_starts) else len(self.text)
-
-
-def _pointed_at(entry: Entry) -> int:
-    """A location points at a field's key, and at the first key of a list's item."""
-    if isinstance(entry.key, str):
-        return entry.start
-    return (
-        entry.node.entries[0].start if entry.node.holds is dict and entry.node.entries else entry.node.start
-    )

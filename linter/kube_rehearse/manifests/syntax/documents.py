@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 
 from kube_rehearse.manifests.syntax import quick
 from kube_rehearse.manifests.syntax.errors import LimitError, ParseError
-from kube_rehearse.manifests.syntax.outline import Outline
 from kube_rehearse.manifests.syntax.parsed import Parsed, Place
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.model.paths import FieldPath
 
 if TYPE_CHECKING:
-    from kube_rehearse.manifests.syntax.positions import Positions
+    from kube_rehearse.manifests.syntax.nodes import Node
 
 # Most documents of a base are the input's own, and so are parsed once.
 _REMEMBERED: dict[Grammar, dict[str, Parsed]] = {grammar: {} for grammar in Grammar}
@@ -35,25 +34,20 @@ class Document:
     """The number of characters before it on its first line."""
     error: ParseError | None = None
     _lines: list[str] | None = None
-    _outline: Outline | None = None
-    _positions: "Positions | None" = None
+    _root: "Node | None" = None
 
     def line_text(self, line: int) -> str:
         if self._lines is None:
-            self._lines = self.text.split("\n") if self.parsed.simple else _LINE_BREAK.split(self.text)
+            self._lines = _LINE_BREAK.split(self.text)
         return self._lines[line] if line < len(self._lines) else ""
 
     def find(self, path: FieldPath) -> Place:
         """The place of a field's key or of a list's item, or else of its nearest ancestor."""
-        if self.parsed.simple:
-            self._outline = self._outline or Outline(self.text, self.grammar)
-            if place := self._outline.find(path):
-                return place
-        if self._positions is None:
-            from kube_rehearse.manifests.syntax.positions import Positions
+        if self._root is None:
+            from kube_rehearse.manifests.syntax.nodes import root_of
 
-            self._positions = Positions(self.text, self.grammar)
-        return self._positions.find(path)
+            self._root = root_of(self.text, self.grammar)
+        return self._root.find(path)
 
 
 def decode(data: bytes) -> str:

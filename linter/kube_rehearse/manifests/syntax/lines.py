@@ -60,24 +60,14 @@ class Shapes(dict[str, Shape]):
 SHAPES = {grammar: Shapes(grammar) for grammar in Grammar}
 
 
-def key_length(line: str) -> int:
-    """Of the key as it is written, or else of the list item's value."""
-    _, _, key, written = _parts_of(line)
-    return len((key or written.partition(" #")[0]).rstrip(" ")) or 1
-
-
-def _parts_of(line: str) -> tuple[Any, ...]:
-    match = _LINE.match(line)
-    assert match is not None
-    return match.groups()
-
-
 def _shape_of(line: str, grammar: Grammar) -> Shape:
     if not line.isprintable():
         if line.lstrip(" ").startswith("#") and line.replace("\t", " ").isprintable():
             return _BLANK
         raise UnusualError
-    spaces, dash, key, written = _parts_of(line)
+    parts = _LINE.match(line)
+    assert parts is not None
+    spaces, dash, key, written = parts.groups()
     if key is not None:
         key = _key(key, grammar)
     elif not dash and written[:1] in ("", "#"):

@@ -15,8 +15,6 @@ class Parsed(NamedTuple):
     duplicates: tuple[DuplicateKey, ...] = ()
     unread_line: int | None = None
     """Where text goes on although the document has ended."""
-    simple: bool = False
-    """The quick parser read it, so its indentation alone tells where each field is."""
 
 
 class Place(NamedTuple):

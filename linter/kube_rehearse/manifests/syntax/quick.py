@@ -30,7 +30,7 @@ def parse(text: str, grammar: Grammar) -> Parsed | None:
         value, at = reader.mapping(at, 0, 1)
     except UnusualError:
         return None
-    return Parsed(value, simple=True) if shapes[at] is END else None
+    return Parsed(value) if shapes[at] is END else None
 
 
 class _Reader:
