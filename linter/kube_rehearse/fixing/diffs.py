@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from kube_rehearse.fixing.hunks import hunks
 from kube_rehearse.fixing.saving import Change
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
-from kube_rehearse.manifests.origins import is_plainly_public, may_hold_secret
+from kube_rehearse.manifests.origins import is_plainly_public
 from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
+from kube_rehearse.model.display import HIDDEN
+from kube_rehearse.model.secrets import may_hold_secret, sets_data
 from kube_rehearse.reports.common.escaping import printable
 
-_HIDDEN = "(hidden)"
 _SAYS_NOTHING = re.compile(r"(?:---)?\s*")
-# A patch may pick a Secret by its name alone.
-_PATCHES_DATA = re.compile(r"/data\b|\bdata[\"']?:")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -48,7 +47,8 @@ def _public_lines(text: str, change: Change) -> set[int]:
 
 def _is_public(document: Document, change: Change) -> bool:
     is_kustomization = change.path.name in KUSTOMIZATION_NAMES
-    if document.error or ((is_kustomization or change.private) and _PATCHES_DATA.search(document.text)):
+    # A patch may pick a Secret by its name alone.
+    if document.error or ((is_kustomization or change.private) and sets_data(document.text)):
         return False
     return not may_hold_secret(document.text) if is_kustomization else is_plainly_public(document)
 
@@ -59,7 +59,7 @@ def _range(start: int, end: int) -> str:
 
 def _line(sign: str, line: str, is_public: bool) -> Iterator[str]:
     text = line.removesuffix("\n").removesuffix("\r")
-    shown = text if is_public or _SAYS_NOTHING.fullmatch(text) else _HIDDEN
+    shown = text if is_public or _SAYS_NOTHING.fullmatch(text) else HIDDEN
     # GitHub's runner takes a line that starts with `::` for a command, whatever its indentation.
     yield sign + re.sub(r"^(\s*)::", r"\1\\::", "\t".join(map(printable, shown.split("\t"))))
     if not line.endswith("\n"):

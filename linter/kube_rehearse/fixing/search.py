@@ -14,11 +14,11 @@ from kube_rehearse.fixing.edits import DeclinedError
 from kube_rehearse.fixing.proposals import Proposal
 from kube_rehearse.fixing.saving import Change
 from kube_rehearse.fixing.stages import Rehearser, Stage
-from kube_rehearse.manifests.origins import may_hold_secret
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.policy import Policy
 from kube_rehearse.model.report import Report
 from kube_rehearse.model.rules import Rule
+from kube_rehearse.model.secrets import confidential_values
 from kube_rehearse.model.targets import Target
 
 _LONGEST_CHAIN = 50
@@ -54,7 +54,7 @@ def find_edits(
 
 
 def _is_for_a_secret(proposal: Proposal) -> bool:
-    return any(may_hold_secret(str(manifest.body)) for manifest in proposal.edits)
+    return any(confidential_values(manifest.body) for manifest in proposal.edits)
 
 
 @dataclass

@@ -3,8 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import takewhile
-from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +11,7 @@ from kube_rehearse.fixing.edits import DeclinedError, Edit, Put, Remove
 from kube_rehearse.fixing.text.editor import Splice, edited
 from kube_rehearse.fixing.text.source import SourceFile, Span
 from kube_rehearse.manifests.unknowns import ENCRYPTED
+from kube_rehearse.model.display import same_start
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.paths import FieldPath, format_path, translate
 from kube_rehearse.model.sources import Manifest
@@ -122,10 +121,6 @@ def _is_same_field(local: FieldPath, path: FieldPath) -> bool:
 def _narrowed(text: str, span: Span, new: str) -> Splice:
     """Only what differs, so that other edits of the same document do not overlap it."""
     old = text[span.start : span.end]
-    head = _same_start(old, new)
-    tail = _same_start(old[head:][::-1], new[head:][::-1])
+    head = same_start(old, new)
+    tail = same_start(old[head:][::-1], new[head:][::-1])
     return Splice(span.start + head, span.end - tail, new[head : len(new) - tail])
-
-
-def _same_start(one: str, other: str) -> int:
-    return sum(1 for _ in takewhile(bool, map(eq, one, other)))

@@ -7,15 +7,15 @@ from weakref import WeakKeyDictionary
 
 from kube_rehearse.manifests.syntax.documents import Document
 from kube_rehearse.manifests.syntax.parsed import Place
+from kube_rehearse.model.display import Hidden, with_hidden
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import dig, dig_text
+from kube_rehearse.model.secrets import confidential_values, may_hold_secret, names_credential
+from kube_rehearse.model.values import Json, dig, dig_map, dig_text
 
 _PUBLIC: WeakKeyDictionary[Document, bool] = WeakKeyDictionary()
+_HIDDEN_FORMS: WeakKeyDictionary[Document, dict[FieldPath, Json]] = WeakKeyDictionary()
 _LONGEST_EXCERPT = 400
-_OTHER_KIND = re.compile(r"(?![Ss]ecret|Kustomization$|Component$)\w+")
-_PUBLIC_KEY = re.compile(r"""[ -]*["']?(apiVersion|kind|type|immutable|metadata|name|namespace)["']?:""")
-_SIGN_OF_SECRET = re.compile(r"""kind["']?\s*:\s*(?:["']?[Ss]ecret|[^\w\s"'])|stringData|secretGenerator""")
 _STATED_KIND = re.compile(r"""^(?:kind|\s{0,4}"kind"): +["']?(?!\w*List\b)\w+["']?,?\s*$""", re.MULTILINE)
 _MORE_THAN_ONE_FIELD = re.compile(r"[&#]|[{\[,]\s*\S")
 
@@ -42,19 +42,19 @@ class TextOrigin:
         """In a document that holds a Secret. A repeated key may have hidden which object that is."""
         if _MORE_THAN_ONE_FIELD.search(line) or self.document.parsed.duplicates:
             return False
-        body = self.value
-        if _OTHER_KIND.fullmatch(dig_text(body, "kind")) and "stringData" not in body:
-            return "stringData" not in path
-        stated = _PUBLIC_KEY.match(line)
-        return (
-            stated is not None
-            and stated[1] == (path[-1] if path else "apiVersion")
-            and _is_public_field(path)
-        )
-
-
-def _is_public_field(path: FieldPath) -> bool:
-    return len(path) < 2 or (len(path) == 2 and path[0] == "metadata")
+        if not dig_text(self.value, "kind"):
+            return False
+        forms = _HIDDEN_FORMS.setdefault(self.document, {})
+        if self.path not in forms:
+            forms[self.path] = with_hidden(self.value)
+        value: Any = forms[self.path]
+        for part in path:
+            value = value if isinstance(value, Hidden) else dig(value, part)
+        # The line of a list's item, or of the object itself, is that of its first field.
+        while isinstance(value, dict | list) and value and not (path and isinstance(path[-1], str)):
+            path = (next(iter(value)) if isinstance(value, dict) else 0,)
+            value = dig(value, *path)
+        return value is not None and not isinstance(value, Hidden)
 
 
 def locate_in_text(file: str, document: Document, place: Place, template: str | None = None) -> Location:
@@ -63,17 +63,16 @@ def locate_in_text(file: str, document: Document, place: Place, template: str | 
     return _location(file, document, place, document.line_text(place.line) if shown else None, template)
 
 
-def may_hold_secret(text: str) -> bool:
-    return _SIGN_OF_SECRET.search(text) is not None
-
-
 def is_plainly_public(document: Document) -> bool:
     """It says what kind it is, and nothing in it suggests a Secret."""
     if document not in _PUBLIC:
-        kind = dig_text(document.parsed.value, "kind")
-        says_kind = bool(kind or (document.error and _STATED_KIND.search(document.text)))
+        body = dig_map(document.parsed.value)
+        says_kind = bool(dig_text(body, "kind") or (document.error and _STATED_KIND.search(document.text)))
         _PUBLIC[document] = (
-            says_kind and not kind.lower().startswith("secret") and not may_hold_secret(document.text)
+            says_kind
+            and not may_hold_secret(document.text)
+            and not (document.error and names_credential(document.text))
+            and not confidential_values(body)
         )
     return _PUBLIC[document]
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from kube_rehearse.manifests.dialects import Dialect
-from kube_rehearse.manifests.origins import TextOrigin, locate_in_text
+from kube_rehearse.manifests.origins import TextOrigin, is_plainly_public, locate_in_text
 from kube_rehearse.manifests.syntax.errors import LimitError, ParseError
 from kube_rehearse.manifests.syntax.parsed import DuplicateKey, Place
 from kube_rehearse.manifests.syntax.scalars import Grammar
-from kube_rehearse.model.display import count, some
+from kube_rehearse.model.display import HIDDEN, count, some
 from kube_rehearse.model.findings import Location, Severity
+from kube_rehearse.model.secrets import confidential_keys
 from kube_rehearse.model.sources import ReadProblem
 from kube_rehearse.model.values import dig_text
 
@@ -57,7 +58,8 @@ def past_limit(reason: str, location: Location) -> ReadProblem:
 def duplicate_key(origin: TextOrigin, duplicate: DuplicateKey, dialect: Dialect) -> ReadProblem:
     refused = dialect.grammar is Grammar.KUSTOMIZE
     outcome = dialect.after_bad_file if refused else f"{dialect.reader} keeps only this last value"
-    name = json.dumps(duplicate.key[:80], ensure_ascii=False)
+    is_named = is_plainly_public(origin.document) or not confidential_keys({duplicate.key: None})
+    name = json.dumps(duplicate.key[:80], ensure_ascii=False) if is_named else HIDDEN
     earlier = origin.document.line + duplicate.earlier_line + 1
     tolerated = Severity.NOTE if _repeats_its_value(origin, duplicate) else Severity.WARNING
     return ReadProblem(
