@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from kube_rehearse.model.findings import Finding, Location
 from kube_rehearse.model.paths import format_path, translate
+from kube_rehearse.model.redaction import redacted
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Rule, Spot
 
@@ -17,7 +18,7 @@ def find(rehearsal: Rehearsal, rules: Iterable[Rule]) -> tuple[list[Finding], li
             findings += [_finding(rule, rehearsal.cluster_flags, one) for one in rule.check(rehearsal)]
         except (Exception, SystemExit) as error:  # one broken rule must not hide what the others find
             crashes.append(f"rule {rule.id} crashed with {type(error).__name__}; its findings are missing")
-    return sorted(findings, key=_worst_first), crashes
+    return sorted(redacted(findings, rehearsal), key=_worst_first), crashes
 
 
 def _finding(rule: Rule, cluster_flags: tuple[str, ...], problem: Problem) -> Finding:

@@ -1,5 +1,7 @@
 """Replays one apply on one state."""
 
+from dataclasses import replace
+
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.gitops.unrendered import note_unrendered
 from kube_rehearse.engine.registry import applier_named
@@ -21,6 +23,8 @@ def replay(
     track_fields: bool = False,
 ) -> Rehearsal:
     """See ApiServer for `accepts_all` and `track_fields`."""
+    if options.validate == "ignore" or options.profile.application_kind:
+        loaded = replace(loaded, problems=[one for one in loaded.problems if not one.only_if_validated])
     bodies = [manifest.body for manifest in loaded.manifests]
     server = ApiServer(state, bodies, accepts_all=accepts_all, track_fields=track_fields)
     run = Replay(server, loaded, options, application)

@@ -41,6 +41,8 @@ class ReadProblem(NamedTuple):
     message: str
     remedy: str
     location: Location
+    only_if_validated: bool = False
+    """Only the client's own validation refuses it, which --validate=false and the controllers skip."""
 
     def __str__(self) -> str:
         return f"{self.location.file}:{self.location.line}: {self.message}"
