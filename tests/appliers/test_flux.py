@@ -1,7 +1,7 @@
 import pytest
 
 from kube_rehearse.model.objects import LAST_APPLIED, annotations_of, id_of, labels_of
-from kube_rehearse.model.values import Unknown, with_value
+from kube_rehearse.model.values import Placeholder, Unknown, with_value
 from tests.support.gitops import (
     cluster,
     config,
@@ -209,7 +209,9 @@ def test_a_missing_source_of_variables_fails_the_build(optional, action):
 
 
 def test_a_variable_in_the_kustomizations_own_patch_is_for_its_parent_to_fill():
-    settings = kustomization(postBuild={"substitute": {"A": "a"}}, patches=[{"patch": "b: ${B}"}])
+    settings = kustomization(
+        postBuild={"substitute": {"A": "a"}}, patches=[{"patch": Placeholder("b: ${B}")}]
+    )
     assert reasons(reconcile([config("c", b="${B}")], None, settings)) == []
     assert reasons(reconcile([config("c", c="${C}")], None, settings)) == [("SYNC_REFUSED", "POSSIBLE")]
 

@@ -3,22 +3,26 @@
 from itertools import groupby
 
 from kube_rehearse.appliers.common.replay import Applier, Replay
-from kube_rehearse.appliers.gitops import argo_hooks
-from kube_rehearse.appliers.gitops.argo_settings import SYNC_OPTIONS, Settings, settings_of
-from kube_rehearse.appliers.gitops.argo_tasks import Task, plan_tasks
-from kube_rehearse.appliers.gitops.argo_writes import MANAGER, send
-from kube_rehearse.appliers.gitops.metadata import note_unlisted, stamped
+from kube_rehearse.appliers.gitops.argo import hooks
+from kube_rehearse.appliers.gitops.argo.deletion import replay_deletion
+from kube_rehearse.appliers.gitops.argo.settings import SYNC_OPTIONS, Settings, settings_of
+from kube_rehearse.appliers.gitops.argo.tasks import Task, plan_tasks
+from kube_rehearse.appliers.gitops.argo.writes import MANAGER, send
+from kube_rehearse.appliers.gitops.metadata import note_unlisted
 from kube_rehearse.appliers.gitops.progress import (
     Progress,
     is_unreadable,
     may_be_installed_later,
-    rewind,
     with_refusals,
     worth_retrying,
 )
+from kube_rehearse.manifests.gitops.metadata import with_metadata
+from kube_rehearse.model.display import some
+from kube_rehearse.model.findings import Location
 from kube_rehearse.model.helm import PRUNE_STAGE
 from kube_rehearse.model.objects import CLAIM, CRD, NAMESPACE, ObjectId
 from kube_rehearse.model.refusals import Force, Reason
+from kube_rehearse.model.sources import Omission
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Json, dig_map, dig_text
 from kube_rehearse.server.context import Request
@@ -31,14 +35,15 @@ _KIND_MAY_COME = "its kind is not served yet, and SkipDryRunOnMissingResource le
 
 def replay_sync(replay: Replay) -> None:
     settings = settings_of(replay)
+    replay.omissions += _unevaluated(replay)
     tasks = plan_tasks(replay, settings)
-    on_failure = [task for task in tasks if task.phase == argo_hooks.SYNC_FAIL]
+    on_failure = [task for task in tasks if task.phase == hooks.SYNC_FAIL]
     progress = Progress(replay)
     if why := _why_not_started(replay, settings, tasks):
         progress.stop(why)
     started = not progress.stopped
     _create_namespace(replay, settings, tasks)
-    regular = (task for task in tasks if task.phase != argo_hooks.SYNC_FAIL)
+    regular = (task for task in tasks if task.phase != hooks.SYNC_FAIL)
     for stage, wave in groupby(regular, key=lambda task: task.stage):
         if not _run_wave(replay, settings, list(wave)):
             progress.stop(f"the sync stops after {stage} fails")
@@ -54,6 +59,13 @@ def replay_sync(replay: Replay) -> None:
         note_unlisted(replay)
 
 
+def _unevaluated(replay: Replay) -> list[Omission]:
+    files = [file for file in replay.input.skipped if file.endswith(".jsonnet")]
+    cause = f"Jsonnet is not evaluated, so neither what {some(files)} makes nor what is pruned was rehearsed"
+    remedy = "pipe `argocd app manifests --local` to `-f -`"
+    return [Omission(cause, remedy, Location(files[0]))] if files else []
+
+
 def _why_not_started(replay: Replay, settings: Settings, tasks: list[Task]) -> str:
     if is_unreadable(replay):
         return "Argo CD syncs nothing while a file cannot be read"
@@ -61,7 +73,9 @@ def _why_not_started(replay: Replay, settings: Settings, tasks: list[Task]) -> s
         return "an automated sync does not prune every object, unless allowEmpty is set"
     for task in tasks:
         if any_certain(task.refusals):
-            return f"the sync does not start, as {task.id} is shared with another Application"
+            is_shared = any(refusal.reason is Reason.SHARED for refusal in task.refusals)
+            fault = "is shared with another Application" if is_shared else "has no namespace"
+            return f"the sync does not start, as {task.id} {fault}"
         _, refusal = replay.server.catalog.map(task.body["apiVersion"], task.id.kind)
         if not task.manifest or refusal is None or refusal.force is not Force.CERTAIN:
             continue
@@ -77,7 +91,9 @@ def _create_namespace(replay: Replay, settings: Settings, tasks: list[Task]) -> 
     body: Json = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": settings.namespace}}
     if (managed := settings.namespace_metadata) is not None:
         annotations = {**dig_map(managed, "annotations"), SYNC_OPTIONS: "ServerSideApply=true"}
-        body = stamped(stamped(body, "labels", dig_map(managed, "labels")), "annotations", annotations)
+        body = with_metadata(
+            with_metadata(body, "labels", dig_map(managed, "labels")), "annotations", annotations
+        )
     elif server.state.get(namespace_id) is not None:
         return
     resource = server.catalog.map("v1", "Namespace").resource
@@ -92,7 +108,7 @@ def _run_wave(replay: Replay, settings: Settings, tasks: list[Task]) -> bool:
     for task in tasks:
         if task.manifest is None:
             _prune(replay, settings, task)
-        elif task.hook and argo_hooks.BEFORE_CREATION in argo_hooks.delete_policies(task.body):
+        elif task.hook and hooks.BEFORE_CREATION in hooks.delete_policies(task.body):
             _delete_old_hook(replay, task)
     raced: list[tuple[Task, int, Json | None]] = []
     for kind, group in groupby(
@@ -108,7 +124,8 @@ def _run_wave(replay: Replay, settings: Settings, tasks: list[Task]) -> bool:
     if raced:
         server.wait_until_ready()
     for task, position, stored in raced:
-        rewind(server, replay.steps[position].id, stored)
+        # The first write is undone, so that the retry shows what it changes.
+        server.overwrite(replay.steps[position].id, stored)
         _write(replay, settings, task)
         replay.steps[position] = replay.steps.pop()
     return not any(step.action is Action.REJECT for step in replay.steps[first:])
@@ -137,7 +154,7 @@ def _kind_may_come(replay: Replay, refused: Step) -> bool:
 
 
 def _prune(replay: Replay, settings: Settings, task: Task) -> None:
-    option = settings.prune_option(task.body)
+    option = settings.option("Prune", task.body)
     if not settings.prune or option == "false":
         reason = "it has Prune=false" if settings.prune else "pruning is off"
         replay.steps.append(task.step(Action.SKIP, f"it is no longer in the input, and stays as {reason}"))
@@ -154,7 +171,7 @@ def _delete_old_hook(replay: Replay, task: Task) -> None:
         step = replay.delete(task.id, task.body["apiVersion"], why)
         step.hook, step.stage = task.hook, task.stage
     else:
-        replay.server.state.remove(task.id)
+        replay.server.overwrite(task.id, None)
 
 
 def _remove_spent_hooks(replay: Replay, tasks: list[Task]) -> None:
@@ -162,8 +179,8 @@ def _remove_spent_hooks(replay: Replay, tasks: list[Task]) -> None:
     for task in tasks:
         if task.hook and task.manifest:
             generated = not dig_text(task.manifest.body, "metadata", "name")
-            if generated or argo_hooks.SUCCEEDED in argo_hooks.delete_policies(task.body):
-                replay.server.state.remove(task.id)
+            if generated or hooks.SUCCEEDED in hooks.delete_policies(task.body):
+                replay.server.overwrite(task.id, None)
 
 
-APPLIER = Applier(replay_sync)
+APPLIER = Applier(replay_sync, replay_deletion)

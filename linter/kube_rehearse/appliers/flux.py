@@ -3,21 +3,21 @@
 from itertools import groupby
 
 from kube_rehearse.appliers.common.replay import Applier, Replay, Write
-from kube_rehearse.appliers.gitops.flux_objects import Built, build, unless_dependency
-from kube_rehearse.appliers.gitops.flux_ownership import LEFT_ALONE, MANAGER, Owner, marks_of
-from kube_rehearse.appliers.gitops.flux_writes import dry_run
-from kube_rehearse.appliers.gitops.metadata import note_unlisted
+from kube_rehearse.appliers.gitops.flux.objects import Built, build, unless_dependency
+from kube_rehearse.appliers.gitops.flux.ownership import LEFT_ALONE, MANAGER, Owner, marks_of
+from kube_rehearse.appliers.gitops.flux.writes import dry_run
+from kube_rehearse.appliers.gitops.metadata import is_without_namespace, note_unlisted
 from kube_rehearse.appliers.gitops.progress import (
     Progress,
-    is_unreadable,
+    is_partial,
     may_be_installed_later,
     with_refusals,
 )
 from kube_rehearse.model.helm import PRUNE_STAGE
-from kube_rehearse.model.objects import CRD, NAMESPACE, RBAC_GROUP, ObjectId, id_of
+from kube_rehearse.model.objects import CRD, NAMESPACE, RBAC_GROUP, ObjectId
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.model.values import dig, dig_text
+from kube_rehearse.model.values import dig, dig_map, dig_text
 from kube_rehearse.server import verdicts
 from kube_rehearse.server.context import Outcome
 
@@ -48,9 +48,25 @@ def replay_reconciliation(replay: Replay) -> None:
     for stage, members in groupby(objects, key=lambda each: _stage_of(each.id)):
         _apply_stage(replay, progress, stage, list(members))
         replay.server.wait_for_crds()
-    if not is_unreadable(replay):
-        _prune(replay, owner, {each.id for each in objects})
+    if not is_partial(replay):
+        prunes = replay.options.prune or dig(replay.application, "spec", "prune") is True
+        kept = {each.id for each in objects}
+        _prune(replay, owner, kept, "it is no longer in the input", "" if prunes else "pruning is off")
     progress.close()
+
+
+def replay_finalizer(replay: Replay) -> None:
+    _prune(replay, Owner(replay, []), set(), "its Kustomization is deleted", _why_orphaned(replay))
+
+
+def _why_orphaned(replay: Replay) -> str:
+    spec = dig_map(replay.application, "spec")
+    policy = spec.get("deletionPolicy") or "MirrorPrune"
+    if spec.get("suspend") is True:
+        return "that is suspended"
+    if policy == "MirrorPrune":
+        return "" if spec.get("prune") is True else "pruning is off"
+    return "" if policy in ("Delete", "WaitForTermination") else f"the deletionPolicy is {policy}"
 
 
 def _stage_of(object_id: ObjectId) -> str:
@@ -94,7 +110,7 @@ def _try(replay: Replay, built: Built) -> Step | tuple[Write, Outcome, tuple[Ref
         return write
     if not built.id.name or any(refusal.reason is Reason.DUPLICATE for refusal in built.refusals):
         return write, verdicts.refused(replay.server.state.get(built.id), None, list(built.refusals)), ()
-    if not namespace and _lacks_namespace(replay, built, write):
+    if not namespace and _lacks_namespace(replay, built):
         return write, verdicts.refused(None, None, [_NO_NAMESPACE]), ()
     outcome, recreated_after = dry_run(replay, write.request)
     if outcome.action is Action.REJECT:
@@ -105,14 +121,11 @@ def _try(replay: Replay, built: Built) -> Step | tuple[Write, Outcome, tuple[Ref
     return write, with_refusals(outcome, built.refusals), recreated_after
 
 
-def _lacks_namespace(replay: Replay, built: Built, write: Write) -> bool:
-    """Only the Kustomization can show that no targetNamespace is set. The scope of a kind may be a guess."""
-    resource = write.request.resource
+def _lacks_namespace(replay: Replay, built: Built) -> bool:
+    """Only the Kustomization can show that no targetNamespace is set."""
     if replay.application is None or replay.options.namespace or marks_of(built.body) & LEFT_ALONE:
         return False
-    return (
-        resource.namespaced and not id_of(built.body).namespace and bool(resource.crd or resource.is_builtin)
-    )
+    return is_without_namespace(replay, built.body)
 
 
 def _is_absent_namespace(replay: Replay, refusal: Refusal) -> bool:
@@ -120,9 +133,8 @@ def _is_absent_namespace(replay: Replay, refusal: Refusal) -> bool:
     return culprit is not None and replay.server.state.get(culprit) is None
 
 
-def _prune(replay: Replay, owner: Owner, kept: set[ObjectId]) -> None:
-    prunes = replay.options.prune or dig(replay.application, "spec", "prune") is True
-    if prunes:
+def _prune(replay: Replay, owner: Owner, kept: set[ObjectId], cause: str, why_not: str) -> None:
+    if not why_not:
         note_unlisted(replay)
     # A kind whose CRD was still to come was taken to be namespaced.
     kept = kept | {object_id._replace(namespace=None) for object_id in kept}
@@ -130,13 +142,11 @@ def _prune(replay: Replay, owner: Owner, kept: set[ObjectId]) -> None:
     for object_id in sorted(dropped, key=lambda object_id: _order(object_id)[1:], reverse=True):
         live = dropped[object_id]
         api_version = dig_text(live, "apiVersion")
-        if prunes and not marks_of(live) & {*LEFT_ALONE, "prune=disabled"}:
-            step = replay.delete(object_id, api_version, "Flux prunes it, as it is no longer in the input")
-            step.stage = PRUNE_STAGE
+        if not why_not and not marks_of(live) & {*LEFT_ALONE, "prune=disabled"}:
+            replay.delete(object_id, api_version, f"Flux prunes it, as {cause}").stage = PRUNE_STAGE
         else:
-            reason = "it is marked to be kept" if prunes else "pruning is off"
-            why = f"it is no longer in the input, and stays as {reason}"
+            why = f"{cause}, and it stays as {why_not or 'it is marked to be kept'}"
             replay.steps.append(Step(object_id, api_version, Action.SKIP, None, live, why=why))
 
 
-APPLIER = Applier(replay_reconciliation)
+APPLIER = Applier(replay_reconciliation, replay_finalizer)

@@ -21,6 +21,8 @@ class Dialect(NamedTuple):
     """A YAML file that does not look like a manifest is passed over."""
     skip_marker: str | None = None
     has_source_ignore: bool = False
+    build_command: str | None = None
+    """What builds a source as the controller does."""
 
 
 DIALECTS = {
@@ -33,6 +35,7 @@ DIALECTS = {
         builds_top=True,
         ignores_strays=True,
         skip_marker="+argocd:skip-file-rendering",
+        build_command="argocd app manifests --local",
     ),
     "flux": Dialect(
         "Flux",
@@ -41,5 +44,6 @@ DIALECTS = {
         Grammar.KUSTOMIZE,
         builds_folders=True,
         has_source_ignore=True,
+        build_command="flux build kustomization --dry-run",
     ),
 }

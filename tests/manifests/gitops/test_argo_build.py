@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kube_rehearse.manifests.gitops.argo_build import load_for_argo
+from kube_rehearse.manifests.gitops.given_input import load_for_argo
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import id_of
@@ -41,7 +41,7 @@ def test_a_kustomization_gets_the_settings_of_its_source(built):
         APP | files,
         namespace="shop",
         namePrefix="my-",
-        commonLabels={"team": "$ARGOCD_APP_NAME"},
+        commonLabels={"team": "$ARGOCD_APP_REVISION"},
         images=["i=registry.example.com:5000/web:2"],
         replicas=[{"name": "web", "count": "3"}],
         patches=[{"path": "pause.yaml", "target": {"kind": "Deployment"}}],

@@ -3,15 +3,14 @@ import shutil
 
 import pytest
 
-from kube_rehearse.manifests.gitops.flux_build import load_for_flux
-from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.manifests.gitops.given_input import load_for_flux
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.targets import InputOptions
 from kube_rehearse.model.values import Placeholder, Unknown, dig
 from tests.support.applications import git
 from tests.support.cli import rehearse
 from tests.support.programs import kubernetes_program
-from tests.support.trees import config_map
+from tests.support.trees import config_map, names
 
 pytestmark = pytest.mark.real
 
@@ -106,10 +105,9 @@ def test_a_failed_build_names_the_users_files(built):
     assert problem.location.file == "app/b.yaml"
 
 
-def test_a_prefix_that_overrides_the_sources_own_is_not_guessed_at(built):
+def test_a_prefix_replaces_the_sources_own(built):
     files = {"app/kustomization.yaml": "{resources: [web.yaml], namePrefix: a-}", "app/web.yaml": WEB}
-    with pytest.raises(CannotRunError, match="namePrefix"):
-        built(files, namePrefix="b-")
+    assert names(built(files, namePrefix="b-")) == ["b-web"]
 
 
 def test_a_base_is_built_with_its_own_kustomizations_settings(built, tmp_path):

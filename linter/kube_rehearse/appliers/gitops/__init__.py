@@ -1,1 +1,1 @@
-"""The parts of the Argo CD and Flux appliers."""
+"""The parts of the Argo CD and Flux appliers, and what they share."""

@@ -1,17 +1,11 @@
-"""The labels and annotations that controllers read and add."""
+"""The labels and annotations by which controllers know their objects."""
+
+from collections.abc import Iterator
 
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.model.objects import ObjectId, annotations_of, id_of
-from kube_rehearse.model.state import Basis
+from kube_rehearse.model.state import Basis, ClusterState, Marks
 from kube_rehearse.model.values import Json, dig_maps, dig_text
-
-
-def stamped(body: Json, field: str, entries: Json) -> Json:
-    """With more `labels` or `annotations`. A field of the wrong type is left for the server to refuse."""
-    metadata = body.get("metadata")
-    if not entries or not isinstance(metadata, dict) or not isinstance(metadata.get(field), dict | None):
-        return body
-    return {**body, "metadata": {**metadata, field: {**(metadata.get(field) or {}), **entries}}}
 
 
 def listed(body: Json | None, annotation: str) -> list[str]:
@@ -30,6 +24,22 @@ def settled_id(replay: Replay, body: Json, namespace: str) -> ObjectId:
     resource = replay.server.catalog.map(body["apiVersion"], kind).resource
     namespaced = resource is None or resource.namespaced
     return ObjectId(group, kind, (stated or namespace) if namespaced else None, name)
+
+
+def is_without_namespace(replay: Replay, body: Json) -> bool:
+    """Whether an object names no namespace and surely needs one: the scope of an unknown kind is a guess."""
+    if id_of(body).namespace:
+        return False
+    resource = replay.server.catalog.map(body["apiVersion"], body["kind"]).resource
+    return resource is not None and resource.namespaced and bool(resource.crd or resource.is_builtin)
+
+
+def marked(state: ClusterState, marks_of: Marks, mark: object) -> Iterator[tuple[ObjectId, Json]]:
+    """The objects of every kind that have a tracking mark."""
+    for group_kind in list(state.kinds):
+        for object_id in list(state.holders(group_kind, marks_of, mark)):
+            if (live := state.get(object_id)) is not None:
+                yield object_id, live
 
 
 def note_unlisted(replay: Replay) -> None:

@@ -1,12 +1,11 @@
 """How far a controller gets: where it stops, and what its retries heal."""
 
 from kube_rehearse.appliers.common.replay import Replay
-from kube_rehearse.model.objects import CRD, SERVICE, GroupKind, ObjectId
+from kube_rehearse.model.objects import CRD, SERVICE, ObjectId
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.model.values import Json
 from kube_rehearse.model.workloads import ROLLING_KINDS
-from kube_rehearse.server.api import ApiServer
+from kube_rehearse.server.api import Checkpoint
 from kube_rehearse.server.catalog import BUILTIN_GROUPS
 from kube_rehearse.server.context import Outcome
 from kube_rehearse.server.verdicts import any_certain
@@ -22,7 +21,7 @@ class Progress:
         self._replay = replay
         self._why = ""
         self._first_unreached = 0
-        self._kinds_at_stop: dict[GroupKind, dict[ObjectId, Json]] = {}
+        self._at_stop: Checkpoint | None = None
 
     @property
     def stopped(self) -> bool:
@@ -32,13 +31,13 @@ class Progress:
         """Nothing that is recorded from here on happens. Only the first stop counts."""
         if not self._why and not self._replay.server.accepts_all:
             self._why, self._first_unreached = why, len(self._replay.steps)
-            self._kinds_at_stop = self._replay.server.state.copy().kinds
+            self._at_stop = self._replay.server.checkpoint()
 
     def close(self) -> None:
         _drop_doubts_about_crds(self._replay.steps)
-        if not self._why:
+        if self._at_stop is None:
             return
-        self._replay.server.state.kinds = self._kinds_at_stop
+        self._replay.server.restore(self._at_stop)
         refused: set[ObjectId] = set()
         backend_refused = False
         for number, step in enumerate(self._replay.steps):
@@ -77,8 +76,12 @@ def _drop_doubts_about_crds(steps: list[Step]) -> None:
 
 
 def is_unreadable(replay: Replay) -> bool:
-    """Whether part of the input is missing, so that no object can be said to have left it."""
     return replay.input.first_error is not None
+
+
+def is_partial(replay: Replay) -> bool:
+    """Whether part of the input is missing, so that no object can be said to have left it."""
+    return is_unreadable(replay) or bool(replay.input.omissions or replay.omissions)
 
 
 def with_refusals(outcome: Outcome, refusals: tuple[Refusal, ...]) -> Outcome:
@@ -100,11 +103,3 @@ def may_be_installed_later(unmapped: Step) -> bool:
     """Whether only a CRD is missing, as opposed to a misspelt built-in kind."""
     unknown = all(refusal.reason is Reason.KIND_UNKNOWN for refusal in unmapped.refusals)
     return unknown and unmapped.id.group not in BUILTIN_GROUPS
-
-
-def rewind(server: ApiServer, object_id: ObjectId, stored: Json | None) -> None:
-    """Undo a write that may have lost its race, so that the retry shows what it changes."""
-    if stored is None:
-        server.state.of_kind(object_id.group_kind).pop(object_id, None)
-    else:
-        server.state.put(object_id, stored)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from textwrap import indent
 from typing import Any, NamedTuple
 
+from kube_rehearse.manifests.kustomize.rewriting import Rewritten
 from kube_rehearse.manifests.kustomize.tree import Layer, Tree
 from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.manifests.syntax.documents import documents_of
@@ -13,6 +14,7 @@ from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.paths import FieldPath, translate
+from kube_rehearse.model.sources import Origin
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_text
 
 _LITERAL_BLOCK = re.compile(r"\|[-+]?\s*(?:#.*)?$")
@@ -26,7 +28,7 @@ class Written(NamedTuple):
     depth: int
     """How many parts of the field's path are there."""
     value: Any
-    origin: TextOrigin
+    origin: Origin
     path: FieldPath
 
     @property
@@ -61,7 +63,7 @@ class Patch(NamedTuple):
         return (one._replace(path=self.entry or one.path) for one in found if one)
 
 
-def written_in(origin: TextOrigin, value: Any, path: FieldPath, built: Any) -> Written:
+def written_in(origin: Origin, value: Any, path: FieldPath, built: Any) -> Written:
     own = translate(path, built, value)
     return Written(len(own), dig(value, *own), origin, own)
 
@@ -78,6 +80,10 @@ def patches_of(layer: Layer, tree: Tree) -> Iterator[Patch]:
 
 
 def _inline(layer: Layer, path: FieldPath, target: Json, text: str) -> Iterator[Patch]:
+    if isinstance(layer.origin, Rewritten) and layer.origin.stated_at(path):
+        documents = documents_of(text, Grammar.KUSTOMIZE)
+        yield from (Patch(target, layer.origin, path, document.parsed.value) for document in documents)
+        return
     outer = layer.origin.document
     line = outer.find(path).line
     first = outer.line_text(line + 1)
@@ -86,9 +92,8 @@ def _inline(layer: Layer, path: FieldPath, target: Json, text: str) -> Iterator[
         text = indent(text, " " * (len(first) - len(first.lstrip(" "))))
     for document in documents_of(text, Grammar.KUSTOMIZE):
         if in_place:
-            origin = replace(
-                layer.origin, document=replace(document, line=outer.line + line + 1 + document.line)
-            )
+            moved = replace(document, line=outer.line + line + 1 + document.line)
+            origin = TextOrigin(layer.origin.file, None, moved)
             yield Patch(target, origin, value=document.parsed.value)
         else:
             yield Patch(target, layer.origin, path, document.parsed.value)

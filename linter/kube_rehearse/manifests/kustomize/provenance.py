@@ -4,14 +4,17 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from kube_rehearse.manifests.kustomize.patches import Patch, Written, patches_of, written_in
+from kube_rehearse.manifests.kustomize.rewriting import Rewritten
 from kube_rehearse.manifests.kustomize.tree import Layer, Tree
 from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.model.display import is_secret_field
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.sources import Origin
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_text
 
 _GENERATORS = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
@@ -33,7 +36,8 @@ _SETTINGS_BY_FIELD = {
 class _Source:
     """An object on its way up through the layers."""
 
-    origin: TextOrigin
+    origin: Origin
+    value: Any
     kind: str
     names: list[str]
     """Every name that it has had."""
@@ -69,10 +73,15 @@ class Provenance:
                 components.append(part)
             else:
                 sources += self._sources(part, [])
+        for manifest in layer.origin.rendered if isinstance(layer.origin, Rewritten) else ():
+            own = id_of(manifest.body)
+            sources.append(_Source(manifest.origin, manifest.body, own.kind, [own.name], own.namespace))
         for section, kind in _GENERATORS.items():
             for index, entry in enumerate(dig_list(layer.settings, section)):
                 origin = replace(layer.origin, path=(section, index))
-                sources.append(_Source(origin, kind, [dig_text(entry, "name")], dig(entry, "namespace")))
+                sources.append(
+                    _Source(origin, entry, kind, [dig_text(entry, "name")], dig(entry, "namespace"))
+                )
         for component in components:
             self._sources(component, sources)
         patches = list(patches_of(layer, self.tree))
@@ -91,18 +100,23 @@ def _resources(origin: TextOrigin) -> list[_Source]:
     items = dig_list(value, "items") if dig_text(value, "kind").endswith("List") else []
     origins = [replace(origin, path=("items", index)) for index in range(len(items))] or [origin]
     stated = [(one, id_of(dig_map(one.value))) for one in origins]
-    return [_Source(one, own.kind, [own.name], own.namespace) for one, own in stated]
+    return [_Source(one, one.value, own.kind, [own.name], own.namespace) for one, own in stated]
 
 
 @dataclass(slots=True, eq=False)
 class BuiltOrigin:
     provenance: Provenance
     built: Json
-    template: None = None
 
     @property
     def file(self) -> str:
-        return (self.provenance.source_of(self.built) or self.provenance.tree.top).origin.file
+        source = self.provenance.source_of(self.built)
+        return source.origin.file if source else self.locate(()).file
+
+    @property
+    def template(self) -> str | None:
+        source = self.provenance.source_of(self.built)
+        return source.origin.template if source else None
 
     def locate(self, path: FieldPath) -> Location:
         source = self.provenance.source_of(self.built)
@@ -114,7 +128,7 @@ class BuiltOrigin:
         return location._replace(excerpt=None) if unmarked else location
 
     def _locate(self, source: _Source, path: FieldPath) -> Location:
-        own = written_in(source.origin, source.origin.value, path, self.built)
+        own = written_in(source.origin, source.value, path, self.built)
         if path in _IDENTITY:
             return own.location
         patched = [one for patch in reversed(source.patches) for one in patch.writes(path, self.built)]

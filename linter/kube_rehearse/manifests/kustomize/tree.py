@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from kube_rehearse.manifests.files import kustomization_in, read_bytes
+from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES, kustomization_in, read_bytes
+from kube_rehearse.manifests.kustomize.rewriting import Rewritten
 from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES, LimitError
@@ -48,54 +50,73 @@ class Reference(NamedTuple):
 class Layer:
     """One kustomization."""
 
+    tree: "Tree"
     folder: str
     origin: TextOrigin
-    parts: "list[Layer | TextOrigin]" = field(default_factory=list)
-    """Its bases, components and resource documents, in order."""
+    entries: "list[Layer | str]" = field(default_factory=list)
+    """Its bases, components and resource files, in order."""
 
     @property
     def settings(self) -> Any:
-        return self.origin.document.parsed.value
+        return self.origin.value
+
+    @cached_property
+    def parts(self) -> "list[Layer | TextOrigin]":
+        """The entries, with each file's documents in its place."""
+        parts: list[Layer | TextOrigin] = []
+        for entry in self.entries:
+            parts += [entry] if isinstance(entry, Layer) else self.tree.documents_in(self.folder, entry)
+        return parts
 
 
 class Tree:
-    def __init__(self, folder: str) -> None:
+    """Only kustomizations and plugins' settings are parsed at once; resources wait until they are needed."""
+
+    def __init__(self, folder: str, rewritten: Rewritten | None = None) -> None:
+        """`rewritten` stands in for the folder's own kustomization, which then need not exist."""
         self.remote: list[Reference] = []
         self.missing: list[Reference] = []
         self.cycles: list[Reference] = []
         self.excess: list[Reference] = []
+        self.layers: list[Layer] = []
         self.kustomizations: list[TextOrigin] = []
-        self.documents: dict[str, list[TextOrigin]] = {}
         self.files: list[str] = []
         """The real path of every file that the build reads, in the order of the references."""
+        self.references: dict[str, Reference] = {}
+        """Every path that is named, whether or not it exists, before links are followed."""
+        self.yaml_files: dict[str, None] = {}
+        """The files of resources and patches."""
         self._relative = not os.path.isabs(folder)
+        self._contents: dict[str, bytes | None] = {}
+        self._documents: dict[str, list[TextOrigin]] = {}
         self._open: list[str] = []
-        self._layers = 0
-        self.top = self._layer(os.path.realpath(folder), of_plugins=False)
+        self.top = self._layer(os.path.realpath(folder), of_plugins=False, rewritten=rewritten)
+
+    @property
+    def documents(self) -> dict[str, list[TextOrigin]]:
+        return {path: self.documents_in("", path) for path in self.yaml_files}
+
+    def contents(self, path: str) -> bytes | None:
+        """Read once, so that a base's files outlive their temporary folder. None if over the size limit."""
+        if path not in self._contents:
+            self._contents[path] = read_bytes(path) if os.path.isfile(path) else b""
+        return self._contents[path]
 
     def documents_in(self, folder: str, target: str) -> list[TextOrigin]:
         path = os.path.normpath(os.path.join(folder, target))
-        if path not in self.documents:
-            self.documents[path] = self._read(path, Grammar.KUSTOMIZE) if os.path.isfile(path) else []
-        return self.documents[path]
+        if path not in self._documents:
+            self._documents[path] = _parsed(self.shown(path), self.contents(path), Grammar.KUSTOMIZE)
+        return self._documents[path]
 
-    def _read(self, path: str, grammar: Grammar) -> list[TextOrigin]:
-        name = os.path.relpath(path) if self._relative else path
-        if (data := read_bytes(path)) is None:
-            error = LimitError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
-            return [TextOrigin(name, None, Document("", 0, Parsed(None), error=error))]
-        documents = documents_of(decode(data), grammar, lenient=True)
-        return [TextOrigin(name, None, one) for one in documents if one.error or one.parsed.value is not None]
+    def shown(self, path: str) -> str:
+        """As reports name it: relative if the folder was given so."""
+        return os.path.relpath(path) if self._relative else path
 
-    def _layer(self, folder: str, *, of_plugins: bool) -> Layer:
-        file = kustomization_in(folder)
-        assert file is not None
-        origins = self._read(file, Grammar.KUBECTL) or [
-            TextOrigin(file, None, Document("\n", 0, Parsed(None)))
-        ]
-        layer = Layer(folder, origins[0])
+    def _layer(self, folder: str, *, of_plugins: bool, rewritten: Rewritten | None = None) -> Layer:
+        origins = [rewritten] if rewritten else read_kustomization(self.shown(folder))
+        layer = Layer(self, folder, origins[0])
         self.kustomizations += origins
-        self._layers += 1
+        self.layers.append(layer)
         self._open.append(folder)
         for origin in origins:
             for reference in _references(origin):
@@ -106,7 +127,7 @@ class Tree:
     def _follow(self, layer: Layer, reference: Reference, *, of_plugins: bool) -> None:
         section = str(reference.path[0]).casefold()
         if section in RESOURCE_LISTS:
-            layer.parts += self._parts(layer, reference, of_plugins=of_plugins)
+            layer.entries += self._entries(layer, reference, of_plugins=of_plugins)
         elif section in PLUGIN_LISTS:
             self._plugins(layer, reference)
         elif names_file(reference.path):
@@ -115,22 +136,24 @@ class Tree:
             # An edit of a transformer's settings could give it any address.
             self.remote.append(reference)
 
-    def _parts(self, layer: Layer, reference: Reference, *, of_plugins: bool) -> list[Layer | TextOrigin]:
+    def _entries(self, layer: Layer, reference: Reference, *, of_plugins: bool) -> list[Layer | str]:
         path = os.path.normpath(os.path.join(layer.folder, reference.target))
         if is_remote(reference.target, path):
             self.remote.append(reference)
-        elif os.path.isfile(path):
+            return []
+        self.references.setdefault(path, reference)
+        if os.path.isfile(path):
             self.files.append(os.path.realpath(path))
-            origins = self.documents_in(layer.folder, reference.target)
-            for origin in origins if of_plugins else ():
+            self.yaml_files[path] = None
+            for origin in self.documents_in("", path) if of_plugins else ():
                 self._check_plugin(layer, reference, origin.document)
-            return list(origins)
-        elif not kustomization_in(path):
-            self.files.append(os.path.realpath(path))
+            return [path]
+        if not kustomization_in(path):
+            self.files.append(path)
             self.missing.append(reference)
         elif (folder := os.path.realpath(path)) in self._open:
             self.cycles.append(reference)
-        elif self._layers >= MOST_LAYERS or len(self._open) >= DEEPEST_LAYER:
+        elif len(self.layers) >= MOST_LAYERS or len(self._open) >= DEEPEST_LAYER:
             self.excess.append(reference)
         else:
             return [self._layer(folder, of_plugins=of_plugins)]
@@ -144,7 +167,7 @@ class Tree:
                 self._check_plugin(layer, reference, document)
             if not os.path.exists(os.path.join(layer.folder, reference.target)):
                 return
-        self._parts(layer, reference, of_plugins=True)
+        self._entries(layer, reference, of_plugins=True)
 
     def _check_plugin(self, layer: Layer, reference: Reference, document: Document) -> None:
         if document.error:
@@ -160,14 +183,37 @@ class Tree:
     ) -> None:
         target = reference.target
         names = (target,) if patch else (target, target.partition("=")[2])
-        paths = [path for name in names if name and os.path.exists(path := os.path.join(layer.folder, name))]
+        named = [os.path.normpath(os.path.join(layer.folder, name)) for name in names if name]
+        paths = list(filter(os.path.exists, named))
+        if not _is_inline(target):
+            self.references |= dict.fromkeys(named, reference)
         self.files.extend(map(os.path.realpath, paths))
         if any(map(_URL.match, names)):
             self.remote.append(reference)
         elif not paths and required and not _is_inline(target):
             self.missing.append(reference)
         elif patch:
-            self.documents_in(layer.folder, target)
+            self.yaml_files |= dict.fromkeys(paths)
+
+
+def read_kustomization(folder: str) -> list[TextOrigin]:
+    """The documents of the folder's kustomization: at least one."""
+    file = kustomization_in(folder)
+    origins = _parsed(file, read_bytes(file), Grammar.KUBECTL) if file else []
+    return origins or [empty_kustomization(folder)]
+
+
+def empty_kustomization(folder: str) -> TextOrigin:
+    file = kustomization_in(folder) or os.path.normpath(os.path.join(folder, KUSTOMIZATION_NAMES[0]))
+    return TextOrigin(file, None, Document("\n", 0, Parsed(None)))
+
+
+def _parsed(name: str, data: bytes | None, grammar: Grammar) -> list[TextOrigin]:
+    if data is None:
+        error = LimitError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
+        return [TextOrigin(name, None, Document("", 0, Parsed(None), error=error))]
+    documents = documents_of(decode(data), grammar, lenient=True)
+    return [TextOrigin(name, None, one) for one in documents if one.error or one.parsed.value is not None]
 
 
 def is_remote(target: str, path: str) -> bool:
@@ -184,7 +230,7 @@ def strings_of(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, st
 
 
 def _references(origin: TextOrigin) -> Iterator[Reference]:
-    return (Reference(origin, path, text) for path, text in strings_of(origin.document.parsed.value) if path)
+    return (Reference(origin, path, text) for path, text in strings_of(origin.value) if path)
 
 
 def _is_inline(text: str) -> bool:

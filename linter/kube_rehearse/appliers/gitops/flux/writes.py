@@ -6,7 +6,7 @@ from typing import Any
 from kube_rehearse.appliers.common.recreate import recreate
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.common.server_side import apply_server_side
-from kube_rehearse.appliers.gitops.flux_ownership import LEFT_ALONE, MANAGER, marks_of
+from kube_rehearse.appliers.gitops.flux.ownership import LEFT_ALONE, MANAGER, marks_of
 from kube_rehearse.appliers.gitops.ignored import Pattern, from_pointer, keep_live
 from kube_rehearse.model.objects import API_SERVICE, CRD, RBAC_GROUP, ObjectId
 from kube_rehearse.model.paths import FieldPath, translate

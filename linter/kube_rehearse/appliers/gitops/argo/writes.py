@@ -6,8 +6,8 @@ from kube_rehearse.appliers.common.client_side import apply_client_side
 from kube_rehearse.appliers.common.recreate import recreate
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.common.server_side import apply_server_side
-from kube_rehearse.appliers.gitops.argo_hooks import is_hook
-from kube_rehearse.appliers.gitops.argo_settings import SYNC_OPTIONS, Settings, ignored_fields
+from kube_rehearse.appliers.gitops.argo.hooks import is_hook
+from kube_rehearse.appliers.gitops.argo.settings import SYNC_OPTIONS, Settings, ignored_fields
 from kube_rehearse.appliers.gitops.ignored import keep_live
 from kube_rehearse.appliers.gitops.metadata import listed
 from kube_rehearse.model.objects import CRD, NAMESPACE, RBAC_GROUP

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from kube_rehearse.appliers.common.replay import Replay
-from kube_rehearse.appliers.gitops.flux_ownership import Owner, marks_of
-from kube_rehearse.appliers.gitops.flux_variables import Variables, substitute, variables_of
-from kube_rehearse.appliers.gitops.metadata import settled_id, stamped
+from kube_rehearse.appliers.gitops.flux.ownership import Owner, marks_of
+from kube_rehearse.appliers.gitops.metadata import settled_id
+from kube_rehearse.manifests.gitops.flux.post_build import PostBuilt, post_build, variable_sources
 from kube_rehearse.model.objects import CRD, SECRET, ObjectId, id_of
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.sources import Manifest
+from kube_rehearse.model.sources import Input, Manifest
+from kube_rehearse.model.state import Basis
 from kube_rehearse.model.values import Json, Unknown, dig, dig_map, dig_text, with_value, without
 
 _CLIENT_CONFIG = ("spec", "conversion", "webhook", "clientConfig")
@@ -33,27 +34,22 @@ class Built:
 
 def build(replay: Replay) -> tuple[list[Built], Owner]:
     spec = dig_map(replay.application, "spec")
-    variables = _variables(replay)
     namespace = dig_text(spec, "targetNamespace") or replay.namespace
-    common = {field: dig_map(spec, "commonMetadata", field) for field in ("labels", "annotations")}
+    finished = _post_build(replay)
     objects = []
     seen: set[tuple[str, ObjectId]] = set()
-    for manifest in replay.input.manifests:
-        body, refusals = manifest.body, []
+    for manifest, sent in zip(replay.input.manifests, finished.manifests, strict=True):
+        body, refusals = sent.body, list(sent.refusals) if isinstance(sent, PostBuilt) else []
         # kustomize compares before any variable is filled in, and takes no namespace as `default`.
-        stated = id_of(body)
+        stated = id_of(manifest.body)
         key = (body["apiVersion"], stated._replace(namespace=stated.namespace or "default"))
         if stated.name and key in seen:
             refusals.append(
                 Refusal(Reason.DUPLICATE, (), "has the same id as the first, which kustomize refuses")
             )
         seen.add(key)
-        if variables and "substitute=disabled" not in marks_of(body):
-            body = substitute(body, variables, refusals) | {"apiVersion": key[0], "kind": stated.kind}
         if replay.application and "decryption" not in spec and _is_encrypted(stated, body):
             refusals.append(_not_decrypted())
-        for field, entries in common.items():
-            body = stamped(body, field, entries)
         object_id = settled_id(replay, body, namespace)
         if not object_id.name and dig_text(body, "metadata", "generateName"):
             refusals.append(_NAMELESS)
@@ -65,18 +61,24 @@ def build(replay: Replay) -> tuple[list[Built], Owner]:
     return objects, owner
 
 
-def _variables(replay: Replay) -> Variables | None:
-    """None where Flux substitutes nothing. Any `${VAR}` then stays unknown."""
-    if replay.application is None or not dig_map(replay.application, "spec", "postBuild"):
-        return None
-    variables = variables_of(replay.application, replay.server)
-    for source in variables.missing_sources:
-        message = f"postBuild.substituteFrom names {source}, which does not exist, so the build fails"
-        hint = "create it from another Kustomization that this one dependsOn, or mark it `optional: true`"
-        refusal = Refusal(Reason.SYNC_REFUSED, (), message, culprit=source, hint=hint)
-        replay.refusals.append(unless_dependency(replay, refusal))
-    always = dig(replay.application, "spec", "postBuild", "substituteStrategy") == "Always"
-    return variables if variables.values or not variables.complete or always else None
+def _post_build(replay: Replay) -> Input:
+    if (kustomization := replay.application) is None:
+        return replay.input
+    state = replay.server.state
+    # A base may hold only this Kustomization's objects; with a kubeConfig the sources are in another cluster.
+    if replay.server.accepts_all or state.basis is Basis.BASE or dig_map(kustomization, "spec", "kubeConfig"):
+        return post_build(replay.input, kustomization, lambda _: None, lambda _: False)
+
+    def lacks(source: ObjectId) -> bool:
+        return bool(source.namespace) and state.lacks(source)
+
+    for source, is_optional in variable_sources(kustomization):
+        if not is_optional and lacks(source):
+            message = f"postBuild.substituteFrom names {source}, which does not exist, so the build fails"
+            hint = "create it from another Kustomization that this one dependsOn, or mark it `optional: true`"
+            refusal = Refusal(Reason.SYNC_REFUSED, (), message, culprit=source, hint=hint)
+            replay.refusals.append(unless_dependency(replay, refusal))
+    return post_build(replay.input, kustomization, state.get, lacks)
 
 
 def unless_dependency(replay: Replay, refusal: Refusal) -> Refusal:

@@ -1,6 +1,6 @@
 import pytest
 
-from kube_rehearse.appliers.gitops.flux_variables import Variables, substitute
+from kube_rehearse.manifests.gitops.flux.substitution import Variables, substitute
 from kube_rehearse.model.values import Unknown
 
 VALUES = {"NAME": "Web", "PORT": "8080", "ON": "yes", "EMPTY": "", "QUOTED": "'1'", "HIDDEN": None}
@@ -36,7 +36,7 @@ def test_known_values_are_filled_in_and_read_as_yaml(text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["${HIDDEN}", "${HIDDEN:=x}", "${NAME/e/a}", "${#NAME}", "${UNSET:=x}", "${UNSET}"]
+    "text", ["${HIDDEN}", "${HIDDEN:=x}", "${HIDDEN/e/a}", "${#HIDDEN}", "${UNSET:=x}", "${UNSET}"]
 )
 def test_what_cannot_be_worked_out_stays_unknown(text):
     value, refusals = fill(text, complete=False)

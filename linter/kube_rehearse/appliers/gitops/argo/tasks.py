@@ -4,12 +4,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from kube_rehearse.appliers.common.replay import Replay
-from kube_rehearse.appliers.gitops import argo_hooks
-from kube_rehearse.appliers.gitops.argo_hooks import PHASES, SYNC
-from kube_rehearse.appliers.gitops.argo_settings import Settings
-from kube_rehearse.appliers.gitops.argo_tracking import Tracking
-from kube_rehearse.appliers.gitops.metadata import settled_id
-from kube_rehearse.appliers.gitops.progress import is_unreadable
+from kube_rehearse.appliers.gitops.argo import hooks
+from kube_rehearse.appliers.gitops.argo.hooks import PHASES, SYNC
+from kube_rehearse.appliers.gitops.argo.settings import Settings
+from kube_rehearse.appliers.gitops.argo.tracking import Tracking
+from kube_rehearse.appliers.gitops.metadata import is_without_namespace, settled_id
+from kube_rehearse.appliers.gitops.progress import is_partial
 from kube_rehearse.model.objects import CRD, NAMESPACE, ObjectId
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.sources import Manifest
@@ -25,6 +25,12 @@ _KIND_ORDER = """
     StatefulSet Job CronJob IngressClass Ingress APIService
 """
 _RANKS = {kind: rank for rank, kind in enumerate(_KIND_ORDER.split())}
+_NO_NAMESPACE = Refusal(
+    Reason.SYNC_REFUSED,
+    ("metadata", "namespace"),
+    "is not set, and the Application has no destination namespace, so Argo CD syncs nothing",
+    hint="set it in the manifest, or set the Application's spec.destination.namespace",
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -59,15 +65,16 @@ def plan_tasks(replay: Replay, settings: Settings) -> list[Task]:
     tracking = Tracking(replay, settings.namespace, [object_id for object_id, _ in wanted])
     tasks = []
     for object_id, manifest in wanted:
-        body, wave = tracking.stamp(manifest.body, object_id), argo_hooks.wave_of(manifest.body)
-        if not argo_hooks.is_hook(body):
+        body, wave = tracking.stamp(manifest.body, object_id), hooks.wave_of(manifest.body)
+        if not hooks.is_hook(body):
             refusals = _shared(tracking.other_owner(object_id), settings)
+            refusals += (_NO_NAMESPACE,) if _lacks_namespace(replay, body) else ()
             tasks.append(Task(object_id, body, manifest, SYNC, wave, refusals=refusals))
-        elif phases := argo_hooks.phases_of(body):
+        elif phases := hooks.phases_of(body):
             tasks += (_hook_task(object_id, body, manifest, phase, wave) for phase in phases)
         else:
             _skip(replay, object_id, manifest, "it is a hook that no sync runs")
-    if not is_unreadable(replay):
+    if not is_partial(replay):
         tasks += _prune_tasks(tracking, {object_id for object_id, _ in wanted}, tasks, settings)
     tasks.sort(key=lambda t: (PHASES.index(t.phase), t.wave, _RANKS.get(t.id.kind, len(_RANKS)), t.id.name))
     tasks = _hoisted(tasks, NAMESPACE, lambda task: task.id.name, lambda task: task.id.namespace)
@@ -98,6 +105,14 @@ def _shared(owner: str, settings: Settings) -> tuple[Refusal, ...]:
     return (Refusal(Reason.SHARED, (), f"is tracked by the Application {owner}", force=force, party=owner),)
 
 
+def _lacks_namespace(replay: Replay, body: Json) -> bool:
+    """Only the Application can show that it has no destination namespace."""
+    destination = dig_text(replay.application, "spec", "destination", "namespace")
+    if replay.application is None or destination or replay.options.namespace:
+        return False
+    return is_without_namespace(replay, body)
+
+
 def _hook_task(object_id: ObjectId, body: Json, manifest: Manifest, phase: str, wave: int) -> Task:
     if not object_id.name and (prefix := dig_text(body, "metadata", "generateName")):
         # Argo CD fills in a short commit id and a Unix time. Their lengths count toward the name's limit.
@@ -112,9 +127,9 @@ def _prune_tasks(
     # A kind whose CRD is still to come was taken to be namespaced.
     kept = kept | {object_id._replace(namespace=None) for object_id in kept}
     tasks = [
-        Task(object_id, live, None, SYNC, argo_hooks.wave_of(live))
+        Task(object_id, live, None, SYNC, hooks.wave_of(live))
         for object_id, live in tracking.tracked()
-        if object_id not in kept and not argo_hooks.is_hook(live)
+        if object_id not in kept and not hooks.is_hook(live)
     ]
     waves = sorted({task.wave for task in tasks})
     mirrored = dict(zip(waves, reversed(waves), strict=True))

@@ -32,10 +32,10 @@ class Settings:
         """Whether the Application, or the object, has a sync option."""
         return option in self.options or option in listed(body, SYNC_OPTIONS)
 
-    def prune_option(self, live: Json) -> str:
-        """The value of `Prune=`. An object's own overrides the Application's."""
-        options = (*listed(live, SYNC_OPTIONS), *sorted(self.options))
-        return next((option[len("Prune=") :] for option in options if option.startswith("Prune=")), "")
+    def option(self, name: str, live: Json) -> str:
+        """The value of an option such as `Prune`. An object's own overrides the Application's."""
+        options = (option.partition("=") for option in (*listed(live, SYNC_OPTIONS), *sorted(self.options)))
+        return next((value for key, _, value in options if key == name), "")
 
 
 def settings_of(replay: Replay) -> Settings:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from kube_rehearse.appliers.common.replay import Replay
-from kube_rehearse.appliers.gitops.metadata import managers_of, stamped
+from kube_rehearse.appliers.gitops.metadata import managers_of, marked
+from kube_rehearse.manifests.gitops.metadata import with_metadata
 from kube_rehearse.model.objects import ObjectId, annotations_of, id_of, labels_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.values import Json, dig, dig_maps, dig_text
@@ -41,7 +42,7 @@ class Owner:
 
     def stamp(self, body: Json, object_id: ObjectId) -> Json:
         namespace, name = self._id if self._is_named else _owner_of(self._state.get(object_id)) or self._id
-        return stamped(body, "labels", {_NAME: name, _NAMESPACE: namespace})
+        return with_metadata(body, "labels", {_NAME: name, _NAMESPACE: namespace})
 
     def rivals(self, object_id: ObjectId) -> tuple[Refusal, ...]:
         """Flux takes an object from another Kustomization without a word."""
@@ -55,12 +56,9 @@ class Owner:
     def applied(self) -> Iterator[tuple[ObjectId, Json]]:
         """The objects of the last apply that still have its labels."""
         inventory = self._inventory()
-        for objects in self._state.kinds.values():
-            for object_id, live in objects.items():
-                if _owner_of(live) != self._id:
-                    continue
-                if _is_own_write(live) if inventory is None else _inventory_id(object_id) in inventory:
-                    yield object_id, live
+        for object_id, live in marked(self._state, _owners_of, self._id):
+            if _is_own_write(live) if inventory is None else _inventory_id(object_id) in inventory:
+                yield object_id, live
 
     def _inventory(self) -> set[str] | None:
         live = self._state.get(id_of(self._application)) if self._application else None
@@ -73,6 +71,10 @@ class Owner:
 def _owner_of(live: Json | None) -> tuple[str, str] | None:
     labels = labels_of(live)
     return (dig_text(labels, _NAMESPACE), dig_text(labels, _NAME)) if _NAME in labels else None
+
+
+def _owners_of(live: Json) -> list[tuple[str, str]]:
+    return [owner] if (owner := _owner_of(live)) else []
 
 
 def _inventory_id(object_id: ObjectId) -> str:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from kube_rehearse.appliers.common.replay import Replay
-from kube_rehearse.appliers.gitops.metadata import managers_of, stamped
+from kube_rehearse.appliers.gitops.metadata import managers_of, marked
+from kube_rehearse.manifests.gitops.metadata import with_metadata
 from kube_rehearse.model.objects import CRD, ObjectId, annotations_of, labels_of
-from kube_rehearse.model.values import Json, dig_text
+from kube_rehearse.model.values import Json, dig, dig_text
 
 TRACKING_ID = "argocd.argoproj.io/tracking-id"
 INSTALLATION_ID = "argocd.argoproj.io/installation-id"
@@ -21,10 +22,12 @@ class Tracking:
         self._state = replay.server.state
         self._namespace = namespace
         live = [body for body in map(self._state.get, wanted) if body is not None]
+        given = dig_text(replay.application, "metadata", "name") or replay.options.release
+        if given and not live:
+            live = [body for _, body in marked(self._state, _labelled_owners, given)]
         annotated = any(TRACKING_ID in annotations_of(body) for body in live)
         self._by_label = not annotated and any(map(_labelled_owner, live))
         seen = Counter(filter(None, map(self._owner, live)))
-        given = dig_text(replay.application, "metadata", "name") or replay.options.release
         self._is_named = bool(given)
         # Outside Argo CD's own namespace, an Application goes by `namespace_name`.
         qualified = f"{dig_text(replay.application, 'metadata', 'namespace')}_{given}"
@@ -40,14 +43,14 @@ class Tracking:
         name = self._names[0] if self._is_named else self._owner(live) or self._names[0]
         labelled_too = _labelled_owner(live) == name and INSTANCE_LABEL not in labels_of(body)
         if self._by_label or labelled_too:
-            body = stamped(body, "labels", {INSTANCE_LABEL: name})
+            body = with_metadata(body, "labels", {INSTANCE_LABEL: name})
         if self._by_label:
             return body
         group, kind, namespace, object_name = object_id
         marks = {TRACKING_ID: f"{name}:{group}/{kind}:{namespace or self._namespace}/{object_name}"}
         if installation := dig_text(annotations_of(live), INSTALLATION_ID):
             marks[INSTALLATION_ID] = installation
-        return stamped(body, "annotations", marks)
+        return with_metadata(body, "annotations", marks)
 
     def other_owner(self, object_id: ObjectId) -> str:
         """The other Application that tracks an object, if there is one."""
@@ -55,15 +58,28 @@ class Tracking:
         return "" if owner in self._names else owner
 
     def tracked(self) -> Iterator[tuple[ObjectId, Json]]:
-        for objects in self._state.kinds.values():
-            for object_id, live in objects.items():
-                if self._owner(live) in self._names and (self._by_label or _names_itself(object_id, live)):
+        """Argo CD does not look for the Application's mark on an object that has an owner."""
+        marks_of = _labelled_owners if self._by_label else _annotated_owners
+        for name in dict.fromkeys(self._names):
+            for object_id, live in marked(self._state, marks_of, name):
+                is_own = self._by_label or _names_itself(object_id, live)
+                if is_own and not dig(live, "metadata", "ownerReferences"):
                     yield object_id, live
 
     def _owner(self, live: Json | None) -> str:
-        if self._by_label:
-            return _labelled_owner(live)
-        return dig_text(annotations_of(live), TRACKING_ID).partition(":")[0]
+        return _labelled_owner(live) if self._by_label else _annotated_owner(live)
+
+
+def _annotated_owner(live: Json | None) -> str:
+    return dig_text(annotations_of(live), TRACKING_ID).partition(":")[0]
+
+
+def _annotated_owners(live: Json) -> list[str]:
+    return [owner] if (owner := _annotated_owner(live)) else []
+
+
+def _labelled_owners(live: Json) -> list[str]:
+    return [owner] if (owner := _labelled_owner(live)) else []
 
 
 def _labelled_owner(live: Json | None) -> str:

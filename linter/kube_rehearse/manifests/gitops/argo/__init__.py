@@ -1,0 +1,1 @@
+"""How Argo CD's repo server builds a source."""

@@ -1,0 +1,1 @@
+"""How source-controller packs a source, and kustomize-controller builds it."""

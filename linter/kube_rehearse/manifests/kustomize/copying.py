@@ -1,0 +1,59 @@
+"""The files of a build, and a temporary copy of them in which kustomizations can be rewritten."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
+from kube_rehearse.manifests.kustomize.program import Built, Run, run_build
+from kube_rehearse.manifests.kustomize.rewriting import Rewritten
+from kube_rehearse.manifests.kustomize.tree import Layer, Tree
+from kube_rehearse.manifests.syntax.writing import as_json
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.values import dig_list
+
+_RENDERED_FILE = ".rendered.yaml"
+
+
+def files_of(tree: Tree) -> list[tuple[str, bytes | None]]:
+    """By real path, in the order of the references. None stands for a file over the size limit."""
+    files = [(path, tree.contents(path)) for path in tree.files if os.path.isfile(path)]
+    return [file for layer in tree.layers for file in _own_files(layer)] + files
+
+
+def build_in_copy(tree: Tree, files: list[tuple[str, bytes | None]], run: Run) -> Built:
+    """Each file keeps its whole path below the temporary folder, so that `..` leads where it did."""
+    with tempfile.TemporaryDirectory(prefix="rehearse-build-") as temporary:
+        copy = os.path.realpath(temporary)
+        for path, data in dict(files).items():
+            if data is None:
+                raise CannotRunError(f"{tree.shown(path)} is too large to build")
+            os.makedirs(copy + os.path.dirname(path), exist_ok=True)
+            Path(copy + path).write_bytes(data)
+        for path in tree.references:
+            if not os.path.exists(copy + path) and os.path.exists(path):
+                _copy_links(path, copy)
+        output, error = run_build(copy + tree.top.folder, run)
+    return Built(output, error and error.replace(copy, ""))
+
+
+def _own_files(layer: Layer) -> list[tuple[str, bytes | None]]:
+    origin = layer.origin
+    if not isinstance(origin, Rewritten):
+        present = (os.path.join(layer.folder, name) for name in KUSTOMIZATION_NAMES)
+        return [(path, layer.tree.contents(path)) for path in present if os.path.isfile(path)]
+    texts, settings = {}, origin.settings
+    if origin.rendered:
+        texts[_RENDERED_FILE] = "".join(f"---\n{as_json(manifest.body)}\n" for manifest in origin.rendered)
+        settings = {**settings, "resources": [*dig_list(settings, "resources"), _RENDERED_FILE]}
+    texts[os.path.basename(origin.file)] = as_json(settings)
+    return [(os.path.join(layer.folder, name), text.encode(errors="replace")) for name, text in texts.items()]
+
+
+def _copy_links(path: str, copy: str) -> None:
+    """Every link on the way to a path, each leading to the copy of its target."""
+    for step in (*reversed(Path(path).parents), Path(path)):
+        link = Path(copy + os.path.realpath(step.parent), step.name)
+        if step.is_symlink() and not os.path.lexists(link):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(copy + os.path.realpath(step))
