@@ -11,6 +11,7 @@ import pytest
 
 from kube_rehearse.cluster import client, kubectl, transport
 from kube_rehearse.cluster.kubectl import find_kubectl, has_kubeconfig, missing_kubeconfig
+from kube_rehearse.cluster.live import connect
 from kube_rehearse.model.errors import CannotRunError
 from tests.support.cli import rehearse
 from tests.support.control_plane import free_port
@@ -115,6 +116,18 @@ def test_in_a_pod_the_service_account_and_its_namespace_are_used(plane, tmp_path
         monkeypatch.setenv(name, str(value))
     assert actions(check(tmp_path, MAPS[:1])) == {"map-0": "unchanged"}
     assert "the cluster that this pod runs in" in check(tmp_path, MAPS[:1], output="text").out
+
+
+@pytest.mark.real
+def test_lookup_tells_absent_from_unreadable_and_asks_once(gateway):
+    live = connect(())
+    assert live.lookup("v1", "ConfigMap", "default", "map-0")["data"] == {"key": "1"}
+    assert len(live.lookup("v1", "ConfigMap", "default", "")["items"]) == len(MAPS)
+    assert live.lookup("v1", "Namespace", "ignored", "default")["kind"] == "Namespace"
+    assert live.lookup("v1", "ConfigMap", "default", "absent") == live.lookup("a.io/v1", "A", "", "") == {}
+    gateway.intercept = on_config_maps(lambda request: request.refuse(403, "Forbidden"))
+    assert live.lookup("v1", "ConfigMap", "default", "map-1") is None
+    assert live.lookup("v1", "ConfigMap", "default", "map-0")
 
 
 @pytest.mark.real

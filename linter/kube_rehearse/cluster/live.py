@@ -1,13 +1,16 @@
 """A live cluster, read through kubectl."""
 
+import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
 from kube_rehearse.cluster.client import Client
 from kube_rehearse.cluster.discovery import Discovery, discover
 from kube_rehearse.cluster.kubectl import Connection, Kubectl, find_kubectl, has_kubeconfig
 from kube_rehearse.cluster.needs import read_needs
+from kube_rehearse.cluster.queries import Query
 from kube_rehearse.cluster.reader import Reader
 from kube_rehearse.cluster.removals import tiller_records
 from kube_rehearse.cluster.transport import open_transport
@@ -18,7 +21,14 @@ from kube_rehearse.model.state import ANY_KIND, Basis, ClusterState, Scope
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json
 
-__all__ = ["Live", "connect", "has_kubeconfig"]
+__all__ = ["Apply", "Live", "connect", "has_kubeconfig"]
+
+
+class Apply(NamedTuple):
+    bodies: list[Json]
+    options: ApplyOptions
+    application: Json | None = None
+    """The Application, Kustomization or HelmRelease that governs it."""
 
 
 def connect(connection: Connection) -> "Live":
@@ -34,6 +44,8 @@ class Live:
         self._client: Client | None = None
         self._discovery: Discovery | None = None
         self._running = ExitStack()
+        self._looking_up = threading.Lock()
+        self._looked_up: dict[tuple[str, str, str, str], Json | None] = {}
         weakref.finalize(self, self._running.close)
 
     def discover(self) -> ClusterState:
@@ -44,9 +56,23 @@ class Live:
     def read_for(
         self, bodies: list[Json], apply: ApplyOptions, application: Json | None = None
     ) -> ClusterState:
+        return self.read_for_all([Apply(bodies, apply, application)])
+
+    def read_for_all(self, applies: Iterable[Apply]) -> ClusterState:
+        """One state for many applies. What several of them need is read once."""
         with self._reading() as reader:
-            read_needs(reader, bodies, apply, application)
+            for apply in applies:
+                read_needs(reader, *apply)
             return reader.state
+
+    def lookup(self, api_version: str, kind: str, namespace: str, name: str) -> Json | None:
+        """As Helm's `lookup`: an object, a List if no name is given, or `{}`. None if it cannot be read."""
+        key = (api_version, kind, namespace, name)
+        with self._looking_up:
+            if key not in self._looked_up:
+                with self._reading(keep_open=True) as reader:
+                    self._looked_up[key] = _look_up(reader, *key)
+            return self._looked_up[key]
 
     def read_all(self, namespaces: Sequence[str] = ()) -> ClusterState:
         with self._reading() as reader:
@@ -93,3 +119,17 @@ class Live:
             served=discovery.served,
             default_namespace=self._context.namespace,
         )
+
+
+def _look_up(reader: Reader, api_version: str, kind: str, namespace: str, name: str) -> Json | None:
+    resource = reader.discovery.served.get((api_version, kind))
+    if resource is None:
+        return None if api_version in reader.discovery.down else {}
+    query = Query(resource, (resource.namespaced and namespace) or None, name or None)
+    reader.read([query])
+    if not reader.state.covers(query.scope):
+        return None
+    found = list(reader.state.of_kind(resource.group_kind).values())
+    return (
+        next(iter(found), {}) if name else {"apiVersion": api_version, "kind": f"{kind}List", "items": found}
+    )

@@ -6,6 +6,7 @@ from kube_rehearse.cluster.client import TIMED_OUT, Client, ReadError
 from kube_rehearse.cluster.discovery import Discovery
 from kube_rehearse.cluster.dumps import checked_id
 from kube_rehearse.cluster.queries import Query, combined
+from kube_rehearse.cluster.releases import find_releases
 from kube_rehearse.model.objects import API_SERVICE, CRD, GroupKind, ObjectId, Resource, group_of
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import ClusterState, Scope
@@ -22,6 +23,7 @@ class Reader:
         self.discovery, self.state = discovery, state
         self._client = client
         self._objects = 0
+        self._decoded_at, self._releases_are_known = -1, True
         self._asked: set[tuple[Resource, Scope, str]] = set()
 
     def query(
@@ -67,6 +69,13 @@ class Reader:
                 if isinstance(result, ReadError)
                 for retry in self._recover(query, result)
             ]
+
+    def decode_releases(self, *, are_known: bool) -> None:
+        """Fill in the state's releases from the records read so far. Many applies may ask in a row."""
+        if self._decoded_at != len(self._asked):
+            self.state.releases, self._decoded_at = find_releases(self.state), len(self._asked)
+        self._releases_are_known &= are_known
+        self.state.releases_known = self._releases_are_known
 
     def was_refused(self, query: Query) -> bool:
         return query.scope in self.state.gaps

@@ -93,6 +93,7 @@ def _release(record: Any) -> ReleaseRecord:
         chart=_field(record, "chart", str),
         objects=_manifests(_field(record, "manifest", list)),
         hooks=_manifests(_field(record, "hooks", list)),
+        values={} if record.get("hasValues") is False else None,
         damage=_field(record, "damage", str),
     )
 

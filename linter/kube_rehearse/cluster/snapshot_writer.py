@@ -75,6 +75,7 @@ def _release(record: ReleaseRecord, keep_checksums: bool) -> Json:
         "serverSide": record.server_side,
         "storedIn": _line(_where(record.stored_in)),
         "damage": record.damage,
+        "hasValues": record.values != {},
         "manifest": [_entry(body, keep_checksums) for body in record.objects],
         "hooks": [_entry(body, keep_checksums) for body in record.hooks],
     }
