@@ -1,0 +1,152 @@
+"""Fills in an ApplicationSet's templates, in the plain `{{name}}` style or as Go templates."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from kube_rehearse.manifests.unknowns import ENCRYPTED
+from kube_rehearse.model.values import Json, Unknown, dig, dig_list
+
+_PLAIN_TAG = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+_FIELD_ACTION = re.compile(r"\{\{ *((?:\.[A-Za-z_]\w*)+) *\}\}")
+_NO_VALUE = "<no value>"
+_INDEX_OF_TEXT_MAP = re.compile(r"\bindex +\$?\.(?:metadata\.(?:labels|annotations)|values) ")
+_SLUGIFY_ARGUMENTS = re.compile(rb"(?: +(\d{1,4})\b(?: +(true|false)\b)?)?(.*)", re.DOTALL)
+# Argo CD adds these two functions to Sprig's. Helm lacks them, so each becomes a named template.
+_NORMALIZE = b"""{{ define "normalize" -}}
+{{ regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-." }}
+{{- end }}"""
+_SLUGIFY = b"""{{ define "slugify %(length)b %(by_word)b" -}}
+{{ $slug := include "normalize" . -}}
+{{ if not %(by_word)b }}{{ $slug = trunc %(length)b $slug }}{{ end -}}
+{{ $slug = regexReplaceAll "[-.]+" $slug "-" | trimAll "-" -}}
+{{ if gt (len $slug) %(length)b -}}
+{{ $slug = regexReplaceAll "-[^-]*$" (trunc (add1 %(length)b | int) $slug) "" | trunc %(length)b -}}
+{{ end }}{{ $slug }}
+{{- end }}"""
+
+
+class GenerationError(Exception):
+    """Why an ApplicationSet's Applications cannot be listed, and what the user can do about it."""
+
+    def __init__(self, cause: str, remedy: str = "Correct the ApplicationSet.") -> None:
+        super().__init__(cause)
+        self.cause, self.remedy = cause, remedy
+
+
+class Templating(NamedTuple):
+    is_go: bool
+    missing_key_is_error: bool
+
+    @classmethod
+    def of(cls, application_set: Json) -> "Templating":
+        options = dig_list(application_set, "spec", "goTemplateOptions")
+        return cls(dig(application_set, "spec", "goTemplate") is True, "missingkey=error" in options)
+
+    def fill(self, template: Any, parameter_sets: Sequence[Json]) -> list[Any]:
+        """One copy of a value for each set of parameters, with every string and key in it filled in."""
+        texts = list(dict.fromkeys(text for text in _strings_in(template) if "{{" in text))
+        work = [(text, parameters) for parameters in parameter_sets for text in texts]
+        filled = iter(self._go(work) if self.is_go else [_plain(*one) for one in work])
+        copies = []
+        for _ in parameter_sets:
+            results = {text: _marked(next(filled)) for text in texts}
+            copies.append(_with_strings(template, results))
+        return copies
+
+    def _go(self, work: list[tuple[str, Json]]) -> list[str]:
+        results = [_fields_only(*one) for one in work]
+        rest = [one for one, result in zip(work, results, strict=True) if result is None]
+        by_helm = (
+            self._checked(text, result) for (text, _), result in zip(rest, _by_helm(rest), strict=True)
+        )
+        return [next(by_helm) if result is None else result for result in results]
+
+    def _checked(self, text: str, result: str) -> str:
+        if _INDEX_OF_TEXT_MAP.search(text):  # In Argo CD these maps hold text, so a missing key gives "".
+            return result.replace(_NO_VALUE, "")
+        if self.missing_key_is_error and _NO_VALUE in result:
+            raise GenerationError("one of its templates names a parameter that the generator does not give")
+        return result
+
+
+def normalized(name: str) -> str:
+    """Argo CD's way to make a DNS name of any text."""
+    return re.sub(r"[^-a-z0-9.]", "-", name.lower())[:253].strip("-.")
+
+
+def _plain(text: str, parameters: Json) -> str:
+    def replacement(tag: re.Match[str]) -> str:
+        value = parameters.get(tag[1].strip())
+        return value if isinstance(value, str) else tag[0]
+
+    return _PLAIN_TAG.sub(replacement, text)
+
+
+def _fields_only(text: str, parameters: Json) -> str | None:
+    """Most templates only name fields that hold text, and need no run of helm. None for any other."""
+    parts = _FIELD_ACTION.split(text)
+    values = [dig(parameters, *field.split(".")[1:]) for field in parts[1::2]]
+    if any("{{" in part or part.endswith("{") for part in parts[::2]):
+        return None
+    parts[1::2] = values
+    return "".join(parts) if all(isinstance(value, str) for value in values) else None
+
+
+def _by_helm(work: list[tuple[str, Json]]) -> list[str]:
+    if not work:
+        return []
+    from kube_rehearse.manifests.charts.errors import ChartRenderError
+    from kube_rehearse.manifests.charts.go_templates import evaluate
+
+    rewritten = {text: _for_helm(text) for text in {text for text, _ in work}}
+    try:
+        return evaluate(
+            [(rewritten[text], parameters) for text, parameters in work], label="its Go templates"
+        )
+    except ChartRenderError as error:
+        remedy = "Correct the template, unless `argocd appset generate` accepts it."
+        raise GenerationError(str(error), remedy) from None
+
+
+def _for_helm(text: str) -> str:
+    from kube_rehearse.manifests.charts.actions import with_calls_rewritten
+
+    definitions = {_NORMALIZE: None}
+
+    def slugify(arguments: bytes, _is_piped: bool) -> bytes:
+        length, by_word, rest = next(_SLUGIFY_ARGUMENTS.finditer(arguments)).groups()
+        settings = {b"length": length or b"50", b"by_word": by_word or b"true"}
+        definitions[_SLUGIFY % settings] = None
+        return b'include "slugify %(length)b %(by_word)b"' % settings + rest
+
+    original = text.encode(errors="replace")
+    code = with_calls_rewritten(original, b"normalize", lambda rest, _: b'include "normalize"' + rest)
+    code = with_calls_rewritten(code, b"slugify", slugify)
+    return text if code == original else (code + b"".join(definitions)).decode()
+
+
+def _marked(text: str) -> str:
+    """Filling in drops the mark of an unknown value, which an encrypted one can be known by again."""
+    return Unknown(text) if ENCRYPTED in text else text
+
+
+def _strings_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _strings_in(item)
+
+
+def _with_strings(value: Any, filled: dict[str, str]) -> Any:
+    """Nulls in mappings are dropped, as the controller drops them."""
+    if isinstance(value, dict):
+        return {
+            filled.get(key, key): _with_strings(item, filled)
+            for key, item in value.items()
+            if item is not None
+        }
+    if isinstance(value, list):
+        return [_with_strings(item, filled) for item in value]
+    return filled.get(value, value) if isinstance(value, str) else value

@@ -1,0 +1,20 @@
+"""A repository for tests of Argo CD's sources and generators."""
+
+from kube_rehearse.remote.errors import UnavailableError
+
+URL = "https://git.example.com/acme/fleet.git"
+
+
+class Checkouts:
+    """Only the repository at `URL` is at hand."""
+
+    def __init__(self, root, files=None):
+        self.root = root
+        for name, text in (files or {}).items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text)
+
+    def folder_of(self, url, revision):
+        if url != URL:
+            raise UnavailableError(f"{url} is not at hand", "Pull it.")
+        return self.root
