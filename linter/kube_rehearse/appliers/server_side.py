@@ -41,7 +41,7 @@ def _migrate(server: ApiServer, request: Request, first: Outcome, *, force: bool
         stored = entries.write(stored, [*entries.read(stored), keeper])
     client_side = _owners_of_annotation(stored, entries.UPDATE)
     migrated = ownership.absorb(stored, client_side.__contains__, request.manager)
-    server.state.put(request.id, migrated)
+    server.overwrite(request.id, migrated)
     second = server.apply(request, migrated, force=force) if migrated is not stored else None
     if second is None or second.after is None or second.action in (Action.REJECT, Action.UNCHANGED):
         refusals = (*first.refusals, *_only_warned_of(second))

@@ -11,7 +11,6 @@ from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json, dig, dig_maps, dig_text
 from kube_rehearse_schemas.pruning import DEFAULT_ALLOWLIST
 
-_GITOPS_APPLIERS = ("argocd", "flux")
 _LABEL_VALUE = re.compile(r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", re.ASCII)
 _TILLER_HOME = "kube-system"
 
@@ -29,7 +28,7 @@ class RemovalCandidates:
     def __init__(self, reader: Reader, apply: ApplyOptions, application: Json | None, namespace: str) -> None:
         self._reader, self._apply, self._application, self._namespace = reader, apply, application, namespace
         self._home = dig_text(application, "metadata", "namespace") or namespace
-        self._is_helm = apply.applier.startswith("helm")
+        self._is_helm = apply.profile.keeps_release
 
     def records(self) -> Iterator[Query]:
         """Helm's records, the live application, and the sources of Flux's variables."""
@@ -58,7 +57,7 @@ class RemovalCandidates:
 
     def kinds_to_search(self, bodies: list[Json]) -> set[GroupKind]:
         """With no list to go by, the objects to prune are found by their labels or annotations."""
-        if self._apply.applier in _GITOPS_APPLIERS:
+        if self._apply.profile.prunes_by_marks:
             if dig(self._status(), "resources") or dig(self._status(), "inventory"):
                 return set()
             return {
@@ -70,7 +69,7 @@ class RemovalCandidates:
 
     def _helm_records(self, kind: GroupKind) -> list[Query]:
         selector = _selector("owner=helm", "name", self._apply.release)
-        return self._reader.query(kind, self._namespace, selector=selector)
+        return self._reader.query(kind, self._apply.storage_namespace or self._namespace, selector=selector)
 
     def _status(self) -> object:
         if self._application is None:

@@ -49,6 +49,8 @@ def overridden(target: Target, settings: dict[str, Any]) -> Target:
         context = values.get("context") or dict(state.connection).get("context")
         others = tuple(pair for pair in values.get("connection", ()) if pair[0] != "context")
         values["connection"] = (*others, ("context", context)) if context else others
+    if values.get("atomic"):
+        values["wait"] = True
     if user := dict(values.get("connection", ())).get("as"):
         groups = tuple(group for flag, group in values["connection"] if flag == "as-group")
         if values.setdefault("deployer", user) == user:

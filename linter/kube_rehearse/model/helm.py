@@ -1,5 +1,6 @@
 """A Helm release: how it marks its objects, and what its records say of the next run."""
 
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kube_rehearse.model.errors import CannotRunError
@@ -13,6 +14,7 @@ MANAGED_BY = "app.kubernetes.io/managed-by"
 RELEASE_NAME = "meta.helm.sh/release-name"
 RELEASE_NAMESPACE = "meta.helm.sh/release-namespace"
 HOOK = "helm.sh/hook"
+RESOURCE_POLICY = "helm.sh/resource-policy"
 HOOK_DELETE_POLICY = "helm.sh/hook-delete-policy"
 
 LARGEST_STORED_RECORD = 1 << 20
@@ -25,12 +27,19 @@ UNNAMED_RELEASE = "release-name"
 """What `helm template` calls a release that is given no name."""
 
 
-class Release(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Release:
     name: str
     namespace: str
+    storage_namespace: str | None = field(default=None, compare=False)
+    """Where a HelmRelease keeps the records. An object's marks do not name it, so equality ignores it."""
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+    @property
+    def records_namespace(self) -> str:
+        return self.storage_namespace or self.namespace
 
     @property
     def labels(self) -> dict[str, str]:
@@ -78,7 +87,8 @@ class History(NamedTuple):
 
 
 def release_of(options: ApplyOptions, state: ClusterState) -> Release:
-    return Release(options.release or UNNAMED_RELEASE, options.namespace or state.default_namespace)
+    namespace = options.namespace or state.default_namespace
+    return Release(options.release or UNNAMED_RELEASE, namespace, options.storage_namespace)
 
 
 def release_named_by(live: Json | None) -> Release | None:
@@ -91,7 +101,9 @@ def history_of(release: Release, state: ClusterState) -> History:
     records = [
         record
         for record in state.releases
-        if not record.tiller and (record.name, record.stored_in.namespace) == release
+        if not record.tiller
+        and record.name == release.name
+        and record.stored_in.namespace == release.records_namespace
     ]
     # Helm reads one store, and Secrets unless told otherwise.
     records = [record for record in records if record.stored_in.group_kind == SECRET] or records

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 from kube_rehearse.model.appliers import ApplierProfile, profile_named
 from kube_rehearse.model.objects import KubeVersion
 
+_UNDOES = "Helm then rolls back or uninstalls the release, if it has begun to write."
+
 
 class InputOptions(NamedTuple):
     """Where the manifests are."""
@@ -81,13 +83,16 @@ class ApplyOptions(NamedTuple):
     )
     helm_server_side: bool | None = None
     """Helm 4's `--server-side`. With None, a release is applied the way it was last time."""
+    storage_namespace: str | None = None
+    """Where a HelmRelease keeps Helm's records, which need not be the release's namespace."""
     deployer: str | None = None
     """The user who applies, such as `system:serviceaccount:ci:deploy`."""
     deployer_groups: tuple[str, ...] = ()
 
     @property
     def profile(self) -> ApplierProfile:
-        return profile_named(self.applier)
+        profile = profile_named(self.applier)
+        return profile._replace(on_failure=_UNDOES) if self.atomic and profile.keeps_release else profile
 
 
 class StateOptions(NamedTuple):

@@ -111,11 +111,25 @@ drifts = st.sampled_from(
         ("DELETE", "Deployment", "web", None),
     ]
 )
+HELM_4_FLAGS = {
+    "--force-conflicts": {"force_conflicts": True},
+    "--server-side=true": {"helm_server_side": True},
+    "--server-side=false": {"helm_server_side": False},
+}
+FLAGS = {
+    "--take-ownership": {"take_ownership": True},
+    "--force": {"force": True},
+    "--no-hooks": {"no_hooks": True},
+    "--cleanup-on-fail": {"cleanup_on_fail": True},
+    "--atomic": {"atomic": True, "wait": True},
+    **HELM_4_FLAGS,
+}
 runs = st.tuples(
     st.lists(drifts, max_size=2),
     st.sampled_from([3, 4]),
     charts(),
-    mostly("", "take_ownership", "take_ownership", "force_conflicts", "force"),
+    st.lists(st.sampled_from([*FLAGS, "--take-ownership", "--atomic"]), max_size=2, unique=True),
+    mostly("upgrade --install", "upgrade", "install", "install --replace"),
 )
 
 
@@ -128,29 +142,33 @@ def test_helm_leaves_what_the_model_says(plane):
     def play(sequence):
         for api_version, plural in PLURALS.values():
             plane.request("DELETE", api_path(api_version, plural, "default"))
-        for edits, major, chart, flag in sequence:
+        for edits, major, chart, flags, command in sequence:
             for method, kind, name, body in edits:
                 content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
                 path = api_path(*PLURALS[kind], "default", name)
                 plane.request(method, f"{path}?fieldManager=editor", body, content_type)
             with tempfile.TemporaryDirectory() as folder:
-                known_flag = "" if (major, flag) == (3, "force_conflicts") else flag
-                compare_one_run(plane, Path(folder), major, chart, known_flag)
+                known = [flag for flag in flags if _is_known(flag, major, command)]
+                compare_one_run(plane, Path(folder), major, chart, known, command)
 
     play()
 
 
-def compare_one_run(plane, folder, major, chart, flag):
+def _is_known(flag, major, command):
+    return not (major == 3 and flag in HELM_4_FLAGS) and (flag != "--cleanup-on-fail" or "upgrade" in command)
+
+
+def compare_one_run(plane, folder, major, chart, flags, command):
     text = "\n---\n".join(f"# An object\n{json.dumps(body)}" for body in chart)
     (folder / "input.yaml").write_text(text)
     (folder / "chart").mkdir()
     real_apply.write_chart(folder / "chart", [text])
-    options = ApplyOptions(f"helm{major}", release=RELEASE.name, **({flag: True} if flag else {}))
+    settings = {name: value for flag in flags for name, value in FLAGS[flag].items()}
+    options = ApplyOptions(f"helm{major}", release=RELEASE.name, helm_command=command, **settings)
     state = StateOptions(dump(plane, folder), assume_complete=True, kube_version=(1, 34))
     rehearsal = rehearse_target(Target(InputOptions((str(folder / "input.yaml"),)), options, state))
 
-    flags = [f"--{flag.replace('_', '-')}"] if flag else []
-    done = plane.run(helm_program(major), "upgrade", "--install", RELEASE.name, folder / "chart", *flags)
+    done = plane.run(helm_program(major), *command.split(), RELEASE.name, folder / "chart", *flags)
 
     fails = bool(rehearsal.refusals) or any(step.action is Action.REJECT for step in rehearsal.steps)
     assert fails == bool(done.returncode), done.stderr

@@ -43,12 +43,12 @@ def check(run: Run, templates: list[Manifest]) -> Checked:
 
 
 def _map(run: Run, manifest: Manifest) -> Write | Step:
-    body = manifest.body
+    body = run.body_of(manifest)
     refusals = tuple(_unreadable_metadata(body))
     mapped = run.map(manifest, None if refusals else _with_release_metadata(run, body))
     if isinstance(mapped, Step):
         return mapped
-    if not mapped.request.id.name:
+    if not mapped.request.id.name and not refusals:
         refusals += (Refusal(Reason.REQUIRED, ("metadata", "name"), "is required: Helm reads by name first"),)
     if refusals:
         return Step(mapped.request.id, body["apiVersion"], Action.REJECT, manifest, refusals=refusals)
@@ -56,7 +56,11 @@ def _map(run: Run, manifest: Manifest) -> Write | Step:
 
 
 def _unreadable_metadata(body: Json) -> list[Refusal]:
-    refusals = []
+    refusals = [
+        Refusal(Reason.WRONG_TYPE, ("metadata", key), "must be a string", new=value, wants_text=True)
+        for key in ("name", "namespace")
+        if not isinstance(value := dig(body, "metadata", key), str | None)
+    ]
     for section in ("labels", "annotations"):
         values = dig(body, "metadata", section)
         if not isinstance(values, dict | None):
@@ -137,7 +141,7 @@ def _check_ownership(run: Run, write: Write, checked: Checked) -> None:
     if live is None:
         return
     checked.adopted.setdefault(request.id, request.manifest)
-    if not (run.replay.options.take_ownership or run.server.accepts_all or run.release.owns(live)):
+    if not (run.options.take_ownership or run.server.accepts_all or run.release.owns(live)):
         owner = release_named_by(live)
         party = str(owner) if owner and owner != run.release else ""
         refusal = Refusal(

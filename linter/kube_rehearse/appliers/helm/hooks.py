@@ -19,6 +19,8 @@ _AWAITED_KINDS = ("Job", "Pod")
 
 def run_hooks(run: Run, hooks: list[Manifest], when: str) -> None:
     """`when` is `pre` or `post`."""
+    if run.options.no_hooks:
+        return
     to_delete: list[tuple[Step, bool]] = []
     for hook, event in _due(run, hooks, when):
         step = _run_hook(run, hook, event)
@@ -53,6 +55,7 @@ def skip_idle_hooks(run: Run, hooks: list[Manifest]) -> None:
             events = listed_in(hook.body, HOOK)
             unknown = [event for event in events if event not in HOOK_EVENTS]
             why = f"Helm drops a hook for {unknown[0]!r}" if unknown else "this run has no such event"
+            why = "hooks are turned off" if run.options.no_hooks else why
             run.add(
                 Step(object_id, hook.body["apiVersion"], Action.SKIP, hook, why=why, hook=",".join(events))
             )
@@ -64,7 +67,7 @@ def _due(run: Run, hooks: list[Manifest], when: str) -> list[tuple[Manifest, str
         return [(hook, event) for hook, events in listed if event in events and set(events) <= HOOK_EVENTS]
 
     if run.upgrading:
-        return of_event(f"{when}-upgrade")
+        return of_event(f"{when}-{run.operation}")
     due = of_event(f"{when}-install")
     if not run.records_known:  # It may as well be an upgrade, so those hooks are checked too.
         names = {id_of(hook.body) for hook, _ in due}

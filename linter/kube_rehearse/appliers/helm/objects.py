@@ -4,7 +4,7 @@ from kube_rehearse.appliers.common.replay import Write
 from kube_rehearse.appliers.helm import writes
 from kube_rehearse.appliers.helm.checks import Checked
 from kube_rehearse.appliers.helm.run import RECORDS_NOT_KNOWN, Run
-from kube_rehearse.model.helm import PRUNE_STAGE
+from kube_rehearse.model.helm import PRUNE_STAGE, RESOURCE_POLICY
 from kube_rehearse.model.objects import ObjectId, annotations_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.steps import Action, Step
@@ -25,7 +25,7 @@ def write_objects(run: Run, checked: Checked) -> None:
 
 
 def _check_flags(run: Run) -> None:
-    options = run.replay.options
+    options = run.options
     if run.major == 4 and options.force and run.server_side:
         flag, method = "--force-replace", "server-side"
     elif run.major == 4 and options.force_conflicts and not run.server_side:
@@ -53,7 +53,7 @@ def _create_or_update(run: Run, write: Write, checked: Checked) -> Step:
     if isinstance(live, Outcome):
         outcome = live._replace(refusals=()) if write.manifest in run.objections else live
     elif live is None:
-        outcome = writes.create(run, request, force_conflicts=run.replay.options.force_conflicts)
+        outcome = writes.create(run, request, force_conflicts=run.options.force_conflicts)
     elif not run.records_known:
         return run.record(write, writes.update(run, request, live, None))
     elif original is None and run.major == 3 and not run.server.accepts_all:
@@ -88,7 +88,7 @@ def _delete(run: Run, object_id: ObjectId, api_version: str) -> Step:
     step = Step(object_id, api_version, Action.SKIP, before=live, stage=PRUNE_STAGE)
     if live is None:
         step.action, step.why = Action.UNKNOWN, "the release drops it, and the state does not show it"
-    elif annotations_of(live).get("helm.sh/resource-policy") == "keep":
+    elif annotations_of(live).get(RESOURCE_POLICY) == "keep":
         step.stage, step.why = "", "the release drops it, but its helm.sh/resource-policy is keep"
     else:
         outcome = run.server.delete(object_id, api_version)

@@ -19,6 +19,12 @@ class Parts(NamedTuple):
     templates: list[Manifest]
     hooks: list[Manifest]
 
+    @property
+    def chart_name(self) -> str:
+        """As Helm's `# Source:` comments give it; empty if there are none."""
+        sources = (manifest.origin.template for manifest in (*self.templates, *self.hooks))
+        return next(filter(None, sources), "").partition("/")[0]
+
 
 def divide(manifests: Iterable[Manifest], major: int) -> Parts:
     parts = Parts([], [], [])

@@ -2,17 +2,18 @@
 
 import base64
 import json
+import re
 import zlib
-from dataclasses import replace
 
 import orjson
 
 from kube_rehearse.appliers.helm.parts import Parts
-from kube_rehearse.appliers.helm.run import MANAGER, Run
+from kube_rehearse.appliers.helm.run import Run
 from kube_rehearse.model.helm import LARGEST_STORED_RECORD
 from kube_rehearse.model.objects import NAMESPACE, SECRET, ObjectId, Resource, labels_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.releases import ReleaseRecord
+from kube_rehearse.model.state import Basis
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import dig_text
 from kube_rehearse.server.context import Outcome, Request
@@ -25,6 +26,7 @@ _MARGIN = 1.05
 def check_history(run: Run) -> None:
     history = run.history
     latest = history.latest
+    _check_command(run)
     if latest and latest.status.startswith("pending"):
         _block(run, latest, f"is {latest.status}, so Helm takes another operation to be in progress")
     elif latest and history.is_upgrade and history.base is None:
@@ -32,6 +34,25 @@ def check_history(run: Run) -> None:
     for record in history.damaged:
         if record.revision == history.next_revision:
             _block(run, record, f"cannot be decoded ({record.damage}), and the new record needs its name")
+
+
+def _check_command(run: Run) -> None:
+    """`helm install` needs a free name, and `helm upgrade` a release, unless it has --install."""
+    command, latest = run.options.helm_command, run.history.latest
+    if command == "upgrade" and run.records_known and not run.history.is_upgrade:
+        verb, message = "upgrade", f"release {run.release} is not installed, and the upgrade lacks --install"
+    elif command.startswith("install") and latest and not may_replace(command, latest):
+        verb, message = "install", f"release {run.release} exists, so `helm install` refuses its name"
+    else:
+        return
+    refusal = Refusal(Reason.RELEASE_BLOCKED, (), message, party=str(run.release), hint=verb)
+    if run.server.state.basis is Basis.BASE:
+        refusal = refusal.only_if("the base revision only suggests which releases the cluster has")
+    run.refuse(refusal, f"it refuses to {verb} the release")
+
+
+def may_replace(command: str, latest: ReleaseRecord) -> bool:
+    return command == "install --replace" and latest.status in ("uninstalled", "failed")
 
 
 def _block(run: Run, record: ReleaseRecord, clause: str) -> None:
@@ -55,11 +76,7 @@ def open_record(run: Run, parts: Parts) -> bool:
 
 
 def close_record(run: Run, parts: Parts) -> None:
-    state, base = run.server.state, run.history.base
     failed = bool(run.stopped_because)
-    if not failed:
-        state.releases = [replace(r, status="superseded") if r is base else r for r in state.releases]
-    labels = (dig_text(labels_of(manifest.body), "helm.sh/chart") for manifest in parts.templates)
     record = ReleaseRecord(
         stored_in=_record_id(run),
         tiller=False,
@@ -68,17 +85,30 @@ def close_record(run: Run, parts: Parts) -> None:
         revision=run.history.next_revision,
         status="failed" if failed else "deployed",
         server_side=run.server_side,
-        chart=next(filter(None, labels), ""),
-        objects=tuple(manifest.body for manifest in parts.templates),
-        hooks=tuple(manifest.body for manifest in parts.hooks),
+        chart=_chart_label(parts),
+        objects=tuple(map(run.body_of, parts.templates)),
+        hooks=tuple(map(run.body_of, parts.hooks)),
     )
-    state.releases.append(record)
+    superseded = run.history.base if run.upgrading and not failed else None
+    run.server.store_release(record, supersedes=superseded)
+
+
+def _chart_label(parts: Parts) -> str:
+    """The chart's name, with its version if an object's label gives it. A subchart has labels of its own."""
+    name = parts.chart_name
+    labels = (dig_text(labels_of(manifest.body), "helm.sh/chart") for manifest in parts.templates)
+    return next((label for label in labels if is_chart_named(label, name)), name)
+
+
+def is_chart_named(label: str, name: str) -> bool:
+    return re.fullmatch(rf"{re.escape(name)}(-v?\d.*)?", label) is not None
 
 
 def _record_id(run: Run) -> ObjectId:
     latest = run.history.latest
     store = latest.stored_in.group_kind if latest else SECRET
-    return ObjectId(*store, run.release.namespace, run.release.record_name(run.history.next_revision))
+    name = run.release.record_name(run.history.next_revision)
+    return ObjectId(*store, run.release.records_namespace, name)
 
 
 def _send(run: Run, record_id: ObjectId) -> None:
@@ -91,14 +121,14 @@ def _send(run: Run, record_id: ObjectId) -> None:
     }
     metadata = {"name": record_id.name, "namespace": record_id.namespace, "labels": labels}
     body = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": "helm.sh/release.v1"}
-    outcome = run.server.create(Request(_SECRETS, record_id, body, MANAGER, dry_run=True), body)
+    outcome = run.server.create(Request(_SECRETS, record_id, body, run.manager, dry_run=True), body)
     if not outcome.refusals:
         return
     step = Step(record_id, "v1", outcome.action, None, None, body, outcome.refusals, why=outcome.why)
     step.stage = "release record"
     if run.add(step).action is Action.REJECT:
         run.stop("it cannot store the release record")
-    namespace_id = ObjectId(*NAMESPACE, None, run.release.namespace)
+    namespace_id = ObjectId(*NAMESPACE, None, run.release.records_namespace)
     if run.stopped_because and run.server.state.lacks(namespace_id):
         # One finding says so. The search for other problems goes on as if the Namespace were there.
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace_id.name}}

@@ -1,20 +1,19 @@
 """One run of Helm: what it has decided, and whether it has given up."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from kube_rehearse.appliers.common.replay import Replay, Write
 from kube_rehearse.model.helm import History, Release
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.sources import Manifest
-from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json
-from kube_rehearse.server.api import ApiServer
+from kube_rehearse.server.api import ApiServer, Checkpoint
 from kube_rehearse.server.context import Outcome
 
-MANAGER = "helm"
 RECORDS_NOT_KNOWN = "the release's records are not known"
 
 
@@ -26,31 +25,53 @@ class Run:
     """
 
     replay: Replay
+    options: ApplyOptions
     major: int
     release: Release
     history: History
     records_known: bool
-    upgrading: bool
-    server_side: bool
+    operation: Literal["install", "upgrade", "rollback", "delete"]
+    """As the names of hook events have it."""
+    was_client_side: bool
+    """How the release was last applied, which Helm 4 keeps to unless told otherwise."""
+    post_rendered: dict[Manifest, Json] = field(default_factory=dict)
+    """The manifests that helm-controller has added labels to."""
     objections: dict[Manifest, list[Refusal]] = field(default_factory=dict)
     """What Helm itself refuses before it sends anything."""
     stopped_because: str = ""
     _created_from: dict[ObjectId, Manifest] = field(default_factory=dict)
-    _state_when_stopped: ClusterState | None = None
+    _when_stopped: Checkpoint | None = None
 
     @property
     def server(self) -> ApiServer:
         return self.replay.server
 
+    @property
+    def manager(self) -> str:
+        return self.options.profile.field_manager
+
+    @property
+    def upgrading(self) -> bool:
+        return self.operation != "install"
+
+    @property
+    def server_side(self) -> bool:
+        chosen = self.options.helm_server_side
+        return self.major == 4 and (not self.was_client_side if chosen is None else chosen)
+
+    def body_of(self, manifest: Manifest) -> Json:
+        return self.post_rendered.get(manifest, manifest.body)
+
     def map(self, manifest: Manifest, body: Json | None = None) -> Write | Step:
         # Client-side writes do not ask for field validation, so the server only warns.
         validate = "strict" if self.server_side else "warn"
-        return self.replay.map(manifest, MANAGER, body=body, validate=validate)
+        body, namespace = body or self.body_of(manifest), self.release.namespace
+        return self.replay.map(manifest, self.manager, body=body, namespace=namespace, validate=validate)
 
     def stop(self, because: str) -> None:
         if not self.stopped_because and not self.server.accepts_all:
             self.stopped_because = because
-            self._state_when_stopped = self.server.state.copy()
+            self._when_stopped = self.server.checkpoint()
 
     def refuse(self, refusal: Refusal, because: str) -> None:
         """Refuse the run as a whole."""
@@ -85,8 +106,8 @@ class Run:
             self.stop(f"{step.id} is refused")
 
     def finish(self) -> None:
-        if (stopped := self._state_when_stopped) is not None:
-            self.server.state.kinds, self.server.state.covered = stopped.kinds, stopped.covered
+        if self._when_stopped is not None:
+            self.server.restore(self._when_stopped)
 
     def _tell_duplicates_from_leftovers(self, step: Step, manifest: Manifest) -> None:
         if step.before is None:

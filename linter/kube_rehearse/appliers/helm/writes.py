@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kube_rehearse.appliers.common.preconditions import check_preconditions
 from kube_rehearse.appliers.common.server_side import apply_server_side
-from kube_rehearse.appliers.helm.run import MANAGER, RECORDS_NOT_KNOWN, Run
+from kube_rehearse.appliers.helm.run import RECORDS_NOT_KNOWN, Run
 from kube_rehearse.model.objects import API_SERVICE, Resource
 from kube_rehearse.model.refusals import Force, Reason
 from kube_rehearse.model.steps import Action
@@ -25,10 +25,10 @@ def create(run: Run, request: Request, *, force_conflicts: bool = False) -> Outc
 
 def update(run: Run, request: Request, live: Json, original: Json | None) -> Outcome:
     """`original` is the manifest that Helm takes for the last one; None if we do not know it."""
-    options, base = run.replay.options, run.history.base
+    options, base = run.options, run.history.base
     if run.server_side:
         migrating = not run.upgrading or (base is not None and not base.server_side)
-        absorb = (lambda manager: manager == MANAGER) if migrating else None
+        absorb = (lambda manager: manager == run.manager) if migrating else None
         return apply_server_side(run.server, request, force=options.force_conflicts, absorb=absorb)
     if options.force:
         return run.server.replace(
@@ -50,7 +50,7 @@ def _patch(run: Run, request: Request, live: Json, original: Json | None) -> Jso
     if _is_compiled_into_helm(request.resource):
         schema = run.server.schema(request.resource) or {}
         return strategic.three_way_patch(original, request.manifest, live, schema)
-    if original is None or (run.replay.options.take_ownership and not run.upgrading):
+    if original is None or (run.options.take_ownership and not run.upgrading):
         return json_merge.three_way_patch(original, request.manifest, live)
     return json_merge.two_way_patch(original, request.manifest)
 
