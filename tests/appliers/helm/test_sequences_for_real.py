@@ -84,6 +84,9 @@ objects = {
         pairs,
         mostly({}, {"strategy": {"type": "Recreate"}}),
     ),
+    "frozen": st.builds(
+        lambda x: manifest("ConfigMap", "frozen", data={"x": x}, immutable=True), mostly("1", "2")
+    ),
     "nightly": st.builds(lambda spec: manifest("Backup", "nightly", spec=spec), pairs),
 }
 
@@ -142,7 +145,11 @@ def test_helm_leaves_what_the_model_says(plane):
     def play(sequence):
         for api_version, plural in PLURALS.values():
             plane.request("DELETE", api_path(api_version, plural, "default"))
-        for edits, major, chart, flags, command in sequence:
+        waits = any("--atomic" in flags for _, _, _, flags, _ in sequence)
+        for edits, major, drawn, flags, command in sequence:
+            # No controller runs, so Helm would wait for a Deployment in vain.
+            chart = [body for body in drawn if not waits or body["kind"] != "Deployment"]
+            chart = chart or [manifest("ConfigMap", "settings")]
             for method, kind, name, body in edits:
                 content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
                 path = api_path(*PLURALS[kind], "default", name)
