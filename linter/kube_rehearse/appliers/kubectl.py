@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from kube_rehearse.appliers.common.client_side import EDITED_SINCE, apply_client_side, body_to_create
+from kube_rehearse.appliers.common.client_side import apply_client_side, body_to_create
 from kube_rehearse.appliers.common.kubectl_input import check_flags, send_input
 from kube_rehearse.appliers.common.kubectl_prune import prunable_resources, prune
 from kube_rehearse.appliers.common.recreate import recreate
 from kube_rehearse.appliers.common.replay import Applier, Replay, Write
+from kube_rehearse.model.refusals import Cause
 from kube_rehearse.server.context import Outcome
 
 MANAGER = "kubectl-client-side-apply"
@@ -19,7 +20,7 @@ def _replay(replay: Replay) -> None:
     send = apply_client_side if options.overwrite else partial(apply_client_side, overwrite=False)
     for write, outcome in send_input(replay, MANAGER, send):
         # --force acts on the server's answers, and not on what kubectl refuses by itself.
-        if options.force and not any(refusal.message == EDITED_SINCE for refusal in outcome.refusals):
+        if options.force and not any(refusal.cause is Cause.EDITED_SINCE for refusal in outcome.refusals):
             _force(replay, write, outcome)
         else:
             replay.record(write, outcome)

@@ -86,6 +86,7 @@ APPLY_FLAGS = (
     Flag("wait_for_jobs", "--wait-for-jobs", bool, "With --wait: Helm also waits for Jobs to complete."),
     Flag("atomic", "--atomic --rollback-on-failure", bool, "Helm waits, and undoes a release that fails."),
     Flag("cleanup_on_fail", "--cleanup-on-fail", bool, "Helm deletes what a failed upgrade created."),
+    Flag("history_max", "--history-max", int, "How many revisions Helm keeps (default: 10).", "NUMBER"),
     Flag("skip_crds", "--skip-crds", bool, "Helm does not install the chart's crds/ folder."),
     Flag("no_hooks", "--no-hooks", bool, "Helm runs no hooks."),
     Flag("deployer", "--deployer", str, "Check the RBAC rights of the user who will apply.", "USER"),

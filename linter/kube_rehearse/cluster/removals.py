@@ -1,5 +1,6 @@
 """Where each applier keeps its list of what it applied before, which is what it may now delete."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -12,6 +13,14 @@ from kube_rehearse.model.values import Json, dig, dig_maps, dig_text
 from kube_rehearse_schemas.pruning import DEFAULT_ALLOWLIST
 
 _LABEL_VALUE = re.compile(r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", re.ASCII)
+# By $HELM_DRIVER. The other drivers keep their records outside the cluster.
+_HELM_STORES = {
+    "": SECRET,
+    "secret": SECRET,
+    "secrets": SECRET,
+    "configmap": CONFIG_MAP,
+    "configmaps": CONFIG_MAP,
+}
 _TILLER_HOME = "kube-system"
 
 
@@ -48,7 +57,10 @@ class RemovalCandidates:
         state = self._reader.state
         if self._is_helm:
             state.releases = find_releases(state)
-            state.releases_known = not any(map(self._reader.was_refused, self._helm_records(SECRET)))
+            store = _HELM_STORES.get(os.environ.get("HELM_DRIVER", ""))
+            state.releases_known = store is not None and not any(
+                map(self._reader.was_refused, self._helm_records(store))
+            )
         for record in state.releases:
             if record.name == self._apply.release:
                 yield from ((body["apiVersion"], id_of(body)) for body in (*record.objects, *record.hooks))

@@ -20,6 +20,7 @@ _TYPE_WORDS = {
     "object": "a mapping",
     "array": "a list",
     "string": "text (in quotes, if need be)",
+    "integer": "a whole number",
     "boolean": "true or false",
 }
 

@@ -76,6 +76,8 @@ class ApplyOptions(NamedTuple):
     atomic: bool = False
     """Helm 3's `--atomic` and Helm 4's `--rollback-on-failure`."""
     cleanup_on_fail: bool = False
+    history_max: int = 10
+    """How many of a release's records an upgrade keeps; 0 keeps them all."""
     skip_crds: bool = False
     no_hooks: bool = False
     helm_command: Literal["upgrade --install", "upgrade", "install", "install --replace"] = (

@@ -124,6 +124,7 @@ FLAGS = {
     "--force": {"force": True},
     "--no-hooks": {"no_hooks": True},
     "--cleanup-on-fail": {"cleanup_on_fail": True},
+    "--history-max=1": {"history_max": 1},
     "--atomic": {"atomic": True, "wait": True},
     **HELM_4_FLAGS,
 }
@@ -162,7 +163,9 @@ def test_helm_leaves_what_the_model_says(plane):
 
 
 def _is_known(flag, major, command):
-    return not (major == 3 and flag in HELM_4_FLAGS) and (flag != "--cleanup-on-fail" or "upgrade" in command)
+    return not (major == 3 and flag in HELM_4_FLAGS) and (
+        "upgrade" in command or flag not in ("--cleanup-on-fail", "--history-max=1")
+    )
 
 
 def compare_one_run(plane, folder, major, chart, flags, command):

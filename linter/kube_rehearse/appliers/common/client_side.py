@@ -2,7 +2,7 @@
 
 from kube_rehearse.appliers.common.preconditions import check_preconditions
 from kube_rehearse.model.objects import LAST_APPLIED, annotations_of
-from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.refusals import Cause, Reason, Refusal
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json, Unknown, without
@@ -12,7 +12,7 @@ from kube_rehearse.server.context import Outcome, Request
 from kube_rehearse.server.merge import json_merge, last_applied, strategic
 from kube_rehearse.server.merge.errors import MergeError
 
-EDITED_SINCE = "was changed in the cluster after the last apply"
+_EDITED_SINCE = "was changed in the cluster after the last apply"
 
 
 def apply_client_side(server: ApiServer, request: Request, *, overwrite: bool = True) -> Outcome:
@@ -56,6 +56,8 @@ def _edits_in_the_way(request: Request, live: Json, patch: Json, schema: Json) -
     refusals = []
     redacted = isinstance(annotations_of(live).get(LAST_APPLIED), Unknown)
     for edit in strategic.edits_overwritten(request.previous, live, patch, schema):
-        refusal = Refusal(Reason.CONFLICT, edit.path, EDITED_SINCE, edit.old, edit.new)
+        refusal = Refusal(
+            Reason.CONFLICT, edit.path, _EDITED_SINCE, edit.old, edit.new, cause=Cause.EDITED_SINCE
+        )
         refusals.append(refusal.only_if(verdicts.HIDDEN_VALUE) if redacted or not edit.certain else refusal)
     return refusals

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from kube_rehearse.model.refusals import Reason
+from kube_rehearse.model.refusals import Cause, Reason
 from kube_rehearse.model.steps import Action
 from kube_rehearse.server import verdicts
 from kube_rehearse.server.api import ApiServer
@@ -36,7 +36,7 @@ def apply_server_side(
     outcome = server.apply(request, target, force=force)
     if outcome.action is Action.REJECT and ownership.owners_unseen(live, server.state):
         refusals = [
-            refusal.only_if(ownership.OWNERS_UNSEEN)
+            refusal.only_if(ownership.OWNERS_UNSEEN)._replace(cause=Cause.OWNERS_UNSEEN)
             if refusal.reason in _HANG_ON_WHAT_IS_REMOVED
             else refusal
             for refusal in outcome.refusals

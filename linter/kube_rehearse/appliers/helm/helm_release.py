@@ -9,6 +9,7 @@ from kube_rehearse.model.values import Json, dig, dig_map, dig_text
 
 _LONGEST_RELEASE_NAME = 53
 _HASH_LENGTH = 12
+_REVISIONS_KEPT = 5
 _UPGRADES_SERVER_SIDE = {"enabled": True, "disabled": False}
 
 
@@ -31,6 +32,7 @@ def apply_options(helm_release: Json, *, upgrading: bool = True) -> ApplyOptions
         wait_for_jobs=action.get("disableWaitForJobs") is not True,
         force=action.get("force") is True,
         cleanup_on_fail=action.get("cleanupOnFail") is True,
+        history_max=kept if isinstance(kept := spec.get("maxHistory"), int) else _REVISIONS_KEPT,
         atomic=_remediates(action),
         helm_server_side=_UPGRADES_SERVER_SIDE.get(dig_text(action, "serverSideApply"))
         if upgrading

@@ -70,9 +70,18 @@ def open_record(run: Run, parts: Parts) -> bool:
         if too_large.force is Force.CERTAIN:
             run.add(Step(record_id, "v1", Action.REJECT, why="the release record is too large"))
         run.refuse(too_large, "the release record is too large")
+    if run.upgrading and run.options.history_max > 0 and not run.stopped_because:
+        _make_room(run)
     if record_id.group_kind == SECRET and run.server.state.get(record_id) is None:
         _send(run, record_id)
     return not run.stopped_because
+
+
+def _make_room(run: Run) -> None:
+    """The oldest records go first, but never the deployed one. That may be what lets a quota take the new."""
+    records = run.history.readable
+    spare = [record for record in records if record.status != "deployed" or record is not run.history.base]
+    run.server.delete_releases(spare[: max(0, len(records) - run.options.history_max + 1)])
 
 
 def close_record(run: Run, parts: Parts) -> None:

@@ -66,7 +66,7 @@ def begin(replay: Replay, options: ApplyOptions, major: int, parts: Parts) -> Ru
         )
     history = history_of(release, state)
     latest, secrets = history.latest, Scope(*SECRET, release.records_namespace)
-    known = bool(latest) or state.releases_known or state.covers(secrets)
+    known = bool(latest) or state.releases_known or (state.covers(secrets) and state.basis is not Basis.LIVE)
     if latest:
         upgrading = history.is_upgrade and not records.may_replace(options.helm_command, latest)
         client_side = upgrading and not latest.server_side
