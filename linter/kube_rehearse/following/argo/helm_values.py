@@ -3,11 +3,12 @@
 import glob
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from kube_rehearse.following.argo.paths import GLOB_SIGN, Repositories, fixed_part, inside
-from kube_rehearse.following.argo.sources import Checkout, Source, all_sources
+from kube_rehearse.following.argo.sources import Checkout, Source, all_sources, root_of
 from kube_rehearse.manifests.charts.errors import ChartRenderError
 from kube_rehearse.manifests.charts.request import ChartFile, Values, ValuesFile
 from kube_rehearse.manifests.charts.values import read_values
@@ -48,9 +49,10 @@ class HelmValues:
     def paths(self) -> Iterator[Path]:
         """The files that give values, or for a glob the folder in which they would be."""
         set_files = (dig_text(one, "path") for one in dig_maps(self._helm, "fileParameters"))
-        for found in map(self._find, (*self._file_names, *set_files)):
-            if isinstance(found, _InRepository):
-                yield found.root / fixed_part(found.pattern)
+        for name in (*self._file_names, *set_files):
+            with suppress(ChartRenderError, UnavailableError):
+                if isinstance(found := self._find(name), _InRepository):
+                    yield found.root / fixed_part(found.pattern)
 
     def values(self) -> Iterator[Values]:
         yield from self._files()
@@ -118,7 +120,7 @@ class HelmValues:
         if isinstance(path, Unknown) or (not lender and _URL.match(path)):
             return Unknown(name)  # Such as a download, or a file that the helm-secrets plugin decrypts.
         if lender:
-            root = start = self._repositories.folder_of(lender.url, lender.revision)
+            root = start = root_of(lender, self._repositories)
         elif self._checkout:
             root = self._checkout.root
             start = root if path.startswith("/") else self._checkout.folder

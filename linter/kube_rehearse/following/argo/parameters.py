@@ -27,7 +27,7 @@ def overlaid(below: Json, above: Json) -> Json:
 def mappings_in(text: str | bytes, where: str) -> list[Json]:
     """The mapping or the list of mappings in a YAML or JSON text. An empty text is an empty mapping."""
     try:
-        value = next(iter(parse_documents(text, where)), {})
+        value: Any = next(iter(parse_documents(text, where)), {})
     except CannotRunError as error:
         raise GenerationError(str(error), "Correct that text.") from None
     found = value if isinstance(value, list) else [value]
