@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from kube_rehearse.cli.app import build_app
-from kube_rehearse.cli.commands import PROGRAM
+from kube_rehearse.cli.commands import DEPLOY_COMMANDS, PROGRAM
 from kube_rehearse.engine.registry import builtin_rules
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -49,7 +49,8 @@ def commands_page() -> str:
             else:
                 rows.append(f"| {spelling} | {option.help} |")
         lines += ["", "| flag | meaning |", "| --- | --- |", *rows] if rows else []
-        lines += ["", f"Passed on to kubectl: {', '.join(hidden)}."] if hidden else []
+        unlisted = "[Also known](deploy-line.md)" if name in DEPLOY_COMMANDS else "Passed on to kubectl"
+        lines += ["", f"{unlisted}: {', '.join(hidden)}."] if hidden else []
         lines += ["", f"As above: {', '.join(shared)}."] if shared else []
     return "\n".join(lines) + "\n"
 

@@ -4,28 +4,22 @@ from functools import partial
 
 from kube_rehearse.appliers.common.client_side import apply_client_side, body_to_create
 from kube_rehearse.appliers.common.kubectl_input import check_flags, send_input
-from kube_rehearse.appliers.common.kubectl_prune import prunable_resources, prune
 from kube_rehearse.appliers.common.recreate import recreate
 from kube_rehearse.appliers.common.replay import Applier, Replay, Write
 from kube_rehearse.model.refusals import Cause
 from kube_rehearse.server.context import Outcome
 
-MANAGER = "kubectl-client-side-apply"
-
 
 def _replay(replay: Replay) -> None:
     options = replay.options
     check_flags(options, server_side=False)
-    prunable = prunable_resources(replay) if options.prune else []
     send = apply_client_side if options.overwrite else partial(apply_client_side, overwrite=False)
-    for write, outcome in send_input(replay, MANAGER, send):
+    for write, outcome in send_input(replay, send):
         # --force acts on the server's answers, and not on what kubectl refuses by itself.
         if options.force and not any(refusal.cause is Cause.EDITED_SINCE for refusal in outcome.refusals):
             _force(replay, write, outcome)
         else:
             replay.record(write, outcome)
-    if prunable:
-        prune(replay, prunable)
 
 
 def _force(replay: Replay, write: Write, outcome: Outcome) -> None:

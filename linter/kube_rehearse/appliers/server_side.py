@@ -22,7 +22,7 @@ _SECOND_APPLY = "kubectl applies it again, to remove what only client-side apply
 def _replay(replay: Replay) -> None:
     force = replay.options.force_conflicts
     check_flags(replay.options, server_side=True)
-    for write, outcome in send_input(replay, ownership.KUBECTL, partial(apply_server_side, force=force)):
+    for write, outcome in send_input(replay, partial(apply_server_side, force=force)):
         migrates = outcome.action is not Action.REJECT and LAST_APPLIED in annotations_of(outcome.after)
         for each in _migrate(replay.server, write.request, outcome, force=force) if migrates else [outcome]:
             replay.record(write, each)

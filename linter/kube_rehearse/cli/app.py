@@ -1,19 +1,26 @@
-"""The commands as typer sees them, for help, for errors of usage, and for all but everyday command lines."""
+"""Builds typer's commands from the tables of flags, and runs one."""
 
 import inspect
-import re
 from collections.abc import Callable, Collection, Sequence
 from functools import wraps
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 from kube_rehearse.cli.commands import COMMANDS, PROGRAM, command_named
 from kube_rehearse.cli.options import Flag, Given, flags_of
+from kube_rehearse.cli.pflag import for_typer
 
-_ABOUT = """Say what a Kubernetes apply will refuse, restart and race, before it runs.
+_ABOUT = """Say what a Kubernetes apply will refuse, restart, delete or stall, before it runs.
 
-With no command, `check` runs: kubectl rehearse -f manifests/ --snapshot cluster.yaml
+\b
+With no command, `check` runs:
+  kubectl rehearse --base origin/main           a Flux or Argo CD repository
+  kubectl rehearse -f manifests/                against the current context
+\b
+Or put `rehearse` into the command that you were about to run:
+  kubectl rehearse apply -f deploy/ --server-side
+  kubectl rehearse helm upgrade --install web ./chart -f prod.yaml
 """
 
 
@@ -30,32 +37,15 @@ def build_app(names: Sequence[str] = COMMANDS, switched_off: Collection[str] = (
     return app
 
 
-def run_app(names: Sequence[str], arguments: list[str]) -> None:
+def run_app(arguments: list[str]) -> None:
+    """Only the command that is named is imported and built, as start-up is most of a small run."""
+    name, *words = arguments
     switched_off: set[str] = set()
-    group = typer.main.get_command(build_app(names, switched_off))
-    group.main(_as_kubectl_reads(arguments, group, switched_off), prog_name=PROGRAM)
-
-
-def _as_kubectl_reads(arguments: list[str], group: object, switched_off: set[str]) -> list[str]:
-    """kubectl takes `--prune=false` and `-f=web.yaml`. typer has no word for the first, so it is noted."""
-    command = getattr(group, "commands", {}).get(arguments[0])
-    switches = {
-        spelling: option.name
-        for option in getattr(command, "params", ())
-        if getattr(option, "is_flag", False)
-        for spelling in option.opts
-    }
-    read: list[str] = []
-    for argument in arguments:
-        spelling, _, value = argument.partition("=")
-        if spelling in switches and value == "false":
-            switched_off.add(switches[spelling])
-        elif spelling in switches and argument in (spelling, f"{spelling}=true"):
-            switched_off.discard(switches[spelling])
-            read.append(spelling)
-        else:
-            read += [spelling, value] if re.match(r"-[a-zA-Z]=", argument) else [argument]
-    return read
+    group = typer.main.get_command(build_app([name] if name in COMMANDS else COMMANDS, switched_off))
+    if name in COMMANDS:
+        parameters = vars(group)["commands"][name].params
+        words = for_typer(words, parameters, flags_of(command_named(name)), switched_off)
+    group.main([name, *words], prog_name=PROGRAM)
 
 
 def _with_flags(command: Callable[..., None], switched_off: Collection[str]) -> Callable[..., None]:
@@ -79,11 +69,11 @@ def _with_flags(command: Callable[..., None], switched_off: Collection[str]) -> 
 
 def _parameter(flag: Flag) -> inspect.Parameter:
     option = typer.Option(
+        None,
         *flag.spellings.split(),
         help=flag.help,
         metavar=flag.metavar,
         hidden=not flag.help,
         show_default=False,
     )
-    annotation = Annotated[flag.type | None, option]  # type: ignore[name-defined]
-    return inspect.Parameter(flag.field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+    return inspect.Parameter(flag.field, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=flag.type)

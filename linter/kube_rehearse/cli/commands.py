@@ -4,8 +4,10 @@ from collections.abc import Callable
 from importlib import import_module
 
 PROGRAM = "kubectl rehearse"
+DEPLOY_COMMANDS = ("apply", "diff", "helm")
 COMMANDS: tuple[str, ...] = (
     "check",
+    *DEPLOY_COMMANDS,
     "snapshot",
     "targets",
     "rules",

@@ -1,36 +1,33 @@
 """Picks the command that a command line names, and runs it."""
 
-from kube_rehearse.cli.commands import COMMANDS, command_named
-from kube_rehearse.cli.options import flags_of
-from kube_rehearse.cli.plain_flags import read_plainly
+from kube_rehearse.cli.commands import COMMANDS, DEPLOY_COMMANDS
 from kube_rehearse.version import __version__
-
-# These have no option but the flags that they take.
-_PLAIN_COMMANDS = ("check", "pre-commit")
 
 
 def dispatch(arguments: list[str]) -> int:
-    first = arguments[0] if arguments else ""
-    if first in ("--version", "version"):
+    if arguments == ["--version"] or arguments[:1] == ["version"]:
         print(f"kubectl-rehearse {__version__}")
         return 0
-    if first in ("-h", "--help", "help"):
-        arguments = ["--help"]
-    elif first not in COMMANDS:
-        arguments = ["check", *arguments]
+    from kube_rehearse.cli.app import run_app
+
     try:
-        _run(arguments)
+        run_app(_command_first(arguments))
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 0
     return 0
 
 
-def _run(arguments: list[str]) -> None:
-    name, *rest = arguments
-    if name in _PLAIN_COMMANDS:
-        command = command_named(name)
-        if (given := read_plainly(rest, flags_of(command))) is not None:
-            return command(given)
-    from kube_rehearse.cli.app import run_app
+def _command_first(arguments: list[str]) -> list[str]:
+    first = arguments[0] if arguments else "-"
+    if first in ("-h", "--help", "help"):
+        return [*(word for word in arguments[1:2] if word in COMMANDS), "--help"]
+    if not first.startswith("-"):
+        return arguments
+    if not set(DEPLOY_COMMANDS).isdisjoint(arguments):
+        from kube_rehearse.cli.deploy_line.kubectl_flags import count_global_words
 
-    return run_app([name] if name in COMMANDS else COMMANDS, arguments)
+        # As in `kubectl rehearse --context prod apply -f web.yaml`.
+        at = count_global_words(arguments)
+        if at < len(arguments) and arguments[at] in DEPLOY_COMMANDS:
+            return [arguments[at], *arguments[:at], *arguments[at + 1 :]]
+    return ["check", *arguments]

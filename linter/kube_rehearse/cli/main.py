@@ -6,6 +6,7 @@ import io
 import os
 import signal
 import sys
+from contextlib import suppress
 
 from kube_rehearse.model.errors import CannotRunError
 
@@ -15,14 +16,43 @@ def main() -> None:
     gc.disable()
     # As for Ctrl-C: unwinding removes temporary files and ends child processes.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    status = run_command(sys.argv[1:])
+    _prepare_streams()
+    try:
+        status = run_command(sys.argv[1:])
+    except Exception as error:  # under REHEARSE_DEBUG; Python itself would exit with 1, which means a finding
+        sys.excepthook(type(error), error, error.__traceback__)
+        status = 2
     # Taking that tree apart again would add a tenth to the run.
     atexit._run_exitfuncs()
-    sys.stderr.flush()
     os._exit(status)
+
+
+class _StandardError(io.TextIOWrapper):
+    """A message that cannot be written must change neither the report nor the exit status."""
+
+    def write(self, text: str) -> int:
+        with suppress(OSError):
+            super().write(text)
+            self.flush()
+        return len(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            super().flush()
+
+
+def _prepare_streams() -> None:
+    """A stream that is closed becomes /dev/null, as in kubectl, before some file takes its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            stream = open(os.devnull, mode)  # noqa: SIM115, PTH123
+            os.set_inheritable(stream.fileno(), True)
+            setattr(sys, name, stream)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        encoding = sys.stderr.encoding
+        sys.stderr = _StandardError(sys.stderr.detach(), encoding, "backslashreplace")
 
 
 def run_command(arguments: list[str]) -> int:

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from kube_rehearse.cli.deploy_line.kuberc import with_defaults
+from kube_rehearse.cli.notes import print_note
 from kube_rehearse.config.file import Config, find_config, read_config
-from kube_rehearse.config.settings import overridden
+from kube_rehearse.config.settings import is_idle, overridden
 from kube_rehearse.engine.job import Job, job_of
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.targets import Target
@@ -15,11 +17,26 @@ class Flag(NamedTuple):
     spellings: str
     type: Any
     help: str
+    """Empty for a flag that the help leaves out."""
     metavar: str | None = None
+    alone: str = ""
+    """For a flag whose value is optional: what it means without one."""
+    choices: tuple[str, ...] = ()
+    """The optional values that may follow it as a word of their own, and not only after `=`."""
+
+    @property
+    def name(self) -> str:
+        return next(word for word in self.spellings.replace("/", " ").split() if word.startswith("--"))
 
 
 INPUT_FLAGS = (
-    Flag("files", "-f --filename", list[str], "A file or directory of manifests, or - for stdin.", "PATH"),
+    Flag(
+        "files",
+        "-f --filename",
+        list[str],
+        "A file or directory of manifests, or - for stdin. With --chart, a values file.",
+        "PATH",
+    ),
     Flag("recursive", "-R --recursive", bool, "Read directories recursively."),
     Flag("kustomize", "-k --kustomize", str, "A kustomization directory.", "DIR"),
     Flag("chart", "--chart", str, "A chart to render with your helm.", "DIR_OR_TGZ"),
@@ -68,7 +85,7 @@ APPLY_FLAGS = (
     Flag(
         "applier", "--applier", str, "kubectl (default), server-side, helm3, helm4, argocd or flux.", "NAME"
     ),
-    Flag("server_side", "--server-side", bool, "Short for --applier server-side."),
+    Flag("server_side", "--server-side", bool, "Apply server-side, with kubectl or Helm 4."),
     Flag("namespace", "-n --namespace", str, "The namespace of objects that name none.", "NAME"),
     Flag("field_manager", "--field-manager", str, "The manager that owns the applied fields.", "NAME"),
     Flag("force_conflicts", "--force-conflicts", bool, "Take fields from other managers."),
@@ -79,6 +96,7 @@ APPLY_FLAGS = (
     Flag("prune", "--prune", bool, "Delete what the input no longer holds."),
     Flag("prune_all", "--all", bool, "With --prune: whatever its labels."),
     Flag("prune_allowlist", "--prune-allowlist", list[str], "A kind to prune.", "GROUP/VERSION/KIND"),
+    Flag("applyset", "--applyset", str, "With --prune: the ApplySet's parent object.", "[RESOURCE/]NAME"),
     Flag("release", "--release", str, "The Helm release, or the application's name.", "NAME"),
     Flag("take_ownership", "--take-ownership", bool, "Let Helm adopt any existing object."),
     Flag("create_namespace", "--create-namespace", bool, "Let Helm create the release's Namespace."),
@@ -165,7 +183,7 @@ class Given(NamedTuple):
         pairs = []
         for flag in CONNECTION_FLAGS:
             value = self.values.get(flag.field, ())
-            name = flag.spellings.rpartition("--")[2]
+            name = flag.name.removeprefix("--")
             values = value if isinstance(value, tuple) else [value]
             pairs += [(name, "true" if one is True else one) for one in values if one is not False]
         return tuple(pairs)
@@ -173,7 +191,8 @@ class Given(NamedTuple):
     @property
     def settings(self) -> dict[str, Any]:
         """Those that set a target's fields."""
-        names = {flag.field for flag in INPUT_FLAGS + APPLY_FLAGS + STATE_FLAGS} | {"context"}
+        names = {flag.field for flag in INPUT_FLAGS + APPLY_FLAGS + STATE_FLAGS}
+        names |= {"context", "helm_command", "helm_server_side"}
         settings = {name: value for name, value in self.values.items() if name in names}
         return {**settings, "connection": self.connection} if self.connection else settings
 
@@ -185,10 +204,25 @@ class Given(NamedTuple):
         return read_config(self.values.get("config") or find_config())
 
     def job(self) -> tuple[Config, Job]:
-        config = self.config()
-        return config, job_of(
-            config, self.settings, self.values.get("targets", ()), self.values.get("default_base")
-        )
+        config, names = self.config(), self.values.get("targets", ())
+        given = self._with_kuberc() if not names else self
+        job = job_of(config, given.settings, names, self.values.get("default_base"))
+        for flag in APPLY_FLAGS:
+            if (
+                self.values.get(flag.field)
+                and job.targets
+                and all(is_idle(flag.field, one.apply) for one in job.targets)
+            ):
+                print_note(
+                    f"{flag.name} has no effect, as {job.targets[0].apply.profile.title} has no such flag"
+                )
+        return config, job
+
+    def _with_kuberc(self) -> "Given":
+        """Manifests with no applier named are applied by the user's own kubectl, with its defaults."""
+        if not self.values.keys() & {"files", "kustomize"} or self.values.keys() & {"applier", "chart"}:
+            return self
+        return Given(with_defaults("apply", self.values))
 
 
 def takes(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:

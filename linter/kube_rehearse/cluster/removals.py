@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from kube_rehearse.cluster.queries import Query
 from kube_rehearse.cluster.reader import Reader
 from kube_rehearse.cluster.releases import find_releases
+from kube_rehearse.model import applyset
 from kube_rehearse.model.objects import CONFIG_MAP, SECRET, GroupKind, ObjectId, group_of, id_of
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json, dig, dig_maps, dig_text
@@ -45,6 +46,9 @@ class RemovalCandidates:
             yield from self._helm_records(SECRET)
             yield from self._helm_records(CONFIG_MAP)
             yield from tiller_records(self._reader, self._apply.release, self._namespace)
+        if self._apply.applyset:
+            parent = applyset.parent_of(self._apply)
+            yield from self._reader.query(parent.group_kind, parent.namespace, parent.name)
         if self._application:
             stated = id_of(self._application)
             yield from self._reader.query(stated.group_kind, self._home, stated.name)
@@ -76,8 +80,17 @@ class RemovalCandidates:
                 *map(_allowed_kind, DEFAULT_ALLOWLIST),
                 *(id_of(body).group_kind for body in bodies),
             }
+        if self._apply.applyset:
+            return applyset.listed_kinds(self._applyset_parent())
         allowlist = self._apply.prune_allowlist or DEFAULT_ALLOWLIST
         return set(map(_allowed_kind, allowlist)) if self._apply.prune else set()
+
+    def further_namespaces(self) -> set[str]:
+        """Where else an ApplySet has members."""
+        return applyset.listed_namespaces(self._applyset_parent()) if self._apply.applyset else set()
+
+    def _applyset_parent(self) -> Json | None:
+        return self._reader.state.get(applyset.parent_of(self._apply))
 
     def _helm_records(self, kind: GroupKind) -> list[Query]:
         selector = _selector("owner=helm", "name", self._apply.release)

@@ -7,8 +7,7 @@ from typing import Any
 
 import kube_rehearse_schemas
 from kube_rehearse.manifests.origins import TextOrigin
-from kube_rehearse.manifests.syntax.documents import decode, documents_of
-from kube_rehearse.manifests.text import parse_documents
+from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.paths import FieldPath, format_path
@@ -32,11 +31,8 @@ class CheckedDocument:
             raise CannotRunError(
                 f"{file}: there is no such file, or it is larger than {_LARGEST_FILE >> 20} MiB"
             )
-        self._text = decode(Path(file).read_bytes())
-        values = parse_documents(self._text, file)
-        if len(values) != 1 or not isinstance(values[0], dict):
-            raise CannotRunError(f"{file}:1: expected one mapping that starts with `format: {FORMAT}`")
-        self.value: Json = values[0]
+        self._document = _only_document(file)
+        self.value: Json = self._document.parsed.value
         stated = self.value.get("format")
         if isinstance(stated, int) and stated > FORMAT:
             raise self.fault(("format",), f"{stated} needs a newer kubectl-rehearse")
@@ -46,10 +42,7 @@ class CheckedDocument:
         self._check(self.schema)
 
     def locate(self, path: FieldPath) -> Location:
-        document = next(
-            document for document in documents_of(self._text) if document.parsed.value is not None
-        )
-        return TextOrigin(self.file, None, document).locate(path)
+        return TextOrigin(self.file, None, self._document).locate(path)
 
     def fault(self, path: FieldPath, message: str) -> CannotRunError:
         place = self.locate(path)
@@ -68,6 +61,23 @@ class CheckedDocument:
 
         for error in Draft202012Validator(schema).iter_errors(self.value):
             raise self.fault(*_worded(error))
+
+
+def _only_document(file: str) -> Document:
+    found = []
+    for document in documents_of(decode(Path(file).read_bytes())):
+        first = document.line + 1
+        if error := document.error:
+            raise CannotRunError(f"{file}:{first + error.line}:{error.column + 1}: {error.message}")
+        for repeat in document.parsed.duplicates:
+            raise CannotRunError(
+                f"{file}:{first + repeat.line}:{repeat.column + 1}: the key {repeat.key!r} is repeated, "
+                f"so the one on line {first + repeat.earlier_line} would be lost"
+            )
+        found += [] if document.parsed.value is None else [document]
+    if len(found) != 1 or not isinstance(found[0].parsed.value, dict):
+        raise CannotRunError(f"{file}:1: expected one mapping that starts with `format: {FORMAT}`")
+    return found[0]
 
 
 def did_you_mean(word: str, choices: Any) -> str:

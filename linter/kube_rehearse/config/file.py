@@ -118,6 +118,8 @@ def _target(document: CheckedDocument, path: tuple[str, ...], start: Target, ent
     settings = {
         field_of(key): _setting(document, key, value) for key, value in without(entry, "after").items()
     }
+    if entry.get("files") and (entry.get("chart") or start.input.chart):
+        raise document.fault((*path, "files"), "cannot be given with chart; a chart's values go in `values`")
     try:
         return overridden(start, settings)._replace(after=tuple(entry.get("after", ())))
     except CannotRunError as error:

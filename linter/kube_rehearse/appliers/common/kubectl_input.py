@@ -1,7 +1,9 @@
-"""What both of kubectl's ways to apply do first: check the flags, then map and select the input."""
+"""What client-side and server-side `kubectl apply` share: the flags, the choice of objects, and pruning."""
 
 from collections.abc import Callable, Iterator
 
+from kube_rehearse.appliers.common.kubectl_applyset import ApplySet
+from kube_rehearse.appliers.common.kubectl_prune import prunable_resources, prune
 from kube_rehearse.appliers.common.label_query import parse_label_query
 from kube_rehearse.appliers.common.replay import Replay, Write
 from kube_rehearse.model.errors import CannotRunError
@@ -17,41 +19,59 @@ Send = Callable[[ApiServer, Request], Outcome]
 
 
 def check_flags(options: ApplyOptions, *, server_side: bool) -> None:
+    prunes_by_label = options.prune and not options.applyset
     refused = {
         "--force-conflicts only works with --server-side": options.force_conflicts and not server_side,
         "--force cannot be used with --server-side": options.force and server_side,
         "--all cannot be used with -l": options.prune_all and options.selector,
         "--force cannot be used with --prune": options.prune and options.force,
-        "--prune needs -l or --all": options.prune and not (options.selector or options.prune_all),
-        "--prune cannot be used with --server-side": options.prune and server_side,
+        "--prune needs -l or --all": prunes_by_label and not (options.selector or options.prune_all),
+        "--prune cannot be used with --server-side": prunes_by_label and server_side,
+        "--applyset needs --prune": options.applyset and not options.prune,
+        "--applyset cannot be used with -l, --all or --prune-allowlist": options.applyset
+        and (options.selector or options.prune_all or options.prune_allowlist),
     }
     for message, holds in refused.items():
         if holds:
             raise CannotRunError(f"kubectl would refuse these flags: {message}")
 
 
-def send_input(replay: Replay, default_manager: str, send: Send) -> Iterator[tuple[Write, Outcome]]:
-    """Send the objects, in order. Those that are not sent get their steps as their turn comes."""
+def send_input(replay: Replay, send: Send) -> Iterator[tuple[Write, Outcome]]:
+    """Send the objects in order, for the caller to record, and then prune."""
     options = replay.options
-    manager = options.field_manager or default_manager
+    manager = options.field_manager or options.profile.field_manager
+    applyset = ApplySet(replay) if options.applyset else None
+    prunable = prunable_resources(replay) if options.prune and not applyset else []
     selector = parse_label_query(options.selector) if options.selector else None
     # Every kind is looked up first, so a CRD comes too late for its resources wherever it stands.
-    mapped = [replay.map(manifest, manager, validate=options.validate) for manifest in replay.input.manifests]
+    mapped = [
+        replay.map(
+            one, manager, body=applyset.labelled(one.body) if applyset else None, validate=options.validate
+        )
+        for one in replay.input.manifests
+    ]
     chosen = [
         isinstance(write, Step) or selector is None or selects(selector, labels_of(write.request.manifest))
         for write in mapped
     ]
     if mapped and not any(chosen) and not replay.server.accepts_all:
         raise CannotRunError(f"no object of the input matches -l {options.selector}, which kubectl refuses")
+    begins = not applyset or applyset.begin(write.request.id for write in mapped if isinstance(write, Write))
     for write, is_chosen in zip(mapped, chosen, strict=True):
         if isinstance(write, Step):
             replay.steps.append(write)
         elif refusal := _refusal_by_client(write, options.namespace, is_chosen):
             replay.record(write, Outcome(Action.REJECT, refusals=(refusal,)))
+        elif not begins:
+            replay.record(write, Outcome(Action.SKIP, why="kubectl cannot write the ApplySet's parent first"))
         elif is_chosen:
             yield write, send(replay.server, write.request)
         else:
             replay.record(write, Outcome(Action.SKIP, why=f"it does not match -l {options.selector}"))
+    if applyset:
+        applyset.prune()
+    elif prunable:
+        prune(replay, prunable)
 
 
 def _refusal_by_client(write: Write, namespace: str | None, is_chosen: bool) -> Refusal | None:
