@@ -14,7 +14,7 @@ from tests.support.programs import kubernetes_program
     [
         (["sn"], ["snapshot", ":4"]),
         (["--force-c"], ["--force-conflicts", ":4"]),
-        (["-f", "x", "--applier", "helm"], ["helm3", "helm4", ":4"]),
+        (["-f", "x", "--applier", "helm"], ["helm-controller", "helm3", "helm4", ":4"]),
         (["--fail-on=w"], ["warning", ":4"]),
         (["check", "-f", ""], [":0"]),
         (["-n", ""], [":4"]),

@@ -105,7 +105,7 @@ def test_no_line_of_the_text_report_is_a_workflow_command(tmp_path):
 
 def test_ctrl_c_during_the_imports_gives_no_traceback(tmp_path):
     (tmp_path / "dataclasses.py").write_text("raise KeyboardInterrupt\n")
-    done = subprocess.run([*COMMAND, "--version"], cwd=tmp_path, capture_output=True)
+    done = subprocess.run([*COMMAND, "rules"], cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.stderr) == (130, b"")
 
 

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from kube_rehearse.appliers.common.replay import Applier, Replay, Write
-from kube_rehearse.appliers.gitops.metadata import stamped
 from kube_rehearse.appliers.helm import hooks, records, sequence, undoing, writes
 from kube_rehearse.appliers.helm.helm_release import apply_options, origin_labels
 from kube_rehearse.appliers.helm.parts import Parts, divide
 from kube_rehearse.appliers.helm.run import Run
+from kube_rehearse.manifests.gitops.metadata import with_metadata
 from kube_rehearse.model.helm import CRDS_STAGE, History
 from kube_rehearse.model.objects import CRD, id_of, labels_of
 from kube_rehearse.model.releases import ReleaseRecord
@@ -119,10 +119,10 @@ def _add_metadata(run: Run, helm_release: Json, parts: Parts) -> None:
     labels = dig_map(spec, "commonMetadata", "labels") | origin
     annotations = dig_map(spec, "commonMetadata", "annotations")
     for manifest in parts.crds:
-        run.post_rendered[manifest] = stamped(manifest.body, "labels", origin)
+        run.post_rendered[manifest] = with_metadata(manifest.body, "labels", origin)
     for manifest in parts.templates + ([] if spec.get("postRenderStrategy") == "nohooks" else parts.hooks):
-        labelled = stamped(manifest.body, "labels", labels)
-        run.post_rendered[manifest] = stamped(labelled, "annotations", annotations)
+        labelled = with_metadata(manifest.body, "labels", labels)
+        run.post_rendered[manifest] = with_metadata(labelled, "annotations", annotations)
 
 
 def _apply_crds(run: Run, crds: list[Manifest], policy: str) -> None:

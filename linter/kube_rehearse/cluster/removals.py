@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from kube_rehearse.cluster.queries import Query
 from kube_rehearse.cluster.reader import Reader
-from kube_rehearse.cluster.releases import find_releases
 from kube_rehearse.model import applyset
 from kube_rehearse.model.objects import CONFIG_MAP, SECRET, GroupKind, ObjectId, group_of, id_of
 from kube_rehearse.model.targets import ApplyOptions
@@ -60,11 +59,9 @@ class RemovalCandidates:
         """Once the records are read: the API version and identity of each object that they name."""
         state = self._reader.state
         if self._is_helm:
-            state.releases = find_releases(state)
             store = _HELM_STORES.get(os.environ.get("HELM_DRIVER", ""))
-            state.releases_known = store is not None and not any(
-                map(self._reader.was_refused, self._helm_records(store))
-            )
+            known = store is not None and not any(map(self._reader.was_refused, self._helm_records(store)))
+            self._reader.decode_releases(are_known=known)
         for record in state.releases:
             if record.name == self._apply.release:
                 yield from ((body["apiVersion"], id_of(body)) for body in (*record.objects, *record.hooks))

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable
 
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.common.server_side import apply_server_side
+from kube_rehearse.manifests.gitops.metadata import with_metadata
 from kube_rehearse.model import applyset
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import GroupKind, ObjectId, Resource, annotations_of, id_of, labels_of
 from kube_rehearse.model.state import Basis, Scope
 from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.model.values import Json, Unknown, dig, dig_text, with_value
+from kube_rehearse.model.values import Json, Unknown, dig_text
 from kube_rehearse.server.context import Outcome, Request
 
 _MANAGER = "kubectl-applyset"
@@ -34,9 +35,7 @@ class ApplySet:
             raise CannotRunError(
                 f"kubectl would refuse {id_of(body)}: it has the label {applyset.MEMBER_LABEL}"
             )
-        if not isinstance(dig(body, "metadata", "labels"), dict | None):
-            return body  # The server refuses it.
-        return with_value(body, ("metadata", "labels", applyset.MEMBER_LABEL), self._id)
+        return with_metadata(body, "labels", {applyset.MEMBER_LABEL: self._id})
 
     def begin(self, members: Iterable[ObjectId]) -> bool:
         """The parent first lists both the old members and the new. False if it cannot be written."""
