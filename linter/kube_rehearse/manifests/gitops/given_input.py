@@ -13,8 +13,9 @@ from kube_rehearse.model.findings import Location
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.sources import Input, Manifest, Origin
-from kube_rehearse.model.targets import InputOptions
-from kube_rehearse.model.values import Json, dig_list, dig_map
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.targets import ApplyOptions, InputOptions
+from kube_rehearse.model.values import Json, dig_list, dig_map, dig_text
 from kube_rehearse.remote.store import Store
 
 
@@ -29,7 +30,9 @@ def load_for_flux(options: InputOptions, kustomization: Json | None) -> Input:
     return build_folder(folder, manifest, Artifact(repository_of(folder)), _store(options), options.untracked)
 
 
-def load_for_argo(options: InputOptions, application: Json | None) -> Input:
+def load_for_argo(
+    options: InputOptions, application: Json | None, cluster: ClusterState | None = None
+) -> Input:
     """One folder stands for the source's `path`. Other input is taken to be rendered already."""
     from kube_rehearse.manifests.gitops.argo.build import ArgoSource, build_argo
 
@@ -48,7 +51,20 @@ def load_for_argo(options: InputOptions, application: Json | None) -> Input:
     given = ArgoSource(
         repository_of(folder), Manifest(body, _located(application, options).origin), 0, folder
     )
-    return build_argo(given, _store(options), untracked=options.untracked)
+    return build_argo(given, _store(options), cluster, untracked=options.untracked)
+
+
+def release_for_argo(apply: ApplyOptions, application: Json) -> ApplyOptions:
+    """With the release's name and namespace that Argo CD gives `helm template`, for `--chart`."""
+    name = id_of(application).name
+    charts = [source for source in sources_of(application) if source.get("helm")]
+    own = dig_map(charts, 0, "helm") if len(charts) == 1 else {}
+    destination = dig_text(application, "spec", "destination", "namespace")
+    # `--release` may be there only to choose the Application.
+    release = dig_text(own, "releaseName") or name if apply.release in (None, name) else apply.release
+    return apply._replace(
+        release=release, namespace=dig_text(own, "namespace") or destination or apply.namespace
+    )
 
 
 def components_of(options: InputOptions) -> list[str]:
@@ -82,7 +98,7 @@ def _source_folder(options: InputOptions) -> str:
 
 
 def _store(options: InputOptions) -> Store:
-    return Store(allow_remote=options.allow_remote)
+    return Store(options.chart_archives, options.allow_remote)
 
 
 def _located(application: Json | None, options: InputOptions) -> Manifest:
