@@ -6,7 +6,7 @@ branding:
 
 inputs:
   targets:
-    description: Targets of .rehearse.yaml, one to a line. By default, all of them.
+    description: Targets, clusters or applications, one to a line. By default, all of them.
     required: false
   args:
     description: Flags of `kubectl rehearse check`. They are split and unquoted as shell words, and nothing is expanded.
@@ -20,6 +20,21 @@ inputs:
     description: The folder to run in.
     required: false
     default: "."
+  pull:
+    description: Whether to download the charts, repositories and remote bases that the check needs.
+    required: false
+    default: "false"
+  cache:
+    description: Whether to keep those downloads between runs, in the repository's Actions cache.
+    required: false
+    default: "false"
+  comment:
+    description: "Whether to keep the report as one comment on the pull request, which needs `pull-requests: write`."
+    required: false
+    default: "false"
+  comment-key:
+    description: Tells this step's comment from others. By default it follows from the job, the targets and the args.
+    required: false
   upload-sarif:
     description: "Whether to upload the findings to code scanning, which needs `security-events: write`."
     required: false
@@ -51,6 +66,9 @@ outputs:
   sarif-file:
     description: The path of the SARIF report.
     value: ${{ steps.rehearse.outputs.sarif-file }}
+  comment-url:
+    description: The address of the comment, if one was written.
+    value: ${{ steps.rehearse.outputs.comment-url }}
 
 runs:
   using: composite
@@ -69,6 +87,26 @@ runs:
       env:
         REHEARSE_PYTHON: ${{ steps.python.outputs.python-path }}
 
+    - name: Name the cache
+      id: downloads
+      if: ${{ inputs.cache == 'true' }}
+      shell: bash
+      run: |
+        "$REHEARSE_PYTHON" -E "$GITHUB_ACTION_PATH/action/downloads.py"
+      env:
+        REHEARSE_PYTHON: ${{ steps.install.outputs.python }}
+        REHEARSE_TARGETS: ${{ inputs.targets }}
+        REHEARSE_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+
+    - name: Restore downloads
+      id: restore
+      if: ${{ inputs.cache == 'true' }}
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.downloads.outputs.folder }}
+        key: ${{ steps.downloads.outputs.prefix }}
+        restore-keys: ${{ steps.downloads.outputs.prefix }}
+
     - name: Rehearse
       id: rehearse
       shell: bash
@@ -80,8 +118,20 @@ runs:
         REHEARSE_ARGS: ${{ inputs.args }}
         REHEARSE_BASE: ${{ inputs.base }}
         REHEARSE_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        REHEARSE_PULL: ${{ inputs.pull }}
+        REHEARSE_CACHE: ${{ inputs.cache }}
+        REHEARSE_RESTORED_KEY: ${{ steps.restore.outputs.cache-matched-key }}
+        REHEARSE_COMMENT: ${{ inputs.comment }}
+        REHEARSE_COMMENT_KEY: ${{ inputs.comment-key }}
         REHEARSE_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
         REHEARSE_TOKEN: ${{ github.token }}
+
+    - name: Save downloads
+      if: ${{ !cancelled() && steps.rehearse.outputs.save-cache == 'true' }}
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.downloads.outputs.folder }}
+        key: ${{ steps.rehearse.outputs.cache-key }}
 
     - name: Upload SARIF
       if: ${{ !cancelled() && steps.rehearse.outputs.upload == 'true' }}

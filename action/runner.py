@@ -1,10 +1,20 @@
-"""Talks to GitHub's runner: annotations on stdout, and outputs and the summary in its files."""
+"""Talks to GitHub's runner: inputs in the environment, annotations on stdout, and results in its files."""
 
+import hashlib
 import os
 import secrets
 from pathlib import Path
 
 from kube_rehearse.reports.common.escaping import printable
+
+
+def input_named(name: str) -> str:
+    return os.environ.get(f"REHEARSE_{name.upper().replace('-', '_')}", "").strip()
+
+
+def digest(*texts: str) -> str:
+    """A short name for these texts, safe in a cache key or an HTML comment."""
+    return hashlib.sha256(ascii(texts).encode()).hexdigest()[:16]
 
 
 def annotate(level: str, message: str) -> None:

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.action_runner import pull_request
 from tests.support.manifests import config_map, deployment
 from tests.support.repository import Repository, isolate_git
 
@@ -25,7 +26,7 @@ class Hosted:
         origin.git("checkout", "-q", "--detach")
         origin.git("merge", "-q", "-m", "merge", "change")
         origin.git("update-ref", "refs/pull/1/merge", "HEAD")
-        self.pull_request = {"pull_request": {"base": {"sha": self.earlier_main}, "head": {"sha": self.head}}}
+        self.pull_request = pull_request(self.earlier_main, self.head)
 
     def check_out(self, ref="refs/pull/1/merge", *, shallow=True):
         """As actions/checkout does it."""

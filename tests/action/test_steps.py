@@ -86,6 +86,7 @@ HOSTILE = "$(touch ran)`touch ran`;touch ran\n::add-mask::x\r::add-mask::x ##[ad
         {"base": "main:refs/heads/ran"},
         {"working-directory": HOSTILE},
         {"upload-sarif": HOSTILE},
+        {"pull": HOSTILE},
     ],
     ids=lambda inputs: next(iter(inputs)),
 )

@@ -23,7 +23,7 @@ def workflows_using(tmp_path, monkeypatch):
 
     def write(action):
         for number, example in enumerate(examples("github-action.md")):
-            text, count = re.subn(r"OWNER/kubectl-rehearse@\S+", action, example)
+            text, count = re.subn(r"(?<=uses: )OWNER/kubectl-rehearse@\S+", action, example)
             assert count == 1
             (folder / f"example-{number}.yml").write_text(text)
         return folder

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from tests.support.repository import ROOT
 
 ACTION = YAML(typ="safe").load(ROOT / "action.yml")
 TOKEN = "token-of-the-job"
+REPOSITORY = "acme/fleet"
 
 
 @dataclass
@@ -37,6 +39,17 @@ class Run:
         return json.loads(Path(self.outputs["json-file"]).read_text())
 
 
+def pull_request(base, head, head_repository=REPOSITORY):
+    """The event, as far as the Action reads it."""
+    return {
+        "pull_request": {
+            "number": 1,
+            "base": {"sha": base, "repo": {"full_name": REPOSITORY}},
+            "head": {"sha": head, "repo": {"full_name": head_repository}},
+        }
+    }
+
+
 def run_action(workspace, event, inputs=None, *, installed_from=None, **variables):
     """Unless `installed_from` names a copy of the project, this interpreter stands for the installed one."""
     temp = workspace.parent / "runner-temp"
@@ -47,6 +60,7 @@ def run_action(workspace, event, inputs=None, *, installed_from=None, **variable
         "GITHUB_ACTION_PATH": str(installed_from or ROOT),
         "GITHUB_EVENT_PATH": str(temp / "event.json"),
         "GITHUB_REF": "refs/pull/1/merge",
+        "GITHUB_REPOSITORY": REPOSITORY,
         "GITHUB_WORKSPACE": str(workspace),
         "RUNNER_TEMP": str(temp),
         **variables,
@@ -60,21 +74,39 @@ def run_action(workspace, event, inputs=None, *, installed_from=None, **variable
         if not _is_due(step, run, context):
             continue
         if "uses" in step:
-            run.used[step["uses"].partition("@")[0]] = _filled(step["with"], context)
+            action, given = step["uses"].partition("@")[0], _filled(step["with"], context)
+            run.used[action] = given
+            outputs = _STAND_INS[action](given, temp / "actions-cache") if action in _STAND_INS else {}
         elif step["id"] == "install" and not installed_from:
-            context["steps.install.outputs.python"] = sys.executable
+            outputs = {"python": sys.executable}
         else:
             outputs = _run_step(step, workspace, environment | _filled(step["env"], context), run)
-            context |= {f"steps.{step['id']}.outputs.{name}": value for name, value in outputs.items()}
+        context |= {f"steps.{step.get('id')}.outputs.{name}": value for name, value in outputs.items()}
     run.outputs = _filled({name: spec["value"] for name, spec in ACTION["outputs"].items()}, context)
     return run
+
+
+def _restore(given, saved):
+    """As actions/cache/restore: the newest entry whose key has the prefix."""
+    entry = max(saved.glob(f"{given['restore-keys']}*"), key=os.path.getctime, default=None)
+    if entry:
+        shutil.copytree(entry, given["path"], dirs_exist_ok=True)
+    return {"cache-matched-key": entry.name if entry else ""}
+
+
+def _save(given, saved):
+    shutil.copytree(given["path"], saved / given["key"])
+    return {}
+
+
+_STAND_INS = {"actions/cache/restore": _restore, "actions/cache/save": _save}
 
 
 def _is_due(step, run, context):
     if "if" not in step:
         return not run.failed
-    name, value = re.fullmatch(r"\$\{\{ !cancelled\(\) && (\S+) == '(.*)' }}", step["if"]).groups()
-    return context.get(name) == value
+    always, name, value = re.fullmatch(r"\$\{\{ (!cancelled\(\) && )?(\S+) == '(.*)' }}", step["if"]).groups()
+    return (always or not run.failed) and context.get(name, "").lower() == value
 
 
 def _filled(mapping, context):
