@@ -1,5 +1,6 @@
 import os
 import pty
+import shlex
 import subprocess
 import sys
 
@@ -73,6 +74,20 @@ def test_a_full_disk_is_said_plainly(folder):
     with open("/dev/full", "w") as full:  # noqa: PTH123
         done = subprocess.run([*COMMAND, "-f", "app.json"], cwd=folder, stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (2, b"error: cannot write the report: No space left on device\n")
+
+
+@pytest.mark.parametrize("redirection", ["2>&-", ">&-", "<&-", "<&- >&- 2>&-", "2</dev/null"])
+@pytest.mark.parametrize(("file", "status"), [("app.json", 0), ("gone.json", 2)])
+def test_a_stream_that_cannot_be_used_changes_no_result(folder, redirection, file, status):
+    line = shlex.join([*COMMAND, "-f", file, "--offline", "--wait", "-o", "json=report.json"])
+    done = subprocess.run(["bash", "-c", f"{line} {redirection}"], cwd=folder, capture_output=True)
+    assert (done.returncode, (folder / "report.json").exists()) == (status, status == 0)
+
+
+def test_a_crash_exits_with_2_even_with_its_traceback(folder):
+    (folder / "dataclasses.py").write_text("1 / 0\n")
+    done = subprocess.run([*COMMAND, "rules"], cwd=folder, capture_output=True)
+    assert (done.returncode, b"Traceback" in done.stderr) == (2, True)
 
 
 def test_an_ascii_locale_shows_any_name(tmp_path):

@@ -18,6 +18,13 @@ def test_an_empty_choice_of_state_does_not_fall_back_to_another(name):
         overridden(Target(), {name: ""})
 
 
+def test_with_a_chart_files_are_values():
+    chart = overridden(Target(), {"chart": "web", "files": ["a.yaml"]})
+    assert (chart.input.files, chart.input.values) == ((), ("a.yaml",))
+    assert overridden(chart, {"files": ["b.yaml"]}).input.values == ("b.yaml",)
+    assert overridden(chart, {"kustomize": "prod"}).input.chart is None
+
+
 def test_a_base_spelt_as_a_folder_stays_so(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "main").mkdir()

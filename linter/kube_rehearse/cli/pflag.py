@@ -1,5 +1,6 @@
 """kubectl and Helm read flags with Go's pflag, which allows a few spellings that typer does not."""
 
+import re
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
@@ -26,6 +27,9 @@ def for_typer(
     rest, respelt, seen = deque(words), list[str](), dict[str, str]()
     while rest and rest[0] != "--":
         word = rest.popleft()
+        if re.match(r"-\w\w", word) and getattr(by_spelling.get(word[:2]), "is_flag", False):
+            rest.extendleft([f"-{word[2:]}", word[:2]])  # as in -Rf
+            continue
         spelling, equals, value = word.partition("=")
         option = by_spelling.get(spelling)
         if option is None or (option.is_flag and equals and value not in BOOLEANS):

@@ -91,6 +91,17 @@ class ApplyOptions(NamedTuple):
     """The user who applies, such as `system:serviceaccount:ci:deploy`."""
     deployer_groups: tuple[str, ...] = ()
 
+    def only_writing(self) -> "ApplyOptions":
+        """For replaying a part of the input, which must neither prune the rest nor be undone."""
+        return self._replace(
+            selector=None,
+            prune=False,
+            prune_all=False,
+            applyset=None,
+            atomic=False,
+            helm_command="upgrade --install",
+        )
+
     @property
     def profile(self) -> ApplierProfile:
         profile = profile_named(self.applier)

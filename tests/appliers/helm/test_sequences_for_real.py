@@ -162,6 +162,51 @@ def test_helm_leaves_what_the_model_says(plane):
     play()
 
 
+def frozen(value):
+    return manifest("ConfigMap", "frozen", data={"x": value}, immutable=True)
+
+
+OLD = [manifest("ConfigMap", "settings", data={"x": "1"}), frozen("1")]
+REFUSED = [manifest("ConfigMap", "settings", data={"y": "2"}), manifest("ConfigMap", "extra"), frozen("2")]
+DROPS_ONE = [manifest("ConfigMap", "extra"), frozen("2")]
+UNSTORABLE = [manifest("ConfigMap", "extra"), manifest("ConfigMap", "settings", data={"no spaces": "1"})]
+
+
+@pytest.mark.parametrize("major", [3, 4])
+@pytest.mark.parametrize(
+    ("installed", "chart", "flags", "extra_exists"),
+    [
+        (OLD, REFUSED, ["--atomic"], False),
+        (OLD, REFUSED, ["--atomic", "--take-ownership"], True),
+        (OLD, REFUSED, ["--cleanup-on-fail"], False),
+        (OLD, DROPS_ONE, ["--atomic"], False),
+        (None, UNSTORABLE, ["--atomic", "--take-ownership"], True),
+    ],
+    ids=[
+        "rollback",
+        "rollback-deletes-adopted",
+        "cleanup",
+        "rollback-of-dropped",
+        "uninstall-deletes-adopted",
+    ],
+)
+def test_a_failed_release_is_undone_as_helm_does_it(
+    plane, tmp_path_factory, major, installed, chart, flags, extra_exists
+):
+    assert plane.request("POST", CRDS, BACKUP_CRD)[0] == 201
+    real_apply.let_caches_catch_up(plane)
+    if installed:
+        compare_one_run(plane, tmp_path_factory.mktemp("old"), major, installed, [], "install")
+    if extra_exists:
+        plane.request("POST", api_path("v1", "configmaps", "default"), manifest("ConfigMap", "extra"))
+    rehearsal = compare_one_run(
+        plane, tmp_path_factory.mktemp("new"), major, chart, flags, "upgrade --install"
+    )
+    assert rehearsal.fails
+    lost = [step.id.name for step in rehearsal.steps if step.action is Action.DELETE]
+    assert lost == ["extra"] * extra_exists
+
+
 def _is_known(flag, major, command):
     return not (major == 3 and flag in HELM_4_FLAGS) and (
         "upgrade" in command or flag not in ("--cleanup-on-fail", "--history-max=1")
@@ -185,6 +230,7 @@ def compare_one_run(plane, folder, major, chart, flags, command):
     real = read_state(dump(plane, folder), assume_complete=True)
     assert revisions(rehearsal.after) == revisions(real), done.stderr
     assert list(changes(contents(real), contents(rehearsal.after))) == [], done.stderr
+    return rehearsal
 
 
 def dump(plane, folder):

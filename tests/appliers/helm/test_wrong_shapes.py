@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -30,7 +31,12 @@ spoilt = st.builds(
 
 
 @settings(max_examples=100)
-@given(st.just(BODY) | spoilt, st.just(BODY) | spoilt, st.sampled_from(["helm3", "helm4"]), st.booleans())
+@given(
+    st.just(BODY) | spoilt,
+    st.just(BODY) | spoilt,
+    st.sampled_from(["helm3", "helm4", "helm-controller"]),
+    st.booleans(),
+)
 def test_no_shape_crashes_the_replay_or_a_rule(new, stored, applier, server_side):
     state = ClusterState(Basis.SNAPSHOT, complete=True, version=(1, 34))
     state.put(ObjectId("", "ConfigMap", "default", "settings"), BODY)
@@ -43,3 +49,12 @@ def test_no_shape_crashes_the_replay_or_a_rule(new, stored, applier, server_side
     rehearsal = replay(loaded, ApplyOptions(applier, release="shop"), state)
     assert any(step.manifest for step in rehearsal.steps)
     assert find(rehearsal, builtin_rules().values())[1] == []
+
+
+@pytest.mark.parametrize("key", ["name", "namespace"])
+@pytest.mark.parametrize("value", [1234, 1.5, True])
+def test_helm_refuses_a_name_or_namespace_that_is_no_string(key, value):
+    loaded = read_text(json.dumps(with_value(BODY, ("metadata", key), value)), "input.json", "helm")
+    rehearsal = replay(loaded, ApplyOptions("helm3", release="shop"), ClusterState(Basis.OFFLINE))
+    assert [refusal.path for refusal in rehearsal.steps[0].refusals] == [("metadata", key)]
+    assert rehearsal.fails

@@ -49,6 +49,7 @@ HELM = FlagTable(
     ),
     no_bearing=(
         *DOWNLOAD_FLAGS,
+        *as_in_check("output"),
         *all_hidden("--dry-run[=]", "--timeout=", "--description=", "-l --labels=", "--dependency-update"),
         *all_hidden(
             "--disable-openapi-validation", "--hide-notes", "--hide-secret", "--render-subchart-notes"

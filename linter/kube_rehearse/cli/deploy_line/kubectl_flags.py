@@ -35,6 +35,7 @@ APPLY = FlagTable(
     ),
     no_bearing=(
         *_GLOBAL.no_bearing,
+        *as_in_check("output"),
         *all_hidden(
             "--dry-run[=]", "--cascade[=]", "--grace-period=", "--timeout=", "--wait", "--openapi-patch"
         ),
@@ -46,6 +47,7 @@ DIFF = FlagTable(
     replayed=_SHARED,
     no_bearing=(
         *_GLOBAL.no_bearing,
+        *as_in_check("output"),
         *all_hidden("--concurrency=", "--show-managed-fields", "--show-secrets"),
     ),
     refused=_GLOBAL.refused,

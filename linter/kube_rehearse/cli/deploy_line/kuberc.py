@@ -29,8 +29,6 @@ def with_defaults(command: str, values: dict[str, Any]) -> dict[str, Any]:
     table = DIFF if command == "diff" else APPLY
     flags, added = {flag.name: flag for flag in table.flags}, dict[str, Any]()
     for name, text in defaults.items():
-        if name == "--output":
-            continue
         flag = flags.get(name)
         if flag is None or (flag.type is bool and text not in BOOLEANS):
             raise CannotRunError(f"{file}: kubectl {command} would refuse the default {name}={text}")

@@ -58,6 +58,6 @@ def for_check(values: dict[str, Any]) -> Given:
 REHEARSAL_FLAGS = (
     *as_in_check("snapshot", "assume_complete", "base", "offline", "kube_version", "crds", "deployer"),
     *as_in_check("allow_remote", "chart_archives", "no_cache", "config"),
-    *REPORT_FLAGS,
+    *(flag for flag in REPORT_FLAGS if flag.field != "output"),
 )
 """Our own, which may be added to any deploy line."""
