@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from kube_rehearse.manifests.charts.files import ChartFiles, templates_of
-from kube_rehearse.manifests.charts.values import SETTINGS_SEPARATOR, ValueFlags
+from kube_rehearse.manifests.charts.references import SETTINGS_SEPARATOR
+from kube_rehearse.manifests.charts.values import ValueFlags
 from kube_rehearse.manifests.text import parse_documents
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse_schemas.helm_words import HELM_WORDS

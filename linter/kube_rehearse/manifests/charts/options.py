@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from kube_rehearse.manifests.charts.references import is_remote
 from kube_rehearse.manifests.charts.request import ChartRequest, Lookup, Reuse
 from kube_rehearse.manifests.charts.values import read_values
 from kube_rehearse.manifests.files import is_pipe
@@ -9,7 +10,8 @@ from kube_rehearse.model.appliers import ARGO_APPLICATION
 from kube_rehearse.model.helm import release_of
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.targets import ApplyOptions, InputOptions
-from kube_rehearse.remote.store import Store
+from kube_rehearse.remote.store import ChartReference, Store
+from kube_rehearse.remote.urls import without_credentials
 
 
 def request_of(
@@ -23,9 +25,10 @@ def request_of(
         "set-literal": options.set_literal,
     }
     settings = tuple((flag, setting) for flag, given in families.items() for setting in given)
+    chart = options.chart or "."
     return ChartRequest(
-        chart=Path(options.chart or "."),
-        label=options.chart or ".",
+        chart=store.chart(remote_reference(options)).archive if is_remote(options) else Path(chart),
+        label=without_credentials(chart),
         release=release_of(apply, state),
         values=tuple(map(read_values, options.values)),
         settings=settings,
@@ -38,6 +41,19 @@ def request_of(
         # A deploy line's `--set` is where a pipeline puts its secrets.
         cacheable=not (options.no_cache or settings or any(map(is_pipe, options.values))),
     )
+
+
+def remote_reference(options: InputOptions) -> ChartReference:
+    chart, version = options.chart or "", options.chart_version or (">0.0.0-0" if options.devel else "")
+    if options.chart_repo:
+        return ChartReference(options.chart_repo, chart, version)
+    repository, _, name = chart.rpartition("/")
+    if chart.startswith("oci://"):
+        name, _, digest = name.partition("@")
+        name, _, tag = name.partition(":")
+        return ChartReference(repository, name, tag or version, digest)
+    # The URL of an archive is its own repository, and Helm's own spelling of a repository's name is `@name`.
+    return ChartReference(chart, "") if "://" in chart else ChartReference(f"@{repository}", name, version)
 
 
 def _reuse(options: InputOptions) -> Reuse:

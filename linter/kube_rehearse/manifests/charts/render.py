@@ -18,7 +18,7 @@ from kube_rehearse.manifests.charts.variation import note_what_varies
 from kube_rehearse.manifests.text import read_text
 from kube_rehearse.model.helm import History, history_of, is_in_crds_folder
 from kube_rehearse.model.sources import Input, Omission
-from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.targets import ApplyOptions, InputOptions
 from kube_rehearse.model.values import Unknown
 from kube_rehearse.remote.errors import UnavailableError
@@ -63,6 +63,8 @@ def render(request: ChartRequest, state: ClusterState, store: Store) -> Input:
     rendered.chart_size = chart.stored_size
     note_what_varies(rendered, first, stand_ins)
     rendered.omissions += chart.stale
+    if request.post_renderer and state.basis is Basis.BASE:
+        rendered.unchecked["a change to the post-renderer itself, as today's one ran for the base too"] = []
     rendered.unchecked |= {gap: [] for gap in (*first.gaps, *_gaps(invocation, reused, stand_ins))}
     if reused.masked_in:
         rendered.manifests = unknown_where_it_differs(rendered, reused.masked_in, ChartOrigin(request.label))

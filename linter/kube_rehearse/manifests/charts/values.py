@@ -8,6 +8,7 @@ from posixpath import normpath
 from typing import NamedTuple
 
 from kube_rehearse.manifests.charts.files import ChartFiles
+from kube_rehearse.manifests.charts.references import files_set_by
 from kube_rehearse.manifests.charts.request import ChartFile, ChartRequest, Values, ValuesFile
 from kube_rehearse.manifests.charts.stand_ins import StandIns, as_numbers
 from kube_rehearse.manifests.files import read_bytes
@@ -16,8 +17,6 @@ from kube_rehearse.manifests.syntax.writing import as_json
 from kube_rehearse.manifests.text import parse_documents
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.values import Json, Unknown, dig_map
-
-SETTINGS_SEPARATOR = re.compile(r"(?<!\\),")
 
 
 class MissingValuesError(CannotRunError):
@@ -55,7 +54,7 @@ def value_flags(
         if flag != "set-file":
             flags.append((flag, setting))
             continue
-        for key, _, path in (pair.partition("=") for pair in SETTINGS_SEPARATOR.split(setting)):
+        for key, path in files_set_by([setting]):
             flags.append((flag, f"{key}={copy(*read_values(path, '--set-file'))}"))
     return ValueFlags(tuple(flags), copies)
 
