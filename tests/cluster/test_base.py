@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from kube_rehearse.cluster.base import base_input
+from kube_rehearse.cluster.base import base_input, without_history
 from kube_rehearse.manifests.load import load
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.targets import InputOptions
+from tests.support.charts import described
 from tests.support.programs import kubernetes_program
 from tests.support.trees import config_map, names, write_tree
 
@@ -76,14 +77,80 @@ def test_a_kustomization_is_built_from_its_own_old_tree_and_no_more_is_copied(mo
     assert not Path(old.kustomize).exists()
 
 
-def test_a_chart_gets_its_old_values_and_local_dependencies_and_todays_downloads():
+def test_a_chart_gets_its_old_values_and_local_dependencies():
     chart = "dependencies: [{name: lib, repository: 'file://../lib'}]"
     commit({"web/Chart.yaml": chart, "web/Chart.lock": "1", "lib/templates/_a.tpl": "", "values.yaml": "old"})
-    write_tree({"values.yaml": "new", "web/charts/db.tgz": "", "added.yaml": ""})
+    write_tree({"values.yaml": "new", "added.yaml": ""})
     with base_input("HEAD", InputOptions(chart="web", values=("values.yaml", "added.yaml"))) as old:
         assert [Path(values).read_text() for values in old.values] == ["old"]
         assert Path(old.chart, "../lib/templates/_a.tpl").exists()
-        assert Path(old.chart, "charts/db.tgz").exists()
+
+
+@pytest.mark.parametrize(
+    ("then", "lock", "is_lent"),
+    [
+        (("db", "1.2.0", "https://a.example"), "", True),
+        (("db", "1.x", "https://a.example"), "", True),
+        (("db", "1.x", "https://a.example"), "dependencies: [{name: db, version: 1.1.0}]", False),
+        (("db", "1.1.0", "https://a.example"), "", False),
+        (("db", "1.2.0", "https://b.example"), "", False),
+        (("other", "1.2.0", "https://a.example"), "", False),
+    ],
+)
+def test_the_work_tree_lends_the_dependencies_that_did_not_change(then, lock, is_lent):
+    commit(
+        {"web/Chart.yaml": described("web", "1.0.0", then), "web/Chart.lock": lock, ".gitignore": "charts/"}
+    )
+    write_tree({"web/Chart.yaml": described("web", "2.0.0", ("db", "1.2.0", "https://a.example"))})
+    write_tree(
+        {"web/charts/db/Chart.yaml": described("db", "1.2.0"), "web/charts/own/Chart.yaml": "name: own"}
+    )
+    with base_input("HEAD", InputOptions(chart="web")) as old:
+        assert Path(old.chart, "charts/db/Chart.yaml").exists() == is_lent
+        assert Path(old.chart, "charts/own/Chart.yaml").exists()
+    assert Path("web/charts/own/Chart.yaml").exists()
+
+
+def test_values_with_no_history_serve_both_revisions():
+    commit({"web/Chart.yaml": "", "script.sh": "old", ".gitignore": "decrypted.yaml"})
+    write_tree({"script.sh": "new", "decrypted.yaml": "a: 1"})
+    new = InputOptions(
+        chart="web", values=("decrypted.yaml", "-"), set_file=("a=script.sh,b=decrypted.yaml",)
+    )
+    with base_input("HEAD", new) as old:
+        assert (old.values, old.set_file[1]) == (new.values, "b=decrypted.yaml")
+        assert Path(old.set_file[0].removeprefix("a=")).read_text() == "old"
+        assert without_history(new, old) == ()
+
+
+@pytest.mark.parametrize(
+    "new",
+    [InputOptions(files=("a.yaml", "out")), InputOptions(chart="out"), InputOptions(chart="oci://a/out")],
+)
+def test_an_input_that_git_does_not_track_is_said_not_to_be_compared(new):
+    commit({"a.yaml": config_map("a"), ".gitignore": "out/"})
+    write_tree({"out/Chart.yaml": ""})
+    with base_input("HEAD", new) as old:
+        assert ["out was not compared" in one.cause for one in without_history(new, old)] == [True]
+
+
+@pytest.mark.parametrize("setting", ["attribute", "autocrlf", "none"])
+def test_old_files_have_the_line_endings_of_a_checkout(setting):
+    git("config", "core.autocrlf", str(setting == "autocrlf").lower())
+    attributes = "*.bat text eol=crlf" if setting == "attribute" else ""
+    commit(
+        {
+            "d/kustomization.yaml": "",
+            "d/same.bat": "a\nb\n",
+            "d/edited.bat": "a\n",
+            ".gitattributes": attributes,
+        }
+    )
+    for name in ("same", "edited"):
+        Path(f"d/{name}.bat").write_bytes(b"a\r\nb\r\n")
+    with base_input("HEAD", InputOptions(kustomize="d")) as old:
+        found = [Path(old.kustomize, f"{name}.bat").read_bytes() for name in ("same", "edited")]
+    assert found == ([b"a\nb\n", b"a\n"] if setting == "none" else [b"a\r\nb\r\n", b"a\r\n"])
 
 
 def test_links_are_followed_within_the_tree_only(tmp_path):

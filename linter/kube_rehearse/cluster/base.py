@@ -10,9 +10,12 @@ from itertools import takewhile
 from pathlib import Path
 
 from kube_rehearse.cluster import git
+from kube_rehearse.manifests.charts.references import files_set_by, is_remote
 from kube_rehearse.manifests.files import STDIN, kustomization_in, matches_of
 from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.sources import Omission
 from kube_rehearse.model.targets import InputOptions
+from kube_rehearse.remote.urls import without_credentials
 
 
 @contextmanager
@@ -42,7 +45,8 @@ def _refuse_if_also_a_ref(base: str) -> None:
 
 
 def _sources(options: InputOptions) -> list[str]:
-    return [path for path in (*options.files, options.kustomize, options.chart) if path]
+    chart = None if is_remote(options) else options.chart
+    return [path for path in (*options.files, options.kustomize, chart) if path]
 
 
 def _from_path(base: str, options: InputOptions) -> InputOptions:
@@ -52,7 +56,7 @@ def _from_path(base: str, options: InputOptions) -> InputOptions:
     if options.kustomize and kustomization_in(base):
         return old._replace(kustomize=base)
     if options.chart and (Path(base, "Chart.yaml").exists() or base.endswith(".tgz")):
-        return old._replace(chart=base)
+        return old._replace(chart=base, chart_repo=None)
     return old._replace(files=(os.path.join(".", base) if base == STDIN else base,), values=(), set_values=())
 
 
@@ -62,7 +66,7 @@ def _is_below(path: str) -> bool:
 
 def _is_checkout(base: str, options: InputOptions) -> bool:
     """Whether the folder is an old copy of the working directory, and not of the input itself."""
-    sources = _sources(options)
+    sources = _sources(options) or options.values
     if not os.path.isdir(base) or not all(map(_is_below, sources)):
         return False
     firsts = [Path(base, *Path(source).parts[:1]) for source in sources]
@@ -73,7 +77,7 @@ def _moved(options: InputOptions, move: Callable[[str], str | None]) -> InputOpt
     """`move` gives None for a path outside the tree, which has no older version and so stays as it is."""
 
     def old(path: str | None) -> str | None:
-        moved = move(path) if path else None
+        moved = move(path) if path and path != STDIN else None
         return path if moved is None else moved if matches_of(moved) else None
 
     def all_old(paths: tuple[str, ...]) -> tuple[str, ...]:
@@ -83,8 +87,9 @@ def _moved(options: InputOptions, move: Callable[[str], str | None]) -> InputOpt
     return options._replace(
         files=all_old(options.files),
         kustomize=kustomize if kustomize and kustomization_in(kustomize) else None,
-        chart=old(options.chart),
+        chart=options.chart if is_remote(options) else old(options.chart),
         values=all_old(options.values),
+        set_file=tuple(f"{key}={path}" for key, new in files_set_by(options.set_file) if (path := old(new))),
         crds=all_old(options.crds),
         application=old(options.application) or options.application,
     )
@@ -101,10 +106,14 @@ def _from_git(ref: str, options: InputOptions, folder: Path, cleanup: ExitStack)
         raise CannotRunError(f"{outside[0]} is outside the repository {top}, so --base {ref} cannot hold it")
 
     def in_copy(path: str) -> str | None:
-        return str(folder / within) if (within := _within(top, path)) else None
+        """What git ignores, such as decrypted values, has no history."""
+        within = _within(top, path)
+        is_versioned = within and (matches_of(str(folder / within)) or not git.is_ignored(path))
+        return str(folder / within) if within and is_versioned else None
 
+    values = (*options.values, *(path for _, path in files_set_by(options.set_file)))
     if commit := git.base_commit(top, ref):
-        named = filter(None, (*_sources(options), *options.values, *options.crds, options.application))
+        named = filter(None, (*_sources(options), *values, *options.crds, options.application))
         paths = [_before_wildcards(path, inside) for path in named if (inside := _within(top, path))]
         tree = OldTree(top, commit, folder, cleanup)
         tree.copy(paths)
@@ -113,10 +122,22 @@ def _from_git(ref: str, options: InputOptions, folder: Path, cleanup: ExitStack)
         if options.application:
             tree.copy(_old_components(_moved(options, in_copy), folder))
         tree.make_links()
-    old = _moved(options, in_copy)
-    if old.chart and options.chart and old.chart != options.chart:
-        _lend_dependencies(Path(options.chart), Path(old.chart))
-    return old
+    return _moved(options, in_copy)
+
+
+def without_history(new: InputOptions, old: InputOptions) -> tuple[Omission, ...]:
+    """The input that `base_input` left as it is today, and that is so compared only with itself."""
+    same = [path for path in (*new.files, new.kustomize) if path and path in (*old.files, old.kustomize)]
+    if new.chart and _chart_inputs(old) == _chart_inputs(new):
+        same.append(without_credentials(new.chart))
+    remedy = "give --base a folder or an archive that holds the old revision, or compare with the cluster"
+    return tuple(
+        Omission(f"{path} was not compared, as the base has no history of it", remedy) for path in same
+    )
+
+
+def _chart_inputs(options: InputOptions) -> tuple[object, ...]:
+    return options.chart, options.values, tuple(files_set_by(options.set_file))
 
 
 def _old_components(old: InputOptions, folder: Path) -> list[Path]:
@@ -139,14 +160,3 @@ def _before_wildcards(path: str, inside: Path) -> Path:
     if os.path.exists(path):
         return inside
     return Path(*takewhile(lambda part: part == glob.escape(part), inside.parts))
-
-
-def _lend_dependencies(chart: Path, old_chart: Path) -> None:
-    """Downloaded subcharts are seldom committed. Today's serve the old chart if it locks the same ones."""
-    lock, old_lock = chart / "Chart.lock", old_chart / "Chart.lock"
-    if not (lock.is_file() and old_lock.is_file() and lock.read_bytes() == old_lock.read_bytes()):
-        return
-    (old_chart / "charts").mkdir(exist_ok=True)
-    for archive in chart.glob("charts/*.tgz"):
-        if not os.path.lexists(copy := old_chart / "charts" / archive.name):
-            shutil.copyfile(archive, copy)

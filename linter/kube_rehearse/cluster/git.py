@@ -1,8 +1,8 @@
-"""Reads a commit's files straight from git's store, so that no hook, filter or checkout runs."""
+"""Reads a commit's files straight from git's store, so that no hook or checkout runs."""
 
 import os
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ FOLDER, LINK, SUBMODULE = b"40000", b"120000", b"160000"
 _SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _IDS_PER_REQUEST = 50
 """Few enough to fit in any pipe, so that writing them never waits on our own reading."""
+_PATHS_PER_COMMAND = 500
 _FETCH_HISTORY = "run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
 
 
@@ -39,6 +40,19 @@ def answer(folder: str, *arguments: str, as_hook: bool = False) -> str | None:
     """None if git fails. A hook keeps its environment, which alone names the index of `git commit -a`."""
     done = _git(folder, *arguments, as_hook=as_hook)
     return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def is_ignored(path: str) -> bool:
+    folder, name = os.path.split(os.path.abspath(path))
+    return _git(folder, "-c", "core.fsmonitor=false", "check-ignore", "-q", "--", f"./{name}").returncode == 0
+
+
+def blob_ids(top: str, files: Iterable[os.PathLike[str]]) -> Iterator[str]:
+    """What `git add` would store for each file, with its line endings and filters. Empty if git fails."""
+    paths = [os.fspath(file) for file in files]
+    for start in range(0, len(paths), _PATHS_PER_COMMAND):
+        batch = paths[start : start + _PATHS_PER_COMMAND]
+        yield from (answer(top, "hash-object", "--", *batch) or "").split() or [""] * len(batch)
 
 
 def top_level(folder: str, ref: str) -> str:
@@ -86,7 +100,7 @@ class Store:
     """The objects of one repository, through one git process that ends with `cleanup`."""
 
     def __init__(self, top: str, cleanup: ExitStack) -> None:
-        self._top = top
+        self.top = top
         self._folders: dict[str, dict[str, Node]] = {}
         pipe = subprocess.PIPE
         command = ["git", "-C", top, "cat-file", "--batch"]
@@ -113,7 +127,7 @@ class Store:
                 header = self._replies.readline().split()
                 if len(header) != 3:
                     raise CannotRunError(
-                        f"{self._top} lacks the base's object {object_id}; run `git fetch` there"
+                        f"{self.top} lacks the base's object {object_id}; run `git fetch` there"
                     )
                 yield self._replies.read(int(header[2]) + 1)[:-1]
 

@@ -1,9 +1,11 @@
 """Copies out of a commit just what some paths need: their files, and all that those refer to."""
 
 import os
+import stat
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from kube_rehearse.cluster.checkout import convert_as_git_would, lend_dependencies
 from kube_rehearse.cluster.git import FOLDER, LINK, SUBMODULE, Node, Store
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
 from kube_rehearse.manifests.gitops.source_ignore import IGNORE_FILE
@@ -27,10 +29,12 @@ class OldTree:
         self._links: dict[_Parts, _Parts] = {}
         self._copied: set[tuple[_Parts, bool]] = set()
         self._wanted: list[tuple[_Parts, bool]] = []
+        self._charts: dict[_Parts, None] = {}
+        self._differing: dict[Store, dict[Path, tuple[Path, str]]] = {}
 
-    def copy(self, paths: list[Path]) -> None:
+    def copy(self, paths: list[Path], *, everything: bool = False) -> None:
         """Of a plain folder only the manifests; of a kustomization or a chart, everything."""
-        self._wanted += [(path.parts, False) for path in paths]
+        self._wanted += [(path.parts, everything) for path in paths]
         self._wanted += [((*folder.parts, IGNORE_FILE), False) for path in paths for folder in path.parents]
         while self._wanted:
             wanted, everything = self._wanted.pop()
@@ -42,14 +46,22 @@ class OldTree:
                 self._copy_folder(parts, everything)
             else:
                 self._write(parts[:-1], {parts[-1]: self._nodes[parts]})
+        while self._differing:
+            store, copies = self._differing.popitem()
+            convert_as_git_would(Path(store.top), copies)
 
     def make_links(self) -> None:
-        """Links come last, and in folders that are already there, so that nothing is written through one."""
+        """Links come last, and in folders that are already there, so that nothing is written through one.
+
+        They are those of the commit, and links to the subcharts that the work tree can lend.
+        """
         for link in self._links:
             self._destination.joinpath(*link[:-1]).mkdir(parents=True, exist_ok=True)
         for link, target in self._links.items():
             with suppress(FileExistsError):
                 self._destination.joinpath(*link).symlink_to(self._destination.joinpath(*target))
+        for chart in self._charts:
+            lend_dependencies(self._top.joinpath(*chart), self._destination.joinpath(*chart))
 
     def _resolve(self, path: _Parts, links_left: list[int]) -> _Parts | None:
         """The path with no link or `..` in it. None if it is missing, loops or leaves the tree."""
@@ -100,11 +112,23 @@ class OldTree:
             return
         path = self._destination.joinpath(*folder)
         path.mkdir(parents=True, exist_ok=True)
-        contents = self._nodes[folder].store.read([node.id for node in files.values()])
+        store, checked_out = self._nodes[folder].store, self._top.joinpath(*folder)
+        if "Chart.yaml" in files:
+            self._charts[folder] = None
+        contents = store.read([node.id for node in files.values()])
         for name, data in zip(files, contents, strict=True):
             (path / name).write_bytes(data)
+            if _has_other_size(f"{checked_out}/{name}", len(data)):
+                self._differing.setdefault(store, {})[checked_out / name] = (path / name, files[name].id)
             if name in _FILES_THAT_REFER:
                 self._wanted += [(folder + reference.parts, True) for reference in _references_upward(data)]
+
+
+def _has_other_size(file: str, size: int) -> bool:
+    with suppress(OSError):
+        status = os.lstat(file)
+        return stat.S_ISREG(status.st_mode) and status.st_size != size
+    return False
 
 
 def _references_upward(data: bytes) -> list[Path]:
