@@ -150,3 +150,17 @@ def test_an_artifact_is_fetched_by_tag_range_or_digest(registry, tmp_path, monke
         assert list(map(text_in, found)) == ["latest", "1.1.0", "1.0.0"]
     with pytest.raises(UnavailableError, match="does not have it"):
         Store(allow_remote=True).artifact(url, "2.0.0")
+
+
+def test_a_plain_file_is_fetched_whole_or_not_at_all(server):
+    (server.folder / "all.yaml").write_text("kind: List")
+    url = f"{server.url}/all.yaml"
+    server.cuts_off = lambda body: True
+    failures = {url: "cut off", f"{url}x": "does not have it", url.replace("https", "http"): "not an https"}
+    for failing, reason in failures.items():
+        with pytest.raises(UnavailableError, match=reason):
+            Store(allow_remote=True).file(failing)
+    server.cuts_off = lambda body: False
+    with pytest.raises(UnavailableError, match="not in the cache"):
+        Store().file(url)
+    assert Store(allow_remote=True).file(url).read_text() == Store().file(url).read_text() == "kind: List"

@@ -141,7 +141,7 @@ def _chart_inputs(options: InputOptions) -> tuple[object, ...]:
 
 
 def _old_components(old: InputOptions, folder: Path) -> list[Path]:
-    from kube_rehearse.manifests.gitops.flux_build import components_of
+    from kube_rehearse.manifests.gitops.given_input import components_of
 
     return [path.relative_to(folder) for path in map(Path, components_of(old)) if path.is_relative_to(folder)]
 

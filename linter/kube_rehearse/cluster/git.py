@@ -1,9 +1,12 @@
 """Reads a commit's files straight from git's store, so that no hook or checkout runs."""
 
+import hashlib
 import os
+import shutil
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import NamedTuple
 
 from kube_rehearse.model.errors import CannotRunError
@@ -47,7 +50,27 @@ def is_ignored(path: str) -> bool:
     return _git(folder, "-c", "core.fsmonitor=false", "check-ignore", "-q", "--", f"./{name}").returncode == 0
 
 
-def blob_ids(top: str, files: Iterable[os.PathLike[str]]) -> Iterator[str]:
+def convert_as_checked_out(top: str, copies: dict[Path, tuple[Path, str]]) -> None:
+    """Line endings and filters make a work tree differ from git's blobs, though git sees no change.
+
+    `copies` has, for each file of the work tree, the copy of its old blob and that blob's id.
+    """
+    for (file, (copy, old_id)), new_id in zip(copies.items(), _blob_ids(top, copies), strict=False):
+        if new_id == old_id:
+            shutil.copyfile(file, copy)
+            continue
+        new, old = file.read_bytes(), copy.read_bytes()
+        if b"\r\n" in new and b"\r" not in old and _blob_id(new.replace(b"\r\n", b"\n"), old_id) == new_id:
+            copy.write_bytes(old.replace(b"\n", b"\r\n"))
+
+
+def _blob_id(data: bytes, like: str) -> str:
+    return hashlib.new(
+        "sha1" if len(like) == 40 else "sha256", b"blob %d\0%s" % (len(data), data)
+    ).hexdigest()
+
+
+def _blob_ids(top: str, files: Iterable[os.PathLike[str]]) -> Iterator[str]:
     """What `git add` would store for each file, with its line endings and filters. Empty if git fails."""
     paths = [os.fspath(file) for file in files]
     for start in range(0, len(paths), _PATHS_PER_COMMAND):

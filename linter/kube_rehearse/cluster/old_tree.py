@@ -5,8 +5,7 @@ import stat
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from kube_rehearse.cluster.checkout import convert_as_git_would, lend_dependencies
-from kube_rehearse.cluster.git import FOLDER, LINK, SUBMODULE, Node, Store
+from kube_rehearse.cluster.git import FOLDER, LINK, SUBMODULE, Node, Store, convert_as_checked_out, is_ignored
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
 from kube_rehearse.manifests.gitops.source_ignore import IGNORE_FILE
 from kube_rehearse.manifests.kustomize.tree import strings_of
@@ -48,7 +47,7 @@ class OldTree:
                 self._write(parts[:-1], {parts[-1]: self._nodes[parts]})
         while self._differing:
             store, copies = self._differing.popitem()
-            convert_as_git_would(Path(store.top), copies)
+            convert_as_checked_out(store.top, copies)
 
     def make_links(self) -> None:
         """Links come last, and in folders that are already there, so that nothing is written through one.
@@ -61,7 +60,9 @@ class OldTree:
             with suppress(FileExistsError):
                 self._destination.joinpath(*link).symlink_to(self._destination.joinpath(*target))
         for chart in self._charts:
-            lend_dependencies(self._top.joinpath(*chart), self._destination.joinpath(*chart))
+            from kube_rehearse.manifests.charts.lending import lend_dependencies
+
+            lend_dependencies(self._top.joinpath(*chart), self._destination.joinpath(*chart), is_ignored)
 
     def _resolve(self, path: _Parts, links_left: list[int]) -> _Parts | None:
         """The path with no link or `..` in it. None if it is missing, loops or leaves the tree."""

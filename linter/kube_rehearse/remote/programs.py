@@ -13,7 +13,7 @@ TIMEOUT_SECONDS = 600
 _CHECK_NAME = "Check its address, name and version."
 _TRY_AGAIN = "Check the network, and try again."
 _FAILURES = (
-    (r"\bEOF\b|reset by peer|unexpected disconnect", "the download was cut off", _TRY_AGAIN),
+    (r"\bEOF\b|IncompleteRead|reset by peer|unexpected disconnect", "the download was cut off", _TRY_AGAIN),
     (
         r"x509|certificate|SSL|HTTP response to HTTPS",
         "it has no TLS that we trust",
@@ -23,10 +23,10 @@ _FAILURES = (
     (
         r"\b40[13]\b|unauthorized|denied|authentication|could not read Username|credential",
         "access is denied",
-        "Log in with that program, or check the address.",
+        "Check the address, and log in with that program.",
     ),
     (
-        r"no such host|resolve host|refused|unreachable|connect to|time.?out|timed out",
+        r"no such host|not known|resolution|resolve host|refused|unreachable|connect to|timed? ?out",
         "its server cannot be reached",
         _TRY_AGAIN,
     ),
@@ -69,8 +69,12 @@ def run(
         raise UnavailableError(cause, f"Put {program} on PATH.") from None
     if not done.returncode and (proof is None or proof.exists()):
         return done
-    said = re.sub(r"\S+://\S+", "", done.stderr + done.stdout)
+    raise failure_of(program, what, done.stderr + done.stdout)
+
+
+def failure_of(program: str, what: str, said: str) -> UnavailableError:
+    said = re.sub(r"\S+://\S+", "", said)
     for pattern, reason, remedy in _FAILURES:
         if re.search(pattern, said, re.IGNORECASE):
-            raise UnavailableError(f"{program} cannot fetch {what}: {reason}", remedy)
-    raise UnavailableError(f"{program} cannot fetch or read {what}", f"Fetch it with {program} to see why.")
+            return UnavailableError(f"{program} cannot fetch {what}: {reason}", remedy)
+    return UnavailableError(f"{program} cannot fetch or read {what}", "Fetch it by hand to see why.")

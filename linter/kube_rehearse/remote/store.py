@@ -21,6 +21,7 @@ from kube_rehearse.remote.charts import (
     download_chart,
 )
 from kube_rehearse.remote.errors import UnavailableError
+from kube_rehearse.remote.files import FILE_NAME, download_file
 from kube_rehearse.remote.git import COMMIT, download_revision
 from kube_rehearse.remote.helm import helm_repositories
 from kube_rehearse.remote.urls import without_credentials
@@ -36,11 +37,15 @@ _PULL_CHART = "Run `kubectl rehearse pull`, pass --allow-remote, or put its arch
 class Store:
     """Threads may share it. Each question is answered once, so a range means one version in a run."""
 
-    def __init__(self, chart_archives: str | Path | None = None, allow_remote: bool = False) -> None:
+    def __init__(
+        self, chart_archives: str | Path | None = None, allow_remote: bool = False, no_cache: bool = False
+    ) -> None:
         self._archives = None if chart_archives is None else Path(chart_archives).absolute()
         if self._archives and not self._archives.is_dir():
             raise CannotRunError(f"--chart-archives {chart_archives}: no such directory")
         self.allow_remote = allow_remote
+        self.no_cache = no_cache
+        """For the builds that are handed this store. Downloads are kept regardless."""
         self._answers: dict[Hashable, Future[Any]] = {}
         self._lock = threading.Lock()
 
@@ -60,6 +65,11 @@ class Store:
         question = ("artifact", url, semver, "" if semver else ref or "latest")
         is_pinned = not semver and DIGEST.fullmatch(ref) is not None
         return self._download(question, what, is_pinned, lambda: download_artifact(url, ref, semver, what))
+
+    def file(self, url: str) -> Path:
+        """One file over https, such as a release's manifests that a kustomization names."""
+        what = without_credentials(url)
+        return self._download(("file", url), what, False, lambda: download_file(url, what)) / FILE_NAME
 
     def _in_archives(self, reference: ChartReference) -> StoredChart | None:
         _, name, wanted, digest = reference

@@ -150,7 +150,6 @@ def test_lookup_gets_the_clusters_answers_with_their_types(each_helm, tmp_path, 
     result = rendered(chart, lookup=lambda *asked: objects.get(asked[3], {}), cacheable=True)
     expected = {"size": "2000000", "piped": "3", "absent": "true", "text": "lookup a b c d"}
     assert data_of(result) == {"word": objects["db"]["data"]["word"], **expected}
-    assert not result.uses_lookup
     assert not (tmp_path / "cache").exists()
 
 

@@ -29,8 +29,8 @@ class Attempt(NamedTuple):
     text: str
     gaps: tuple[str, ...] = ()
     """What was given up to get it, worded for `notChecked`."""
-    sees_cluster: bool = False
-    """Every `lookup` got its true answer."""
+    found_all: bool = False
+    """Every `lookup` found its object, so that the next upgrade will render the same."""
 
 
 class Attempts:
@@ -77,7 +77,7 @@ class Attempts:
                 continue
             kinds = dict.fromkeys(kind for _, kind, _, _ in self._unanswered)
             gaps = tuple(f"the chart's lookup of a {kind}, which could not be read" for kind in kinds)
-            return Attempt(asking, text, gaps, sees_cluster=not gaps)
+            return Attempt(asking, text, gaps, found_all=all(self._answers.values()))
         raise CannotRunError(f"chart {invocation.request.label} makes over {MOST_LOOKUPS} different lookups")
 
     def _lookup_is_blind(self, invocation: Invocation) -> bool:

@@ -59,7 +59,7 @@ def render(request: ChartRequest, state: ClusterState, store: Store) -> Input:
         raise
     if request.post_renderer:
         first, rendered = _post_rendered(first, rendered, request.post_renderer)
-    rendered.uses_lookup = invocation.calls.lookup and not first.sees_cluster and not request.plain_template
+    rendered.uses_lookup = invocation.calls.lookup and not first.found_all and not request.plain_template
     rendered.chart_size = chart.stored_size
     note_what_varies(rendered, first, stand_ins)
     rendered.omissions += chart.stale
