@@ -14,7 +14,7 @@ from kube_rehearse.model.secrets import (
     has_invalid_key,
     is_secret,
 )
-from kube_rehearse.model.values import Json, Unknown, dig_map, without
+from kube_rehearse.model.values import Json, Unknown, without
 
 MASK = Unknown("(masked)")
 
@@ -24,10 +24,11 @@ _LAST_APPLIED = ("metadata", "annotations", LAST_APPLIED)
 def masked(body: Json, *, keep_checksums: bool = False) -> Json:
     """Helm's release records are masked like Secrets, also where they are ConfigMaps."""
     as_secret = is_secret(body) or is_record(id_of(body), body)
+    taken: list[Any] = []
 
     def conceal(copy: Json) -> Json:
         if as_secret:
-            return concealed_secret(_without_values_as_keys(copy), hide)
+            return concealed_secret(copy, hide)
         return concealed(copy, hide, keep_checksums=keep_checksums)
 
     def hide(path: FieldPath, value: Any) -> Any:
@@ -35,14 +36,11 @@ def masked(body: Json, *, keep_checksums: bool = False) -> Json:
             # Its keys still say which fields the next apply removes.
             options = orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
             return Unknown(orjson.dumps(conceal(applied), option=options).decode())
+        taken.append(value)
         return None if value is None else MASK
 
-    return conceal(body)
-
-
-def _without_values_as_keys(secret: Json) -> Json:
-    """No server stores an invalid key, but a state that was saved from a base may hold one."""
-    spoilt = {field: MASK for field in ("data", "stringData") if has_invalid_key(dig_map(secret, field))}
-    if not spoilt:
-        return secret
-    return {**secret, **spoilt, "metadata": without(metadata_of(secret), "managedFields")}
+    result = conceal(body)
+    # No server stores such keys, but a state that was saved from a base may hold them.
+    if any(isinstance(value, dict) and has_invalid_key(value) for value in taken):
+        return {**result, "metadata": without(metadata_of(result), "managedFields")}
+    return result

@@ -1,9 +1,9 @@
 """The edits that a stage's findings call for, as splices of files that may be written."""
 
 import os
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,13 +15,14 @@ from kube_rehearse.fixing.edits import DeclinedError, Put, Remove
 from kube_rehearse.fixing.fixes.table import FIXES
 from kube_rehearse.fixing.proposals import Case, NewKustomization, Proposal
 from kube_rehearse.fixing.splicing import Splicer, Splices, rendered_from
-from kube_rehearse.fixing.stages import Mark, Rehearser, Stage, mark_of
+from kube_rehearse.fixing.stages import Mark, Rehearser, Stage, Subject, mark_of
 from kube_rehearse.fixing.text.editor import Splice
 from kube_rehearse.manifests.files import kustomization_in
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.report import TargetResult
 from kube_rehearse.model.sources import Manifest
 from kube_rehearse.model.targets import Target
+from kube_rehearse.reports.common.places import described
 
 
 class Wish(NamedTuple):
@@ -46,23 +47,36 @@ class Candidate:
     wishes: list[Wish] = field(default_factory=list)
 
     @property
+    def subjects(self) -> set[Subject]:
+        return {wish.mark.subject for wish in self.wishes}
+
+    @property
     def new_files(self) -> Drafts:
         added = filter(None, (wish.proposal.kustomization for wish in self.wishes))
         return {path: data for one in added for path, data in one.files.items()}
 
 
-def apart(candidates: Iterable[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
-    """Those that can be made together, and those that touch the same text as one of them."""
-    together, others = [], []
-    taken: dict[Path, list[Splice]] = defaultdict(list)
+def in_layers(candidates: Iterable[Candidate]) -> list[list[Candidate]]:
+    """No two candidates of a layer touch the same text. Each goes in the first layer that it fits."""
+    layers: list[tuple[list[Candidate], dict[Path, list[Splice]]]] = []
     for candidate in candidates:
-        if any(splice.overlaps(other) for file, splice in candidate.splices for other in taken[file]):
-            others.append(candidate)
-            continue
-        together.append(candidate)
+        layer = next((one for one in layers if not _overlaps(candidate, one[1])), None)
+        if layer is None:
+            layers.append(([], defaultdict(list)))
+            layer = layers[-1]
+        layer[0].append(candidate)
         for file, splice in candidate.splices:
-            taken[file].append(splice)
-    return together, others
+            insort(layer[1][file], splice)
+    return [members for members, _ in layers]
+
+
+def _overlaps(candidate: Candidate, taken: dict[Path, list[Splice]]) -> bool:
+    """The splices of each file are sorted and apart, so only the neighbours can overlap."""
+    for file, splice in candidate.splices:
+        at = bisect_left(taken[file], splice)
+        if any(map(splice.overlaps, taken[file][max(0, at - 1) : at + 1])):
+            return True
+    return False
 
 
 class Passed(NamedTuple):
@@ -125,7 +139,7 @@ class Candidates:
     def _spliced(self, target: Target, proposal: Proposal) -> tuple[Splices, Wish]:
         for manifest in proposal.edits:
             if manifest.origin.template or target.input.chart:
-                raise DeclinedError(rendered_from(manifest.origin.template or manifest.origin.file))
+                raise DeclinedError(_line_to_change(manifest, proposal))
         if proposal.obstacle:
             raise DeclinedError(proposal.obstacle)
         splices, edits = self.splicer.splices_for(proposal.edits, partial(self._permit, target))
@@ -144,11 +158,14 @@ class Candidates:
         if not os.access(file, os.W_OK):
             raise DeclinedError(f"{file} is read-only")
         for other in self._bystanders:
-            with suppress(CannotRunError):
-                if Path(file).resolve() in self._rehearser.input_files(other.input, other.apply).real_paths:
-                    raise DeclinedError(
-                        f"the target {other.name} reads {file} too, and is not checked in this run"
-                    )
+            try:
+                read = self._rehearser.input_files(other.input, other.apply).real_paths
+            except CannotRunError as error:
+                raise DeclinedError(f"the target {other.name} may read {file} too: {error}") from None
+            if Path(file).resolve() in read:
+                raise DeclinedError(
+                    f"the target {other.name} reads {file} too, and is not checked in this run"
+                )
 
     def _permit_new(self, target: Target, added: NewKustomization) -> None:
         if not self._rehearser.input_files(target.input, target.apply).may_add_to(Path(added.folder)):
@@ -156,3 +173,15 @@ class Candidates:
         taken = [path for path in added.files if os.path.lexists(path) or path in self._stage.drafts]
         if existing := kustomization_in(added.folder) or next(iter(taken), None):
             raise DeclinedError(f"{os.path.relpath(existing)} exists already")
+
+
+def _line_to_change(manifest: Manifest, proposal: Proposal) -> str:
+    """For an object that a chart rendered."""
+    places = proposal.finding.locations or [manifest.origin.locate(())]
+    in_files = [
+        place for place in places if Path(place.file).is_file() and place.template in (None, place.file)
+    ]
+    if not in_files:
+        return rendered_from(manifest.origin.template or manifest.origin.file)
+    first, *related = map(described, in_files)
+    return f"it is rendered; change {first}" + "".join(f"; see also {place}" for place in related[:2])

@@ -11,7 +11,7 @@ from kube_rehearse.manifests.origins import is_plainly_public
 from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
 from kube_rehearse.model.display import HIDDEN
 from kube_rehearse.model.secrets import may_hold_secret, sets_data
-from kube_rehearse.reports.common.escaping import printable
+from kube_rehearse.reports.common.escaping import printable, without_commands
 
 _SAYS_NOTHING = re.compile(r"(?:---)?\s*")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -60,7 +60,6 @@ def _range(start: int, end: int) -> str:
 def _line(sign: str, line: str, is_public: bool) -> Iterator[str]:
     text = line.removesuffix("\n").removesuffix("\r")
     shown = text if is_public or _SAYS_NOTHING.fullmatch(text) else HIDDEN
-    # GitHub's runner takes a line that starts with `::` for a command, whatever its indentation.
-    yield sign + re.sub(r"^(\s*)::", r"\1\\::", "\t".join(map(printable, shown.split("\t"))))
+    yield sign + without_commands("\t".join(map(printable, shown.split("\t"))))
     if not line.endswith("\n"):
         yield "\\ No newline at end of file"

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from kube_rehearse.engine.job import Job
 from kube_rehearse.fixing import verdicts
-from kube_rehearse.fixing.candidates import Candidate, Candidates, Passed, Wish, apart
+from kube_rehearse.fixing.candidates import Candidate, Candidates, Passed, Wish, in_layers
 from kube_rehearse.fixing.copies import Drafts
 from kube_rehearse.fixing.edits import DeclinedError
 from kube_rehearse.fixing.proposals import Proposal
 from kube_rehearse.fixing.saving import Change
-from kube_rehearse.fixing.stages import Rehearser, Stage
+from kube_rehearse.fixing.stages import Rehearser, Stage, Subject
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.policy import Policy
 from kube_rehearse.model.report import Report
@@ -57,6 +57,25 @@ def _is_for_a_secret(proposal: Proposal) -> bool:
     return any(confidential_values(manifest.body) for manifest in proposal.edits)
 
 
+def _split(group: list[Candidate], blamed: Collection[Subject]) -> list[list[Candidate]]:
+    """The parts to try in turn after a group has failed. None, if each of its edits has failed by itself.
+
+    Edits of different objects seldom bear on each other, so one rehearsal judges one edit of every object.
+    """
+    suspects = [candidate for candidate in group if any(one in blamed for one in candidate.subjects)]
+    if not suspects:
+        half = len(group) // 2
+        return [group[:half], group[half:]] if half else []
+    first = set({frozenset(one.subjects): one for one in reversed(suspects)}.values())
+    cleared = set(group).difference(suspects)
+    parts = [
+        [one for one in group if one in cleared],
+        [one for one in suspects if one in first],
+        [one for one in suspects if one not in first],
+    ]
+    return [] if len(first) == len(group) else list(filter(None, parts))
+
+
 @dataclass
 class _Search:
     rehearser: Rehearser
@@ -65,23 +84,27 @@ class _Search:
     originals: Drafts
 
     def one_round(self, start: Stage) -> tuple[Stage, list[Wish], list[Passed]]:
-        """Most edits hold, so all are tried at once, and halved only where that fails."""
+        """Most edits hold, so a whole layer is tried at once. After a success, the rest wait a round."""
         candidates = self._candidates(start)
         stage, passed = start, candidates.passed
         kept: list[Candidate] = []
         made: list[Wish] = []
-        together, others = apart(candidates.found)
-        waiting = [*([one] for one in reversed(others)), together] if together else []
-        while waiting:
-            group = waiting.pop()
-            try:
-                stage, made = self._attempt(start, candidates, kept + group)
-                kept += group
-            except DeclinedError as error:
-                if half := len(group) // 2:
-                    waiting += [group[half:], group[:half]]
-                else:
-                    passed += [Passed(wish.proposal, str(error)) for wish in group[0].wishes]
+        for layer in in_layers(candidates.found):
+            waiting = [] if kept else [layer]
+            while waiting:
+                group = waiting.pop()
+                try:
+                    stage, made = self._attempt(start, candidates, kept + group)
+                    kept += group
+                except DeclinedError as error:
+                    reasons = error.reasons if isinstance(error, verdicts.RefutedError) else {}
+                    if parts := _split(group, reasons):
+                        waiting += reversed(parts)
+                        continue
+                    wishes = (wish for candidate in group for wish in candidate.wishes)
+                    passed += (
+                        Passed(one.proposal, reasons.get(one.mark.subject, str(error))) for one in wishes
+                    )
         return stage, made, passed
 
     def _candidates(self, stage: Stage) -> Candidates:
@@ -94,10 +117,10 @@ class _Search:
             if not (errors := stage.errors_beyond(start)):
                 break
             source = self._candidates(stage)
-            group, _ = apart(one for one in source.found if any(wish.mark in errors for wish in one.wishes))
-            if not group:
+            layers = in_layers(one for one in source.found if any(wish.mark in errors for wish in one.wishes))
+            if not layers:
                 break
-            stage, more = self._step(stage, source, group)
+            stage, more = self._step(stage, source, layers[0])
             made += more
         verdicts.require_no_new_error(start, stage)
         return stage, made

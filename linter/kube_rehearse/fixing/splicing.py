@@ -1,6 +1,5 @@
 """Turns edits of objects into splices of the files that their fields are written in."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -10,13 +9,10 @@ from kube_rehearse.fixing.copies import Drafts
 from kube_rehearse.fixing.edits import DeclinedError, Edit, Put, Remove
 from kube_rehearse.fixing.text.editor import Splice, edited
 from kube_rehearse.fixing.text.source import SourceFile, Span
-from kube_rehearse.manifests.unknowns import ENCRYPTED
 from kube_rehearse.model.display import same_start
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.paths import FieldPath, format_path, translate
 from kube_rehearse.model.sources import Manifest
-
-_TEMPLATE = re.compile(r"(?m)^# Source: (.*\S)")
 
 Splices = frozenset[tuple[Path, Splice]]
 
@@ -98,12 +94,12 @@ class Splicer:
     def _field_at(self, place: Location, path: FieldPath) -> _Site | None:
         file = Path(place.file).resolve()
         source = self._source(file)
-        if ENCRYPTED in source.text:
+        if source.is_encrypted:
             raise DeclinedError(f"{place.file} is encrypted, and any edit would break its checksum")
         for span, local in source.fields_at(place.line, place.column):
             if _is_same_field(local, path):
-                if templates := _TEMPLATE.findall(source.text, 0, span.end):
-                    raise DeclinedError(rendered_from(templates[-1]))
+                if template := source.template_of(span):
+                    raise DeclinedError(rendered_from(template))
                 return _Site(file, span, local)
         return None
 

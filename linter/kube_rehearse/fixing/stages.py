@@ -26,13 +26,16 @@ from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.targets import ApplyOptions, InputOptions, Target
 from kube_rehearse.model.values import Json
 
+Subject = ObjectId | str
+"""The object that a finding is about, or else its message."""
+
 
 class Mark(NamedTuple):
     """What identifies a finding wherever its lines move."""
 
     target: str | None
     rule: str
-    subject: ObjectId | str
+    subject: Subject
     field: str | None
 
 

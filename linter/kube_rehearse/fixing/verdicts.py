@@ -6,10 +6,18 @@ from typing import Any
 
 from kube_rehearse.fixing.candidates import Wish
 from kube_rehearse.fixing.edits import DeclinedError, applied, exactly
-from kube_rehearse.fixing.stages import Stage
+from kube_rehearse.fixing.stages import Stage, Subject
 from kube_rehearse.manifests.problems import KUSTOMIZE_BUILD
 from kube_rehearse.model.sources import Manifest
 from kube_rehearse.model.values import Json
+
+
+class RefutedError(DeclinedError):
+    """A rehearsal does not bear the edits out, and tells which objects are at fault."""
+
+    def __init__(self, reasons: dict[Subject, str]) -> None:
+        super().__init__(next(iter(reasons.values())))
+        self.reasons = reasons
 
 
 def require_intended(before: Stage, after: Stage, wishes: list[Wish]) -> None:
@@ -23,20 +31,23 @@ def require_intended(before: Stage, after: Stage, wishes: list[Wish]) -> None:
         builds = all(problem.rule != KUSTOMIZE_BUILD for one in loaded for problem in one.problems)
         if builds and loaded[0] is not loaded[1]:
             intended = _intended(loaded[0].manifests, own)
-            if _tally(intended.values()) != _tally(manifest.body for manifest in loaded[1].manifests):
-                raise DeclinedError(
-                    "the same text makes other objects too, or kustomize undoes the edit"
-                    if own
-                    else f"it would also change the target {old.name}"
-                )
-    for wish in wishes:
-        if after.marks[wish.mark] >= max(before.marks[wish.mark], 1):
-            raise DeclinedError("the finding would still be there")
+            expected, found = _tally(intended.values()), _tally(one.body for one in loaded[1].manifests)
+            if expected != found:
+                undone = expected - found
+                reason = "the same text makes other objects too, or kustomize undoes the edit"
+                if blamed := [w for w in own if any(exactly(intended.get(one)) in undone for one in w.edits)]:
+                    raise RefutedError({wish.mark.subject: reason for wish in blamed})
+                raise DeclinedError(reason if own else f"it would also change the target {old.name}")
+    if staying := [wish for wish in wishes if after.marks[wish.mark] >= max(before.marks[wish.mark], 1)]:
+        raise RefutedError({wish.mark.subject: "the finding would still be there" for wish in staying})
 
 
 def require_no_new_error(before: Stage, after: Stage) -> None:
-    for finding in after.errors_beyond(before).values():
-        raise DeclinedError(f"the result would have error[{finding.rule}]: {finding.message}")
+    reasons: dict[Subject, str] = {}
+    for mark, finding in after.errors_beyond(before).items():
+        reasons.setdefault(mark.subject, f"the result would have error[{finding.rule}]: {finding.message}")
+    if reasons:
+        raise RefutedError(reasons)
 
 
 def require_same_build(plain: Stage, built: Stage, wish: Wish, patched: dict[Manifest, Json]) -> None:

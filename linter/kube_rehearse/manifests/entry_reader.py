@@ -29,6 +29,7 @@ class EntryReader:
             self.found.extend(build(entry.path, self.dialect_name, allow_remote=self.options.allow_remote))
         elif entry.scanned and entry.path.endswith(".jsonnet"):
             self._skip(entry.path, "Jsonnet, which is not evaluated", is_in_the_way=False)
+            self.found.unchecked["the objects that Jsonnet files make"] = []
         elif entry.scanned and not entry.is_regular_file:
             self._skip(entry.path, "a broken link, or not a regular file", is_in_the_way=True)
         else:

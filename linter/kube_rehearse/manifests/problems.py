@@ -12,7 +12,7 @@ from kube_rehearse.manifests.syntax.parsed import DuplicateKey, Place
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.model.display import HIDDEN, count, some
 from kube_rehearse.model.findings import Location, Severity
-from kube_rehearse.model.secrets import confidential_keys
+from kube_rehearse.model.secrets import is_key_name
 from kube_rehearse.model.sources import ReadProblem
 from kube_rehearse.model.values import dig_text
 
@@ -58,7 +58,7 @@ def past_limit(reason: str, location: Location) -> ReadProblem:
 def duplicate_key(origin: TextOrigin, duplicate: DuplicateKey, dialect: Dialect) -> ReadProblem:
     refused = dialect.grammar is Grammar.KUSTOMIZE
     outcome = dialect.after_bad_file if refused else f"{dialect.reader} keeps only this last value"
-    is_named = is_plainly_public(origin.document) or not confidential_keys({duplicate.key: None})
+    is_named = is_plainly_public(origin.document) or is_key_name(duplicate.key)
     name = json.dumps(duplicate.key[:80], ensure_ascii=False) if is_named else HIDDEN
     earlier = origin.document.line + duplicate.earlier_line + 1
     tolerated = Severity.NOTE if _repeats_its_value(origin, duplicate) else Severity.WARNING
@@ -105,6 +105,13 @@ def not_an_object(origin: TextOrigin, value: Any, dialect: Dialect) -> ReadProbl
     message = f"this {what} is not a Kubernetes object: {reason}"
     remedy = f"complete it or take it out of the input; {dialect.reader} fails on it"
     return ReadProblem(NOT_A_MANIFEST, Severity.ERROR, message, remedy, location)
+
+
+def list_without_api_version(origin: TextOrigin, dialect: Dialect) -> ReadProblem:
+    message = f"this List has no apiVersion, so {dialect.after_bad_file}"
+    remedy = "add `apiVersion: v1` beside its kind"
+    location = origin.locate(("kind",))
+    return ReadProblem(NOT_A_MANIFEST, Severity.ERROR, message, remedy, location, only_if_validated=True)
 
 
 def wrong_encoding(origin: TextOrigin, dialect: Dialect) -> Iterator[ReadProblem]:

@@ -112,8 +112,12 @@ def _add_document(found: Input, origin: TextOrigin, dialect: Dialect) -> None:
     if not _is_list(value, dialect):
         _add_object(found, origin, value, dialect)
         return
-    for path, item in _items_of(value, dialect):
-        _add_object(found, TextOrigin(origin.file, origin.template, document, path), item, dialect)
+    for path, item in _parts_of(value, dialect):
+        part = TextOrigin(origin.file, origin.template, document, path)
+        if not _is_list(item, dialect):
+            _add_object(found, part, item, dialect)
+        elif not dig_text(item, "apiVersion"):
+            found.problems.append(problems.list_without_api_version(part, dialect))
 
 
 def _add_object(found: Input, origin: TextOrigin, body: Any, dialect: Dialect) -> None:
@@ -121,6 +125,7 @@ def _add_object(found: Input, origin: TextOrigin, body: Any, dialect: Dialect) -
         found.problems.append(problems.not_an_object(origin, body, dialect))
     elif is_encrypted(body["kind"]):
         found.skipped[origin.file] = "encrypted whole, kind and name included"
+        found.unchecked["the objects of files that SOPS encrypted whole"] = []
     else:
         found.manifests.append(Manifest(body, origin))
 
@@ -132,13 +137,13 @@ def _is_object(body: Any) -> bool:
     return isinstance(api_version, str) and isinstance(kind, str) and bool(api_version and kind)
 
 
-def _items_of(whole: Any, dialect: Dialect) -> Iterator[tuple[FieldPath, Any]]:
-    """Lists are flattened breadth first, and lend their type to items that have none."""
+def _parts_of(whole: Any, dialect: Dialect) -> Iterator[tuple[FieldPath, Any]]:
+    """A List and all that it holds, breadth first. It lends its type to items that have none."""
     waiting: deque[tuple[FieldPath, Any]] = deque([((), whole)])
     while waiting:
         path, value = waiting.popleft()
+        yield path, value
         if not _is_list(value, dialect):
-            yield path, value
             continue
         inherited = {"apiVersion": value.get("apiVersion"), "kind": value["kind"].removesuffix("List")}
         for index, item in enumerate(value["items"] or ()):

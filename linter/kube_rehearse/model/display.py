@@ -13,6 +13,7 @@ from kube_rehearse.model.secrets import concealed
 from kube_rehearse.model.values import Json, dig
 
 HIDDEN = "(hidden)"
+NOT_SET = "(not set)"
 
 _LONGEST_VALUE = 120
 _LEAD_IN = 30
@@ -51,7 +52,7 @@ def show_change(object_id: ObjectId, path: FieldPath, old: Any, new: Any) -> str
 def as_text(value: Any) -> str:
     """Only for a value that came through `with_hidden`."""
     if value is None:
-        return "(not set)"
+        return NOT_SET
     return HIDDEN if isinstance(value, Hidden) else json.dumps(value, ensure_ascii=False, default=repr)
 
 

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from kube_rehearse.model.display import HIDDEN, as_text, shortened
+from kube_rehearse.model.display import HIDDEN, Hidden, as_text, shortened
 from kube_rehearse.model.findings import Finding
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.secrets import confidential_keys, confidential_values
-from kube_rehearse.model.values import Json, Unknown, dig_map
+from kube_rehearse.model.values import Json, Unknown
 
 _SHORTEST = 8
 """Shorter text is too likely to be an ordinary word of the message."""
@@ -35,7 +35,7 @@ def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from texts_in(item)
-    elif value is not None and not isinstance(value, Unknown):
+    elif value is not None and not isinstance(value, Unknown | Hidden):
         yield str(value)
         with suppress(ValueError):
             yield binascii.a2b_base64(str(value), strict_mode=True).decode()
@@ -54,10 +54,8 @@ def _confidential_texts(about: ObjectId, rehearsal: Rehearsal) -> set[str]:
 
 
 def _of_object(body: Json) -> Iterator[str]:
-    found = confidential_values(body)
-    yield from texts_in(list(found.values()))
-    for holder in {path[:-1] for path in found if path[-2:-1] in (("data",), ("stringData",))}:
-        yield from confidential_keys(dig_map(body, *holder))
+    yield from texts_in(list(confidential_values(body).values()))
+    yield from confidential_keys(body)
 
 
 class _Redactor:

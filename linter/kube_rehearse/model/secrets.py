@@ -17,7 +17,7 @@ Hide = Callable[[FieldPath, Any], Any]
 _PUBLIC_FIELDS = ("type", "immutable", "apiVersion", "kind")
 # Other tools copy a Secret, or a hash of it, into annotations of their own.
 _PUBLIC_ANNOTATION = re.compile(
-    r"(meta\.)?helm\.sh/|argocd\.argoproj\.io/|kubernetes\.io/service-account\."
+    r"(meta\.)?helm\.sh/|argocd\.argoproj\.io/|applyset\.kubernetes\.io/|kubernetes\.io/service-account\."
     r"|kustomize\.toolkit\.fluxcd\.io/(prune|force|ssa|reconcile|substitute)$"
 )
 _DIGEST = re.compile(r"checksum|hash|digest|sha\d|md5", re.IGNORECASE)
@@ -25,7 +25,7 @@ _SENSITIVE_WORDS = (b"secret", b"stringdata", b"credential", b"password", b"toke
 _OF_A_SECRET = re.compile("secret|credential|password|token", re.IGNORECASE)
 
 # These hold values for a chart or a build, which may make a Secret of any of them.
-_HOLDERS_OF_VALUES = (HELM_RELEASE, FLUX_KUSTOMIZATION, ARGO_APPLICATION, ("argoproj.io", "ApplicationSet"))
+HOLDERS_OF_VALUES = (HELM_RELEASE, FLUX_KUSTOMIZATION, ARGO_APPLICATION, ("argoproj.io", "ApplicationSet"))
 _CREDENTIAL = (
     r"(?:pass(?:word|wd|phrase)?|token|credential|(?<!existing)secret"
     r"|(?:api|secret|access|private|license|encryption|auth)[-_]?key)s?"
@@ -46,7 +46,7 @@ _ENCODED_LINE = re.compile(r"(?=.*\d)[a-zA-Z0-9]{40,}")
 def concealed(body: Json, hide: Hide, *, keep_checksums: bool = False) -> Json:
     """The object with each confidential value replaced."""
     kind = id_of(body).group_kind
-    holds_values = kind in _HOLDERS_OF_VALUES
+    holds_values = kind in HOLDERS_OF_VALUES
     # A CRD only describes such fields. The search for words spares most objects the walk.
     if kind == CRD or not (holds_values or is_secret(body) or _has_sensitive_word(body)):
         return body
@@ -82,9 +82,19 @@ def concealed_secret(secret: Json, hide: Hide, path: FieldPath = ()) -> Json:
     return result
 
 
-def confidential_keys(data: Json) -> list[str]:
-    """Keys of a Secret that may be values: kustomize takes each line of a PEM key in an env file for one."""
-    return list(data) if has_invalid_key(data) else list(filter(_ENCODED_LINE.fullmatch, data))
+def confidential_keys(body: Json) -> list[str]:
+    """Those keys of the object's Secrets that may really be values."""
+    keys: list[str] = []
+    for path, value in confidential_values(body).items():
+        if isinstance(value, dict) and has_invalid_key(value):
+            keys += value
+        elif path[-2:-1] in (("data",), ("stringData",)) and not is_key_name(str(path[-1])):
+            keys.append(str(path[-1]))
+    return keys
+
+
+def is_key_name(key: str) -> bool:
+    return _VALID_KEY.fullmatch(key) is not None and not _ENCODED_LINE.fullmatch(key)
 
 
 def has_invalid_key(data: Json) -> bool:
@@ -121,8 +131,11 @@ def _has_sensitive_word(body: Json) -> bool:
 
 
 def _by_key(value: Any, hide: Hide, path: FieldPath) -> Any:
-    """A mapping keeps its keys, which say what changes and what a pod may refer to."""
-    if isinstance(value, dict):
+    """A mapping keeps its keys, which say what changes and what a pod may refer to.
+
+    Not where one is invalid: kustomize takes each line of a PEM key in an env file for a key.
+    """
+    if isinstance(value, dict) and not has_invalid_key(value):
         return {key: hide((*path, key), item) for key, item in value.items()}
     return hide(path, value)
 

@@ -3,7 +3,7 @@
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.report import Report
 from kube_rehearse.reports.common.escaping import printable
-from kube_rehearse.reports.common.places import Placed, full_text, placed_findings
+from kube_rehearse.reports.common.places import Placed, described, full_text, placed_findings
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -20,18 +20,14 @@ def render(report: Report) -> str:
 
 
 def _annotation(placed: Placed) -> str:
-    finding, target, (place, *others), _ = placed
-    properties = {
-        "file": place.file,
-        "line": place.line,
-        "col": place.column,
-        "endColumn": place.column + place.length,
-        "title": f"{finding.rule} ({target})" if target else finding.rule,
-    }
+    finding, target, places, _ = placed
+    properties: dict[str, object] = {}
+    for place in places[:1]:
+        columns = {"col": place.column, "endColumn": place.column + place.length}
+        properties = {"file": place.file, "line": place.line, **columns}
+    properties["title"] = f"{finding.rule} ({target})" if target else finding.rule
     listed = ",".join(
         f"{key}={printable(str(value)).translate(_IN_PROPERTY)}" for key, value in properties.items()
     )
-    text = "\n".join(
-        [full_text(finding), *(printable(f"see also {other.file}:{other.line}") for other in others[:3])]
-    )
+    text = "\n".join([full_text(finding), *(f"see also {described(other)}" for other in places[1:4])])
     return f"::{_COMMANDS[finding.severity]} {listed}::{text.translate(_IN_MESSAGE)}\n"

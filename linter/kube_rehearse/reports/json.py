@@ -5,9 +5,10 @@ from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.report import Report, TargetResult
 from kube_rehearse.model.steps import Step
 from kube_rehearse.model.values import Json
-from kube_rehearse.reports.common.diffs import field_diffs
+from kube_rehearse.reports.common.diffs import Differ
 from kube_rehearse.reports.common.escaping import json_text
-from kube_rehearse.reports.common.summary import not_checked, pods_of
+from kube_rehearse.reports.common.summary import pods_of
+from kube_rehearse.reports.common.unchecked import not_checked
 
 FORMAT = 1
 
@@ -18,10 +19,11 @@ def render(report: Report) -> str:
 
 def as_json(report: Report) -> Json:
     results = report.results
+    differ = Differ(report) if report.show_diff else None
     return {
         "format": FORMAT,
         "targets": [_target(result) for result in results],
-        "plan": [_step(step, r.name, report.show_diff) for r in results for step in r.rehearsal.steps],
+        "plan": [_step(step, r.name, differ) for r in results for step in r.rehearsal.steps],
         "findings": [_finding(finding, r) for r in results for finding in r.findings],
         "notChecked": [
             {
@@ -68,7 +70,7 @@ def _version_of(object_id: ObjectId, result: TargetResult) -> str | None:
     return (result.rehearsal.before.get(object_id) or {}).get("apiVersion")
 
 
-def _step(step: Step, target: str | None, with_diff: bool) -> Json:
+def _step(step: Step, target: str | None, differ: Differ | None) -> Json:
     entry: Json = {
         "object": _object(step.id, step.api_version),
         "action": step.action.value,
@@ -79,8 +81,8 @@ def _step(step: Step, target: str | None, with_diff: bool) -> Json:
     entry.update((key, value) for key, value in optional.items() if value)
     if step.recreated_after:
         entry["recreated"] = True
-    if with_diff:
-        entry["changes"] = [diff._asdict() for diff in field_diffs(step)]
+    if differ:
+        entry["changes"] = [diff._asdict() for diff in differ.of(step)]
     return entry
 
 

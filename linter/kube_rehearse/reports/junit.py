@@ -3,18 +3,19 @@
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from kube_rehearse.model.findings import Finding, Severity
+from kube_rehearse.model.findings import Finding
 from kube_rehearse.model.report import Report, TargetResult
 from kube_rehearse.model.steps import Action
 from kube_rehearse.reports.common.escaping import printable
 from kube_rehearse.reports.common.places import full_text
+from kube_rehearse.reports.common.summary import NOT_REHEARSED
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def render(report: Report) -> str:
     root = Element("testsuites", name="kubectl-rehearse")
-    root.extend(_suite(result, report.fail_on) for result in report.results)
+    root.extend(_suite(result, report) for result in report.results)
     if report.failures:
         suite = SubElement(root, "testsuite", name="could not run")
         for failure in map(printable, report.failures):
@@ -27,7 +28,7 @@ def render(report: Report) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="us-ascii").decode()}\n'
 
 
-def _suite(result: TargetResult, fail_on: Severity) -> Element:
+def _suite(result: TargetResult, report: Report) -> Element:
     suite_name = printable(result.name or "rehearse")
     steps = {str(step.id): step for step in result.rehearsal.steps}
     about = defaultdict(list)
@@ -36,12 +37,14 @@ def _suite(result: TargetResult, fail_on: Severity) -> Element:
     suite = Element("testsuite", name=suite_name)
     for name in {**steps, **about}:
         case = SubElement(suite, "testcase", name=printable(name), classname=suite_name)
-        failing = [finding for finding in about[name] if finding.severity.rank >= fail_on.rank]
+        failing = list(filter(report.fails_on, about[name]))
         if failing:
             failure = SubElement(case, "failure", type=failing[0].rule, message=printable(failing[0].message))
             failure.text = _described(about[name])
             continue
-        if name in steps and steps[name].action is Action.UNKNOWN:
+        if omissions := [finding for finding in about[name] if finding.rule == NOT_REHEARSED]:
+            SubElement(case, "skipped", message=printable(omissions[0].message))
+        elif name in steps and steps[name].action is Action.UNKNOWN:
             SubElement(case, "skipped", message=printable(steps[name].why))
         if about[name]:
             SubElement(case, "system-out").text = _described(about[name])
@@ -51,6 +54,9 @@ def _suite(result: TargetResult, fail_on: Severity) -> Element:
 def _described(findings: list[Finding]) -> str:
     return "\n\n".join(
         f"{finding.severity}[{finding.rule}]: {full_text(finding)}"
-        + "".join(f"\nat {printable(place.file)}:{place.line}:{place.column}" for place in finding.locations)
+        + "".join(
+            f"\nat {printable(place.file)}:{place.line}:{place.column} {printable(place.label)}".rstrip()
+            for place in finding.locations
+        )
         for finding in findings
     )

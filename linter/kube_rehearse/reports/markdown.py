@@ -1,85 +1,166 @@
 """For a pull request comment or a step summary."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from kube_rehearse.model.display import count
-from kube_rehearse.model.findings import Finding
+from kube_rehearse.model.display import NOT_SET, count, some
+from kube_rehearse.model.findings import Location, Severity
 from kube_rehearse.model.report import Report, TargetResult
-from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.reports.common.diffs import field_diffs
-from kube_rehearse.reports.common.escaping import printable
-from kube_rehearse.reports.common.grouping import grouped
-from kube_rehearse.reports.common.summary import findings_sentence, heading, not_checked_lines, plan_sentence
+from kube_rehearse.model.state import Basis
+from kube_rehearse.model.steps import Step
+from kube_rehearse.reports.comment.fitting import Part, Rank, fitted
+from kube_rehearse.reports.comment.markup import code, fenced, html, prose
+from kube_rehearse.reports.common import effects, summary
+from kube_rehearse.reports.common.diffs import MARKS, Differ, remarks, step_title
+from kube_rehearse.reports.common.escaping import without_commands
+from kube_rehearse.reports.common.grouping import Group, Member, grouped
+from kube_rehearse.reports.common.unchecked import not_checked_lines
 
-# GitHub takes 65,536 characters in a comment.
-_MOST_BYTES = 60_000
-_MOST_ROWS = 100
-_MARKUP = re.compile(r"[\\`*_\[\]|~#$!]")
-# A zero-width space keeps `@name` from notifying anyone, and `://` from becoming a link.
-_HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;"})
+_ICONS = {Severity.ERROR: "❌", Severity.WARNING: "⚠️", Severity.NOTE: "💡"}
+_RANKS = {Severity.ERROR: Rank.ERROR, Severity.WARNING: Rank.WARNING, Severity.NOTE: Rank.MILDER_FINDING}
+_MOST_UNFOLDED = 6
+_MOST_LOCATIONS = 4
+_MOST_DIFF_LINES = 300
 
 
 def render(report: Report) -> str:
-    """Past the size limit, what matters least is left out: plans, then the mildest findings."""
-    blocks = [(0, f"**Could not run:** {_text(failure)}") for failure in report.failures]
-    blocks += [block for result in report.results for block in _target(result, report.show_diff)]
-    kept, room = set(), _MOST_BYTES
-    for index in sorted(range(len(blocks)), key=lambda index: blocks[index][0]):
-        size = len(blocks[index][1].encode()) + 2
-        if size <= room:
-            kept.add(index)
-            room -= size
-    shown = [text for index, (_, text) in enumerate(blocks) if index in kept]
-    if len(shown) < len(blocks):
-        shown.append(
-            f"_{count(len(blocks) - len(shown), 'part')} left out for length; `-o json` has everything._"
+    verdict = f"{_icon(report)} **{prose(summary.verdict(report))}** {prose(summary.totals(report))}"
+    comparison = summary.comparison(report)
+    unchecked = [Part(Rank.UNCHECKED_ITEM, f"- {prose(line)}") for line in not_checked_lines(report)]
+    parts = [
+        Part(Rank.SUMMARY, verdict.rstrip()),
+        *(Part(Rank.ERROR, f"\n**Could not run:** {prose(failure)}") for failure in report.failures),
+        *_findings(report),
+        _section("Restarts", [_effect(one) for one in effects.restarts(report)]),
+        _section("Images", [_effect(one) for one in effects.new_images(report)]),
+        _section("Deleted", list(_deletions(report))),
+        _diffs(report),
+        _folded(f"Not checked ({len(unchecked)})", unchecked),
+        *[Part(Rank.SUMMARY, f"\n<sub>{prose(comparison)}</sub>")] * bool(comparison),
+    ]
+    return without_commands(fitted(parts))
+
+
+def _icon(report: Report) -> str:
+    if report.exit_status:
+        return _ICONS[Severity.ERROR]
+    alerts = (one for one in report.findings if one.severity is not Severity.NOTE and one.is_new is not False)
+    return _ICONS[Severity.WARNING] if any(alerts) or not summary.is_whole(report) else "✅"
+
+
+def _folded(title: str, inner: Sequence[Part]) -> Part:
+    return Part(None, f"\n<details><summary>{html(title)}</summary>\n", inner, "\n</details>")
+
+
+def _section(title: str, rows: list[Part]) -> Part:
+    """A long list shows its start, and folds the rest."""
+    shown = len(rows) if len(rows) <= _MOST_UNFOLDED + 1 else _MOST_UNFOLDED
+    return Part(None, f"\n**{title}**\n", [*rows[:shown], _folded(f"{len(rows) - shown} more", rows[shown:])])
+
+
+def _findings(report: Report) -> Iterator[Part]:
+    """What does not bear on the merge is folded: notes, and findings of the base that fail nothing."""
+    alerts: list[Group] = []
+    notes: list[Group] = []
+    old: list[Group] = []
+    for group in grouped(report):
+        is_old, is_note = group.first.is_new is False, group.first.severity is Severity.NOTE
+        (alerts if report.fails_on(group.first) else old if is_old else notes if is_note else alerts).append(
+            group
         )
-    return "\n\n".join(shown) + "\n"
+    yield from (Part(Rank.SUMMARY, f"\n{prose(outcome)}") for outcome in summary.outcomes(report))
+    yield from (_finding(group, _RANKS[group.first.severity], report) for group in alerts)
+    for groups, noun, remark in ((notes, "note", ""), (old, "finding", " from before this change")):
+        title = count(sum(len(group.members) for group in groups), noun) + remark
+        yield _folded(title, [_finding(group, Rank.MILDER_FINDING, report) for group in groups])
 
 
-def _text(text: str) -> str:
-    escaped = _MARKUP.sub(r"\\\g<0>", printable(text)).translate(_HTML)
-    return escaped.replace("://", ":&#8203;//").replace("www.", "www&#8203;.")
-
-
-def _target(result: TargetResult, show_diff: bool) -> Iterator[tuple[int, str]]:
-    """Each block, with how soon it may be left out."""
-    rehearsal = result.rehearsal
-    outcome = [plan_sentence(rehearsal), *([result.on_failure] if rehearsal.fails else [])]
-    yield 0, f"### {_text(heading(result))}\n\n**{findings_sentence(result)}** {_text(' '.join(outcome))}"
-    for finding in grouped(result.findings):
-        yield 4 - finding.severity.rank, _finding(finding)
-    if lines := not_checked_lines(rehearsal):
-        yield 1, "\n".join(["Not checked:", "", *(f"- {_text(line)}" for line in lines)])
-    steps = [step for step in rehearsal.steps if step.action is not Action.UNCHANGED]
-    if steps:
-        rows = [_row(step, show_diff) for step in steps[:_MOST_ROWS]]
-        rows += [f"| and {len(steps) - _MOST_ROWS} more | | |"] if len(steps) > _MOST_ROWS else []
-        table = "\n".join(["| object | action | |", "| --- | --- | --- |", *rows])
-        yield 5, f"<details><summary>Plan</summary>\n\n{table}\n\n</details>"
-
-
-def _finding(finding: Finding) -> str:
-    places = ", ".join(_text(f"{place.file}:{place.line}") for place in finding.locations[:4])
+def _finding(group: Group, rank: Rank, report: Report) -> Part:
+    (finding, target), *others = group.members
+    rule = f"{finding.severity} {code(finding.rule)}" + ", there before" * (finding.is_new is False)
+    subject = [f"such as {code(finding.object)}"] if group.needs_example else []
+    subject += [f"in {code(target)}"] if target and len(report.results) > 1 else []
     lines = [
-        f"**{finding.severity}** `{finding.rule}`: {_text(finding.message)}",
-        "",
-        *([f"- at {places}"] if places else []),
+        f"\n{_ICONS[finding.severity]} **{prose(group.headline.strip())}** ({rule})\n",
+        *[f"- {' '.join(subject)}"] * bool(subject),
+        *(f"- {_place(place)}" for place in finding.locations[:_MOST_LOCATIONS]),
         *(
-            f"- {_text(label)}: {_text(text)}" if label else f"  <br>{_text(text)}"
+            f"- {prose(label)}: {prose(text)}" if label else f"- also {prose(text)}"
             for label, text in finding.details
         ),
-        f"- fix: {_text(finding.remedy)}",
+        f"- **fix:** {prose(finding.remedy)}",
+        *(
+            f"- **fix** for {prose(some(names, 3))}: {prose(remedy)}"
+            for remedy, names in group.other_remedies[:_MOST_LOCATIONS]
+        ),
     ]
-    if commands := "\n".join(map(printable, finding.commands)):
-        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+", commands + " `")))
-        lines += ["", f"{fence}sh", commands, fence]
-    return "\n".join(lines)
+    commands = [Part(Rank.COMMAND_BLOCK, "\n" + fenced("sh", group.commands))] if group.commands else []
+    if others:
+        members = _folded(f"All {len(group.members)}", list(map(_member, group.members)))
+        commands = [members, _folded(f"The commands for all {len(group.members)}", commands)]
+    return Part(rank, "\n".join(lines), commands)
 
 
-def _row(step: Step, show_diff: bool) -> str:
-    notes = ["restarts"] if step.restarts else []
-    if show_diff:
-        notes += [f"{diff.field}: {diff.old} -> {diff.new}" for diff in field_diffs(step)]
-    return f"| {_text(str(step.id))} | {step.action} | {'<br>'.join(map(_text, notes))} |"
+def _place(place: Location) -> str:
+    return f"at {code(f'{place.file}:{place.line}')}" + (f", {prose(place.label)}" if place.label else "")
+
+
+def _member(member: Member) -> Part:
+    places = [_place(place._replace(label="")) for place in member.finding.locations[:1]]
+    return Part(Rank.LISTED_OBJECT, " ".join(["-", code(member.name), *places]))
+
+
+def _effect(effect: effects.Effect) -> Part:
+    names = some((code(subject.step.id) for subject in effect.subjects), 3)
+    return Part(Rank.RESTART, f"- {names}{_where(effect)}: {prose(effect.what.replace(' -> ', ' → '))}")
+
+
+def _deletions(report: Report) -> Iterator[Part]:
+    for effect in effects.deletions(report):
+        why = f": {prose(effect.what)}" if effect.what else ""
+        yield from (
+            Part(Rank.DELETION, f"- {code(one.step.id)}{_where(effect)}{why}") for one in effect.subjects
+        )
+
+
+def _where(effect: effects.Effect) -> str:
+    return f" in {prose(target)}" if (target := effects.target_of(effect)) else ""
+
+
+def _diffs(report: Report) -> Part:
+    differ = Differ(report)
+    changed = [
+        (r, steps) for r in report.results if (steps := [s for s in r.rehearsal.steps if s.action in MARKS])
+    ]
+    folds = [
+        _diff(result, steps, differ if _shows_fields(report, result) else None) for result, steps in changed
+    ]
+    if len(folds) == 1:
+        return folds[0]
+    noun = "application" if report.coverage else "target"
+    return _folded(f"Changes in {count(len(folds), noun)}", folds)
+
+
+def _shows_fields(report: Report, result: TargetResult) -> bool:
+    """With a base, both sides come from the repository. A cluster's values are shown only when asked for."""
+    return report.show_diff or result.rehearsal.before.basis is Basis.BASE
+
+
+def _diff(result: TargetResult, steps: list[Step], differ: Differ | None) -> Part:
+    lines: list[str] = []
+    for number, step in enumerate(steps):
+        if len(lines) > _MOST_DIFF_LINES:
+            lines.append(f"@@ and {count(len(steps) - number, 'more object')} @@")
+            break
+        lines += _step_lines(step, differ)
+    facts = ", ".join(filter(None, (count(len(steps), "object"), result.cause)))
+    return _folded(f"{result.name or 'Changes'} ({facts})", [Part(Rank.DIFF, fenced("diff", lines))])
+
+
+def _step_lines(step: Step, differ: Differ | None) -> list[str]:
+    lines = [f"@@ {step_title(step)} @@"]
+    for diff in differ.of(step) if differ else ():
+        lines.append(f"  {diff.field}:{remarks(diff)}")
+        values = [f"{sign} {value}" for sign, value in (("-", diff.old), ("+", diff.new)) if value != NOT_SET]
+        lines += (f"{line[0]}  {line[1:]}" for line in diff.lines or values)
+    more = len(lines) - _MOST_DIFF_LINES
+    return lines if more < 2 else [*lines[:_MOST_DIFF_LINES], f"  ... and {more} more lines"]

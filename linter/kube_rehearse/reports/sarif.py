@@ -10,6 +10,7 @@ from kube_rehearse.model.rules import Rule
 from kube_rehearse.model.values import Json
 from kube_rehearse.reports.common.escaping import json_text, printable
 from kube_rehearse.reports.common.places import Placed, full_text, placed_findings
+from kube_rehearse.reports.common.unchecked import not_checked_lines
 from kube_rehearse.version import __version__
 
 _MOST_RESULTS = 25_000
@@ -19,13 +20,14 @@ _LONGEST_DESCRIPTION = 1024
 
 def render(report: Report) -> str:
     placed = sorted(placed_findings(report), key=lambda each: -each.finding.severity.rank)
-    notices = list(report.failures)
+    notices = [("error", failure) for failure in report.failures]
     if len(placed) > _MOST_RESULTS:
-        notices.append(f"{len(placed) - _MOST_RESULTS} findings are left out, past GitHub's limit")
+        notices.append(("error", f"{len(placed) - _MOST_RESULTS} findings are left out, past GitHub's limit"))
+    notices += [("note", f"Not checked: {line}") for line in not_checked_lines(report)]
     invocation = {
         "executionSuccessful": not report.failures,
         "toolExecutionNotifications": [
-            {"level": "error", "message": _message(printable(n))} for n in notices
+            {"level": level, "message": _message(printable(text))} for level, text in notices
         ],
     }
     driver = {
@@ -57,14 +59,14 @@ def _rule(rule: Rule) -> Json:
 
 
 def _result(placed: Placed) -> Json:
-    finding, target, (first, *others), fingerprint = placed
+    finding, target, places, fingerprint = placed
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
         "message": _message(f"{printable(target)}: {full_text(finding)}" if target else full_text(finding)),
-        "locations": [_location(first)],
+        "locations": list(map(_location, places[:1])),
         "relatedLocations": [
-            {"id": n, **_location(place)} for n, place in enumerate(others[:_MOST_RELATED], 1)
+            {"id": n, **_location(place)} for n, place in enumerate(places[1 : _MOST_RELATED + 1], 1)
         ],
         "partialFingerprints": {"primaryLocationLineHash": f"{fingerprint}:1"},
     }
@@ -82,6 +84,6 @@ def _location(place: Location) -> Json:
         "endLine": place.line,
         "endColumn": place.column + max(1, place.length),
     }
-    return {
-        "physicalLocation": {"artifactLocation": {"uri": quote(os.fsencode(place.file))}, "region": region}
-    }
+    physical = {"artifactLocation": {"uri": quote(os.fsencode(place.file))}, "region": region}
+    label = {"message": _message(printable(place.label))} if place.label else {}
+    return {"physicalLocation": physical, **label}

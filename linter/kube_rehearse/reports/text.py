@@ -1,33 +1,43 @@
 """The report for someone about to press Enter."""
 
-import re
 import textwrap
 from collections.abc import Callable, Iterator
 
 from kube_rehearse.model.display import count, some
-from kube_rehearse.model.findings import Finding, Location, Severity
-from kube_rehearse.model.rehearsal import Rehearsal
-from kube_rehearse.model.report import Report, TargetResult
-from kube_rehearse.model.steps import Action
-from kube_rehearse.reports.common.diffs import field_diffs
-from kube_rehearse.reports.common.escaping import printable
-from kube_rehearse.reports.common.grouping import grouped
-from kube_rehearse.reports.common.summary import findings_sentence, heading, not_checked_lines, plan_sentence
+from kube_rehearse.model.findings import Location, Severity
+from kube_rehearse.model.report import Report
+from kube_rehearse.reports.common import effects, summary
+from kube_rehearse.reports.common.diffs import MARKS, Differ, remarks, step_title
+from kube_rehearse.reports.common.escaping import printable, without_commands
+from kube_rehearse.reports.common.grouping import Group, Member, grouped
+from kube_rehearse.reports.common.unchecked import not_checked_lines
 
 Paint = Callable[[str, str], str]
 
 _WIDTH = 100
+_SCREEN = 40
 _MOST_LOCATIONS = 4
+_MOST_LISTED = 10
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "strong": "1", "faint": "2", "fix": "32"}
-# GitHub's runner takes a line that starts with `::` for a command, however far it is indented.
-_WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*)::", re.MULTILINE)
-_MARKS = {Action.CREATE: "+", Action.UPDATE: "~", Action.DELETE: "-", Action.REJECT: "!", Action.UNKNOWN: "?"}
+_STYLES |= {"+": "32", "-": "31", " ": "2"}
 
 
 def render(report: Report) -> str:
     paint = _painted if report.colour else _plain
-    text = "\n".join("\n".join(_target(result, report.show_diff, paint)) + "\n" for result in report.results)
-    return _WORKFLOW_COMMAND.sub(r"\1\\::", text) if "::" in text else text
+    verdict = f"{paint('strong', summary.verdict(report))} {summary.totals(report)}".rstrip()
+    comparison = summary.comparison(report)
+    blocks = [
+        [verdict, *summary.outcomes(report), *[paint("faint", comparison)] * bool(comparison)],
+        *_findings(report, paint),
+        _effects("Restarts", effects.restarts(report), paint),
+        _effects("Images", effects.new_images(report), paint),
+        list(_deletions(report, paint)),
+        *(_diffs(report, paint) if report.show_diff else ()),
+        [paint("faint", f"Not checked: {line}") for line in _first_few(not_checked_lines(report))],
+    ]
+    # A terminal shows the end of a long report.
+    blocks += [[verdict]] if sum(map(len, blocks)) > _SCREEN else []
+    return without_commands("\n\n".join("\n".join(block) for block in blocks if block) + "\n")
 
 
 def _painted(style: str, text: str) -> str:
@@ -38,52 +48,48 @@ def _plain(_style: str, text: str) -> str:
     return printable(text)
 
 
-def _target(result: TargetResult, show_diff: bool, paint: Paint) -> Iterator[str]:
-    rehearsal = result.rehearsal
-    yield paint("faint", heading(result))
-    yield ""
-    if show_diff:
-        yield from _diff(rehearsal, paint)
-    for finding in grouped(result.findings):
-        yield from _finding(finding, paint)
-        yield ""
-    for line in not_checked_lines(rehearsal):
-        yield paint("faint", f"Not checked: {line}")
-    if not show_diff and (restarted := dict.fromkeys(step.id for step in rehearsal.steps if step.restarts)):
-        yield printable(f"Restarts: {some(restarted)}")
-    yield paint("strong", plan_sentence(rehearsal))
-    if rehearsal.fails:
-        yield result.on_failure
-    yield findings_sentence(result)
+def _first_few(lines: list[str]) -> list[str]:
+    more = len(lines) - _MOST_LISTED
+    return lines if more < 2 else [*lines[:_MOST_LISTED], f"and {more} more, which -o json lists"]
 
 
-def _diff(rehearsal: Rehearsal, paint: Paint) -> Iterator[str]:
-    steps = [step for step in rehearsal.steps if step.action in _MARKS]
-    for step in steps:
-        notes = ", ".join(filter(None, (step.action, step.hook and f"{step.hook} hook", step.stage)))
-        yield paint("strong", f"{_MARKS[step.action]} {step.id}") + printable(f"  ({notes})")
-        for diff in field_diffs(step):
-            mark = paint("warning", "  [restarts pods]") if diff.restarts else ""
-            doubt = "" if diff.certain else " (may be equal)"
-            yield printable(f"    {diff.field}: {diff.old} -> {diff.new}{doubt}") + mark
-    if steps:
-        yield ""
+def _findings(report: Report, paint: Paint) -> Iterator[list[str]]:
+    groups = grouped(report)
+    first_old = next((group for group in groups if group.first.is_new is False), None)
+    for group in groups:
+        if group is first_old:
+            yield [paint("strong", "These were there before this change:")]
+        yield list(_finding(group, len(report.results) > 1, paint))
 
 
-def _finding(finding: Finding, paint: Paint) -> Iterator[str]:
+def _finding(group: Group, names_target: bool, paint: Paint) -> Iterator[str]:
+    (finding, target), *others = group.members
     label = paint(finding.severity, f"{finding.severity}[{finding.rule}]")
-    yield f"{label}: {paint('strong', finding.message)}"
+    yield f"{label}: {paint('strong', group.headline)}"
     for location in finding.locations[:_MOST_LOCATIONS]:
         yield from _excerpt(location, finding.severity, paint)
     if len(finding.locations) > _MOST_LOCATIONS:
         yield f"  ... and {count(len(finding.locations) - _MOST_LOCATIONS, 'more place')}"
-    width = max(len(label) for label, _ in (*finding.details, ("fix", ""))) + 2
-    indent = " " * (min(width, 24) + 2)
-    for label, text in finding.details:
-        yield from _labelled(paint("faint", label.ljust(len(indent) - 4)), text, indent)
-    yield from _labelled(paint("fix", "fix".ljust(len(indent) - 4)), finding.remedy, indent)
-    for command in finding.commands:
-        yield f"{indent}  $ {printable(command)}"
+    rows = [
+        *([("in", target)] if names_target and target else []),
+        *([("such as", str(finding.object))] if group.needs_example else []),
+        *finding.details,
+        *(("" if n else "also", line) for n, line in enumerate(_first_few(list(map(_named, others))))),
+        ("fix", finding.remedy),
+        *(
+            ("or", f"for {some(names, 3)}: {remedy}")
+            for remedy, names in group.other_remedies[:_MOST_LOCATIONS]
+        ),
+    ]
+    indent = " " * (min(max(len(label) for label, _ in rows) + 2, 24) + 2)
+    for label, text in rows:
+        style = "fix" if label in ("fix", "or") else "faint"
+        yield from _labelled(paint(style, label.ljust(len(indent) - 4)), text, indent)
+    yield from (f"{indent}  $ {printable(command)}" for command in group.commands)
+
+
+def _named(member: Member) -> str:
+    return member.name + "".join(f"  {at.file}:{at.line}" for at in member.finding.locations[:1])
 
 
 def _labelled(label: str, text: str, indent: str) -> Iterator[str]:
@@ -97,13 +103,54 @@ def _labelled(label: str, text: str, indent: str) -> Iterator[str]:
 
 def _excerpt(location: Location, severity: Severity, paint: Paint) -> Iterator[str]:
     template = f" (from {location.template})" if location.template not in (None, location.file) else ""
-    yield printable(f"  --> {location.file}:{location.line}:{location.column}{template}")
+    place = f"  --> {location.file}:{location.line}:{location.column}{template}"
     if location.excerpt is None:
+        yield printable(f"{place}  {location.label}".rstrip())
         return
+    yield printable(place)
     start = max(0, location.column - _WIDTH // 2) if len(location.excerpt) > _WIDTH else 0
     shown = location.excerpt[start : start + _WIDTH].replace("\t", " ")
     before = printable(shown[: location.column - 1 - start])
     gutter = f"{location.line:4}"
     yield f"{paint('faint', f'{gutter} |')} {printable(shown)}"
-    marks = "^" * max(1, min(location.length, len(shown) - len(before)))
+    marks = f"{'^' * max(1, min(location.length, len(shown) - len(before)))} {location.label}".rstrip()
     yield f"{paint('faint', ' ' * len(gutter) + ' |')} {' ' * len(before)}{paint(severity, marks)}"
+
+
+def _effects(title: str, found: list[effects.Effect], paint: Paint) -> list[str]:
+    lines = [
+        f"{some(one.step.id for one in effect.subjects)}{_where(effect)}: {effect.what}" for effect in found
+    ]
+    return (
+        [paint("strong", f"{title}:"), *(printable(f"  {line}") for line in _first_few(lines))]
+        if lines
+        else []
+    )
+
+
+def _deletions(report: Report, paint: Paint) -> Iterator[str]:
+    """Every one of them, however many."""
+    for effect in effects.deletions(report):
+        yield paint("strong", f"Deleted{_where(effect)}") + printable(
+            f" ({effect.what}):" if effect.what else ":"
+        )
+        yield from (printable(f"  {subject.step.id}") for subject in effect.subjects)
+
+
+def _where(effect: effects.Effect) -> str:
+    return f" in {target}" if (target := effects.target_of(effect)) else ""
+
+
+def _diffs(report: Report, paint: Paint) -> Iterator[list[str]]:
+    differ = Differ(report)
+    for result in report.results:
+        steps = [step for step in result.rehearsal.steps if step.action in MARKS]
+        lines = [paint("strong", f"{result.name}:")] if steps and len(report.results) > 1 else []
+        for step in steps:
+            lines.append(paint("strong", f"{MARKS[step.action]} {step_title(step)}"))
+            for diff in differ.of(step):
+                values = "" if diff.lines else f" {diff.old} -> {diff.new}"
+                remark = paint("warning", remarks(diff)) if remarks(diff) else ""
+                lines.append(printable(f"    {diff.field}:{values}") + remark)
+                lines += (f"      {paint(line[0], line)}" for line in diff.lines)
+        yield lines

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from kube_rehearse.fixing.edits import DeclinedError
 from kube_rehearse.fixing.text.editor import Splice, spliced, tree_of
 from kube_rehearse.manifests.syntax.documents import Document, documents_of
+from kube_rehearse.manifests.unknowns import ENCRYPTED
 from kube_rehearse.model.paths import FieldPath
 
 _ENCODINGS = {
@@ -18,6 +19,7 @@ _ENCODINGS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     b"": "utf-8",
 }
+_TEMPLATE = re.compile(r"(?m)^# Source: (.*\S)")
 _BARE_SEPARATOR = re.compile(r"---[ \t]*\r?\n")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:#.*)?\r?\n")
 
@@ -39,6 +41,13 @@ class SourceFile:
         self._lent = "" if text.endswith("\n") else "\r\n" if "\r\n" in text else "\n"
         self.text = text + self._lent
         """Always ends with a line break. One that the file lacks is taken off again."""
+        self.is_encrypted = ENCRYPTED in text
+        self._templates = list(_TEMPLATE.finditer(self.text))
+
+    def template_of(self, span: Span) -> str | None:
+        """The chart file that Helm's last `# Source:` comment in or before the document names."""
+        index = bisect_right(self._templates, span.end - 1, key=lambda found: found.start())
+        return self._templates[index - 1][1] if index else None
 
     def data_with(self, splices: Iterable[Splice]) -> bytes:
         text = spliced(self.text, splices)

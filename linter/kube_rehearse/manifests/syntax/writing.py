@@ -17,16 +17,16 @@ _LONGEST_SIMPLE_KEY = 1000
 
 
 def yaml_document(body: dict[str, Any]) -> str:
-    return "---\n" + "".join(f"{line}\n" for line in _lines(body, ""))
+    return "---\n" + "".join(f"{line}\n" for line in yaml_lines(body))
 
 
-def _lines(value: dict[str, Any] | list[Any], indent: str) -> Iterator[str]:
+def yaml_lines(value: dict[str, Any] | list[Any], indent: str = "") -> Iterator[str]:
     entries = ((None, item) for item in value) if isinstance(value, list) else value.items()
     inner = indent + "  "
     for key, item in entries:
         lead = indent + ("-" if key is None else _key(key, indent))
         if isinstance(item, dict | list) and item:
-            lines = _lines(item, inner)
+            lines = yaml_lines(item, inner)
             yield f"{lead} {next(lines).removeprefix(inner)}" if key is None else lead
             yield from lines
         elif isinstance(item, str) and "\n" in item and _FITS_A_BLOCK.fullmatch(item):

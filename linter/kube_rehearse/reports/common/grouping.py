@@ -1,41 +1,85 @@
-"""Many findings with one cause are shown as one."""
+"""Many findings with one cause are shown as one, whichever applications they are in."""
 
 import re
-from collections.abc import Iterable
+from typing import NamedTuple
 
 from kube_rehearse.model.findings import Finding
+from kube_rehearse.model.report import Report
 
 _SMALLEST_GROUP = 4
-_MOST_LISTED = 10
 _POD_COUNT = re.compile(r"\d+ pods?\b")
+# What a cause does to many objects, for the rules whose message says nothing more than that.
+_TO_MANY = {"immutable-selector": "changes the selector of {} workloads"}
 
 
-def grouped(findings: Iterable[Finding]) -> list[Finding]:
-    """The first of each large group stands for it, and lists the others and all their commands."""
-    groups: dict[tuple[str, ...], list[Finding]] = {}
-    for finding in findings:
-        cause = finding.message.replace(str(finding.object), "")
-        cause = _POD_COUNT.sub("", cause) if " pod" in cause else cause
-        groups.setdefault((finding.rule, finding.severity, cause), []).append(finding)
-    return [
-        shown
-        for group in groups.values()
-        for shown in (group if len(group) < _SMALLEST_GROUP else [_as_one(group)])
-    ]
+class Member(NamedTuple):
+    finding: Finding
+    target: str | None
+
+    @property
+    def name(self) -> str:
+        return str(self.finding.object or self.target or self.finding.message)
 
 
-def _as_one(group: list[Finding]) -> Finding:
-    first, *others = group
-    lines = [_name(finding) for finding in others[:_MOST_LISTED]]
-    if len(others) > _MOST_LISTED:
-        lines.append(f"and {len(others) - _MOST_LISTED} more, which -o json lists")
-    return first._replace(
-        message=f"{first.message} (and {len(others)} more like it)",
-        details=(*first.details, *(("" if number else "also", line) for number, line in enumerate(lines))),
-        commands=tuple(dict.fromkeys(command for finding in group for command in finding.commands)),
-    )
+class Group(NamedTuple):
+    """The first member stands for them all."""
+
+    members: list[Member]
+    cause: str
+
+    @property
+    def first(self) -> Finding:
+        return self.members[0].finding
+
+    @property
+    def headline(self) -> str:
+        message, size = self.first.message, len(self.members)
+        if size > 1 and self.first.rule in _TO_MANY:
+            return f"{self.cause or 'The apply'} {_TO_MANY[self.first.rule].format(size)}"
+        message += f" (and {size - 1} more like it)" if size > 1 else ""
+        return f"{self.cause}: {message}" if self.cause and self.cause not in message else message
+
+    @property
+    def needs_example(self) -> bool:
+        """Whether the headline leaves out the object that the details are about."""
+        return len(self.members) > 1 and self.first.rule in _TO_MANY
+
+    @property
+    def other_remedies(self) -> list[tuple[str, list[str]]]:
+        """Those that differ from the first member's in more than names, each with the members it is for."""
+        found: dict[str, tuple[str, list[str]]] = {}
+        for member in self.members:
+            gist = _gist(member.finding.remedy, member)
+            found.setdefault(gist, (member.finding.remedy, []))[1].append(member.name)
+        return list(found.values())[1:]
+
+    @property
+    def commands(self) -> list[str]:
+        remedies = dict.fromkeys(member.finding.commands for member in self.members)
+        return [command for commands in remedies for command in commands]
 
 
-def _name(finding: Finding) -> str:
-    place = [f"{location.file}:{location.line}" for location in finding.locations[:1]]
-    return "  ".join([str(finding.object)] * bool(finding.object) + place)
+def grouped(report: Report) -> list[Group]:
+    """What the change brings comes first, and of that the worst."""
+    alike: dict[tuple[object, ...], Group] = {}
+    for result in report.results:
+        for finding in result.findings:
+            cause = "" if finding.is_new is False else result.cause
+            member = Member(finding, result.name)
+            key = finding.rule, finding.severity, finding.is_new, cause, _gist(finding.message, member)
+            alike.setdefault(key, Group([], cause)).members.append(member)
+    groups = [shown for group in alike.values() for shown in _split_if_small(group)]
+    return sorted(groups, key=lambda group: (group.first.is_new is False, -group.first.severity.rank))
+
+
+def _gist(text: str, member: Member) -> str:
+    """The text without what tells its object from others."""
+    gist = text.replace(str(member.finding.object or member.target), "")
+    return _POD_COUNT.sub("", gist) if " pod" in gist else gist
+
+
+def _split_if_small(group: Group) -> list[Group]:
+    """With no known cause, a few findings that read alike may be a coincidence."""
+    if group.cause or len(group.members) >= _SMALLEST_GROUP:
+        return [group]
+    return [Group([member], "") for member in group.members]

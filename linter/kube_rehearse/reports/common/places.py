@@ -1,41 +1,43 @@
 """What formats for code hosts share: a finding's text, its file in the repository, and its identity."""
 
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from kube_rehearse.model.findings import Finding, Location
-from kube_rehearse.model.report import Report
+from kube_rehearse.model.report import Report, TargetResult
 from kube_rehearse.reports.common.escaping import printable
+from kube_rehearse.reports.common.repository import Repository
 
 
 class Placed(NamedTuple):
     finding: Finding
     target: str | None
     places: list[Location]
-    """Never empty, as code hosts drop what has no file. Paths start from the top of the repository."""
+    """Lines of the repository's files, with paths from its top. Empty only if it has no file at all."""
     fingerprint: str
     """It stays the same when lines move."""
 
 
 def placed_findings(report: Report) -> Iterator[Placed]:
+    """Code hosts drop a finding whose file they do not have, so it gets the nearest one that they do."""
     seen: Counter[str] = Counter()
-    top = _top_of_repository()
-    relative = cache(lambda file: Path(os.path.relpath(os.path.realpath(file), top)).as_posix())
+    repository = Repository()
     for result in report.results:
-        manifests = result.rehearsal.input.manifests
-        anywhere = Location(manifests[0].origin.file if manifests else ".")
+        stand_in: list[Location] = []
         for finding in result.findings:
-            places = [
-                _in_repository(place, relative(place.file)) for place in finding.locations or [anywhere]
-            ]
-            identity = repr((result.name, finding.rule, finding.object or places[0].file, finding.field))
+            found = [repository.place_of(location) for location in finding.locations]
+            places = list(dict.fromkeys(filter(None, found)))
+            if not places:
+                places = stand_in = stand_in or _stand_in(result, repository)
+            about = finding.object or next((place.file for place in places), None)
+            identity = repr((result.name, finding.rule, about, finding.field))
             seen[identity] += 1
             digest = hashlib.sha256(f"{identity}{seen[identity]}".encode()).hexdigest()[:32]
+            if found and found[0] is None:
+                real = finding.locations[0]
+                finding = finding._replace(message=f"{finding.message} (at {real.file}:{real.line})")
             yield Placed(finding, result.name, places, digest)
 
 
@@ -43,18 +45,19 @@ def full_text(finding: Finding) -> str:
     lines = [
         finding.message,
         *(f"{label}: {text}" if label else f"  {text}" for label, text in finding.details),
+        *(["The base has this finding too."] if finding.is_new is False else []),
         f"fix: {finding.remedy}",
         *(f"$ {command}" for command in finding.commands),
     ]
     return "\n".join(map(printable, lines))
 
 
-def _in_repository(place: Location, path: str) -> Location:
-    if place.file == "<stdin>":
-        return Location(place.template or "stdin")
-    return Location(path, place.line, place.column, place.length)
+def described(place: Location) -> str:
+    return printable(f"{place.file}:{place.line}" + (f" ({place.label})" if place.label else ""))
 
 
-def _top_of_repository() -> Path:
-    here = Path.cwd()
-    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+def _stand_in(result: TargetResult, repository: Repository) -> list[Location]:
+    origins = (manifest.origin for manifest in result.rehearsal.input.manifests)
+    places = (repository.place_of(Location(one.file, template=one.template)) for one in origins)
+    place = next(filter(None, places), None) or repository.any_place()
+    return [place] if place else []

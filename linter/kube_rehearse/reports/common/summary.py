@@ -1,21 +1,22 @@
-"""The plan and the unknowns in a few sentences."""
+"""The first line of a report: the verdict, the totals, and how much was rehearsed."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from datetime import UTC, datetime
 
 from kube_rehearse.model.display import count, some
-from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import ObjectId
-from kube_rehearse.model.rehearsal import Rehearsal
-from kube_rehearse.model.report import TargetResult
+from kube_rehearse.model.findings import Finding, Severity
+from kube_rehearse.model.report import Report
+from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.workloads import pods_replaced
 
+NOT_REHEARSED = "not-rehearsed"
+
 _ACTION_WORDS = {
+    Action.REJECT: "refused",
     Action.CREATE: "to create",
     Action.UPDATE: "to update",
     Action.DELETE: "to delete",
-    Action.REJECT: "refused",
     Action.SKIP: "skipped",
     Action.UNKNOWN: "unknown",
     Action.UNCHANGED: "unchanged",
@@ -23,60 +24,107 @@ _ACTION_WORDS = {
 _AGE_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 
 
-def heading(result: TargetResult) -> str:
-    state = result.rehearsal.before
-    facts = ["Kubernetes {}.{}".format(*state.version)] if state.version else []
-    if state.taken_at:
-        facts.append(f"taken {_age(state.taken_at)}")
-    name = f"{result.name}: " if result.name else ""
-    about = f" ({', '.join(facts)})" if facts else ""
-    return f"{name}Rehearsing {result.rehearsal.options.applier} against {state.label}{about}"
+def verdict(report: Report) -> str:
+    """Such as "Will fail: 2 errors, 1 warning." Findings that the base has too are counted apart."""
+    new = [finding for finding in report.findings if finding.is_new is not False]
+    old = [finding for finding in report.findings if finding.is_new is False]
+    found = _tally(new) or ("no new findings" if old else "no findings")
+    if report.failures:
+        found = f"could not finish: {found} in what did run" if report.results else "could not run"
+    elif any(
+        result.rehearsal.fails and any(map(_is_new_error, result.findings)) for result in report.results
+    ):
+        found = f"will fail: {found}"
+    elif not is_whole(report):
+        found = f"not fully rehearsed: {found}"
+    elif new and not any(map(_is_new_error, new)):
+        found = f"no {'new ' * bool(old)}errors: {found}"
+    silenced = sum((Counter(result.silenced) for result in report.results), Counter[str]())
+    asides = [f"{_tally(old)} from before"] * bool(old) + [f"{n} {why}" for why, n in silenced.items()]
+    return found[0].upper() + found[1:] + (f" ({', '.join(asides)})." if asides else ".")
 
 
-def plan_sentence(rehearsal: Rehearsal) -> str:
-    tally = Counter(step.action for step in rehearsal.steps)
-    parts = [f"{tally[action]} {words}" for action, words in _ACTION_WORDS.items() if tally[action]]
-    sentence = f"Plan: {', '.join(parts) or 'nothing to apply'}."
-    restarts = [step for step in rehearsal.steps if step.restarts]
-    if not restarts:
-        return sentence
-    pods = {step.id: pods_of(step) for step in restarts}
-    known = count(sum(filter(None, pods.values())), "pod")
-    if None in pods.values():
-        known = f"at least {known}" if any(pods.values()) else "pod count not known"
-    times = f", {len(restarts)} times in all" if len(restarts) > len(pods) else ""
-    return f"{sentence} {count(len(pods), 'workload')} restart{'s' * (len(pods) == 1)} ({known}){times}."
+def is_whole(report: Report) -> bool:
+    """Whether all that was to be compared was compared."""
+    is_covered = report.coverage is None or report.coverage.rehearsed >= report.coverage.affected
+    return is_covered and all(finding.rule != NOT_REHEARSED for finding in report.findings)
 
 
-def findings_sentence(result: TargetResult) -> str:
-    tally = Counter(finding.severity for finding in result.findings)
-    shown = ", ".join(count(tally[severity], severity) for severity in reversed(Severity) if tally[severity])
-    silenced = ", ".join(f"{number} {why}" for why, number in result.silenced.items())
-    return f"{shown or 'No findings'} ({silenced})." if silenced else f"{shown or 'No findings'}."
+def totals(report: Report) -> str:
+    return " ".join(filter(None, (_plan(report), _restarts(report), _coverage(report))))
+
+
+def outcomes(report: Report) -> list[str]:
+    """What each applier that fails leaves behind."""
+    return list(dict.fromkeys(r.on_failure for r in report.results if r.on_failure and r.rehearsal.fails))
+
+
+def comparison(report: Report) -> str:
+    """Such as "Rehearsing kubectl against context prod (Kubernetes 1.34)"."""
+    appliers = dict.fromkeys(result.rehearsal.options.applier for result in report.results)
+    states = dict.fromkeys(_described(result.rehearsal.before) for result in report.results)
+    name = f"{report.results[0].name}: " if len(report.results) == 1 and report.results[0].name else ""
+    return f"{name}Rehearsing {some(appliers)} against {some(states, 3)}" if report.results else ""
 
 
 def pods_of(step: Step) -> int | None:
     return pods_replaced(step.id, step.before, step.after) if step.restarts else 0
 
 
-def not_checked(rehearsal: Rehearsal) -> dict[str, list[ObjectId]]:
-    """Each thing that is not known, once, with its objects. What a finding explains is left to it."""
-    by_cause = defaultdict(list)
-    for step in rehearsal.steps:
-        if step.action is Action.UNKNOWN and not step.refusals:
-            by_cause[step.why].append(step.id)
-    reasons = {f"what the apply changes, as {why}": objects for why, objects in by_cause.items()}
-    return {what: list(dict.fromkeys(objects)) for what, objects in (reasons | rehearsal.unchecked).items()}
+def pods_in_words(pods: list[int | None]) -> str:
+    known = count(sum(filter(None, pods)), "pod")
+    if None not in pods:
+        return known
+    return f"at least {known}" if any(pods) else "pod count not known"
 
 
-def not_checked_lines(rehearsal: Rehearsal) -> list[str]:
-    lines = [
-        f"{what}: {some(objects, 3)}" if objects else what for what, objects in not_checked(rehearsal).items()
-    ]
-    if skipped := rehearsal.input.skipped:
-        files = some((f"{file} ({what})" for file, what in skipped.items()), 3)
-        lines.append(f"{count(len(skipped), 'file')} with no manifests: {files}")
-    return lines
+def _is_new_error(finding: Finding) -> bool:
+    return finding.severity is Severity.ERROR and finding.is_new is not False
+
+
+def _tally(findings: list[Finding]) -> str:
+    tally = Counter(finding.severity for finding in findings)
+    return ", ".join(count(tally[severity], severity) for severity in reversed(Severity) if tally[severity])
+
+
+def _plan(report: Report) -> str:
+    tally = Counter(step.action for result in report.results for step in result.rehearsal.steps)
+    if report.coverage:
+        # The objects of unaffected applications were not counted, so this number would mislead.
+        del tally[Action.UNCHANGED]
+    parts = [f"{tally[action]} {words}" for action, words in _ACTION_WORDS.items() if tally[action]]
+    if parts:
+        return f"Plan: {', '.join(parts)}."
+    return "Plan: nothing to apply." if report.results and is_whole(report) else ""
+
+
+def _restarts(report: Report) -> str:
+    restarts = [(r.name, step) for r in report.results for step in r.rehearsal.steps if step.restarts]
+    pods = {(name, step.id): pods_of(step) for name, step in restarts}
+    if not pods:
+        return ""
+    times = f", {len(restarts)} times in all" if len(restarts) > len(pods) else ""
+    verb = "restarts" if len(pods) == 1 else "restart"
+    return f"{count(len(pods), 'workload')} {verb} ({pods_in_words(list(pods.values()))}){times}."
+
+
+def _coverage(report: Report) -> str:
+    if report.coverage is None:
+        return f"Rehearsed {len(report.results)} targets." if len(report.results) > 1 else ""
+    applications, affected, rehearsed = report.coverage
+    if not affected and not rehearsed:
+        return f"The change affects none of {count(applications, 'application')}."
+    if rehearsed > affected:
+        return f"Rehearsed {rehearsed} of {count(applications, 'application')}; {affected} affected."
+    unchanged = f"; {applications - affected} unchanged" if applications > affected else ""
+    return f"Rehearsed {rehearsed} of {count(affected, 'affected application')}{unchanged}."
+
+
+def _described(state: ClusterState) -> str:
+    facts = ["Kubernetes {}.{}".format(*state.version)] if state.version else []
+    if state.taken_at:
+        facts.append(f"taken {_age(state.taken_at)}")
+    return f"{state.label} ({', '.join(facts)})" if facts else state.label
 
 
 def _age(taken_at: datetime) -> str:

@@ -1,0 +1,1 @@
+"""What the Markdown report is made with."""
