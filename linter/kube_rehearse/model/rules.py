@@ -18,6 +18,8 @@ class Spot(NamedTuple):
 
     step: Step
     path: FieldPath = ()
+    label: str = ""
+    """What is at this place, where a problem has several."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.refusals import Refusal
 from kube_rehearse.model.sources import Manifest
+from kube_rehearse.model.stalls import Stall
 from kube_rehearse.model.values import Json
 
 
@@ -17,6 +18,10 @@ class Action(StrEnum):
     REJECT = "reject"
     SKIP = "skip"
     UNKNOWN = "unknown"
+
+
+ACCEPTED = (Action.CREATE, Action.UPDATE, Action.UNKNOWN)
+"""The writes that change the stored object, or may."""
 
 
 @dataclass(slots=True, eq=False)
@@ -39,3 +44,5 @@ class Step:
     """The applier's own name for this part of the apply, such as `wave 1` or `crds/`."""
     recreated_after: tuple[Refusal, ...] = ()
     """The refusals that the applier got past by deleting the object and creating it again."""
+    stalls: tuple[Stall, ...] | None = None
+    """What held its pods back while the applier waited for it. None if nothing waited."""

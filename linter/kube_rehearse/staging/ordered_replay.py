@@ -20,7 +20,7 @@ class Survey:
     def __init__(self, rehearsal: Rehearsal) -> None:
         self.rehearsal = rehearsal
         # A stage that pruned would delete the other stages' objects.
-        self.options = rehearsal.options._replace(selector=None, prune=False, prune_all=False)
+        self.options = rehearsal.options.only_writing()
         self._chosen = [s.manifest for s in rehearsal.steps if s.manifest and s.action is not Action.SKIP]
         self._ground = self._accepted(self._of_kinds(*_GROUNDWORK), rehearsal.before).after
         self.outcome = self._accepted(self._chosen, self._ground)

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.helm import History, Release, history_of, release_of
 from kube_rehearse.model.refusals import Reason, Refusal
@@ -10,7 +11,6 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule, severity_of
 from kube_rehearse.model.steps import Step
 from kube_rehearse_rules.common.explaining import caveat_of, refusal_problem
-from kube_rehearse_rules.common.remedies.commands import kubectl
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
 EXPLANATION = """
@@ -22,6 +22,7 @@ EXPLANATION = """
     - the stored manifest holds an API version that the server no longer serves, even if the new chart has
       moved on;
     - a record that cannot be decoded has the name that the new one needs;
+    - `helm install` is given a name that is in use, or `helm upgrade` without `--install` one that is not;
     - Helm 4 is given a force flag that does not fit the way the release is applied.
 
     Any other record that cannot be decoded is a warning: Helm passes over it without a word.
@@ -29,12 +30,14 @@ EXPLANATION = """
 _FLAG_REMEDIES = {
     "--force-replace": "drop it, or use --force-conflicts, which takes fields from other managers",
     "--force-conflicts": "drop it, as client-side patches never conflict, or add --server-side=true to helm",
+    "install": "run `helm upgrade --install` instead, or choose another name or namespace",
+    "upgrade": "add --install, or check the release's name and namespace",
 }
 
 
 @rule("helm-release-blocked", Severity.ERROR, "A release record that stops the upgrade.", EXPLANATION)
 def helm_release_blocked(rehearsal: Rehearsal) -> Iterator[Problem]:
-    if not rehearsal.options.applier.startswith("helm"):
+    if not rehearsal.options.profile.keeps_release:
         return
     release = release_of(rehearsal.options, rehearsal.before)
     history = history_of(release, rehearsal.before)

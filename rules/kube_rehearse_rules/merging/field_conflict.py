@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from kube_rehearse.model.display import count, show, some
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.paths import format_path
-from kube_rehearse.model.refusals import Force, Reason, Refusal
+from kube_rehearse.model.refusals import Cause, Force, Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Step
 from kube_rehearse.model.targets import ApplyOptions
-from kube_rehearse.server.fields.ownership import OWNERS_UNSEEN
 from kube_rehearse_rules.common.explaining import by_step
 from kube_rehearse_rules.common.managers import is_controller
 
@@ -36,7 +35,7 @@ def field_conflict(rehearsal: Rehearsal) -> Iterator[Problem]:
         first = conflicts[0]
         fields = count(len({conflict.path for conflict in conflicts}), "field")
         severity = severity_of(first)
-        if first.caveat == OWNERS_UNSEEN:
+        if first.cause is Cause.OWNERS_UNSEEN:
             message, severity = f"{step.id} changes {fields} that someone else may manage", Severity.NOTE
             remedy = (
                 "dump the state with --show-managed-fields, or use `kubectl rehearse snapshot`, to find out"

@@ -3,19 +3,18 @@
 import json
 from collections.abc import Iterator
 
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.display import is_secret_field, show
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import LAST_APPLIED
 from kube_rehearse.model.paths import format_path
-from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.refusals import Cause, Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Step
 from kube_rehearse.model.values import dig
-from kube_rehearse.server.fields.nulls import EMPTIED
 from kube_rehearse_rules.common.leftovers import Leftover, LeftoverFinder
 from kube_rehearse_rules.common.managers import is_server_side
-from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
     An apply does not replace the live object: it merges the manifest into it, and removes only what the
@@ -85,7 +84,7 @@ def _remedy(step: Step, leftover: Leftover, server_side: bool) -> tuple[str, tup
 def _remedy_without_leftover(
     step: Step, refusal: Refusal, rehearsal: Rehearsal
 ) -> tuple[str, tuple[str, ...]]:
-    if refusal.message == EMPTIED:
+    if refusal.cause is Cause.EMPTIED:
         return (
             "keep it in the manifest as an empty value (`{}` or `[]`) for one apply, which costs nothing",
             (),

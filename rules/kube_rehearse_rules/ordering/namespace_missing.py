@@ -2,10 +2,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.refusals import Cause, Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
-from kube_rehearse.server.admission.namespaces import COMES_LATER, TERMINATING
 from kube_rehearse_rules.common.explaining import caveat_of, refusal_problem
 from kube_rehearse_rules.common.remedies.sequencing import how_to_wait_for
 
@@ -36,8 +35,8 @@ def namespace_missing(rehearsal: Rehearsal) -> Iterator[Problem]:
 
 
 def _remedy(refusal: Refusal, rehearsal: Rehearsal) -> str:
-    if refusal.message == TERMINATING:
+    if refusal.cause is Cause.TERMINATING:
         return "wait until the Namespace is gone, then create it again; everything in it is lost"
-    if refusal.message == COMES_LATER or rehearsal.options.applier not in ("kubectl", "server-side"):
+    if refusal.cause is Cause.COMES_LATER or rehearsal.options.applier not in ("kubectl", "server-side"):
         return how_to_wait_for("namespace", rehearsal)
     return "check its spelling, or add the Namespace before the objects that are in it"
