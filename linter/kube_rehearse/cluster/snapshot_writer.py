@@ -10,11 +10,11 @@ from kube_rehearse.cluster.masking import masked
 from kube_rehearse.cluster.snapshot_reader import FAILURE_CAUSES, FORMAT, KIND, UNKNOWN_CLASSES
 from kube_rehearse.cluster.transient import steadied
 from kube_rehearse.model.objects import ObjectId
-from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Refusal
 from kube_rehearse.model.releases import ReleaseRecord
 from kube_rehearse.model.state import Basis, ClusterState, Scope
-from kube_rehearse.model.values import Json, Placeholder, Unknown, dig_maps, with_value
+from kube_rehearse.model.unknown_values import unknown_values
+from kube_rehearse.model.values import Json, Placeholder, dig_maps, with_value
 
 _READABLE = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS
 
@@ -93,8 +93,7 @@ def _named(object_id: ObjectId, body: Json) -> Json:
 def _entry(body: Json, keep_checksums: bool) -> Json:
     body = masked(body, keep_checksums=keep_checksums)
     entry: Json = {"object": body}
-    if _has_text_subclass(body):
-        found = sorted(_unknown_values(body, ()), key=repr)
+    if found := sorted(unknown_values(body), key=repr):
         for key, kind in UNKNOWN_CLASSES.items():
             if paths := [
                 _line(path)
@@ -105,23 +104,6 @@ def _entry(body: Json, keep_checksums: bool) -> Json:
     if entries := dig_maps(body, "metadata", "managedFields"):
         entry["object"] = with_value(body, ("metadata", "managedFields"), [_line(item) for item in entries])
     return entry
-
-
-def _has_text_subclass(body: Json) -> bool:
-    """Twenty times quicker than looking at each value in Python."""
-    try:
-        orjson.dumps(body, option=orjson.OPT_PASSTHROUGH_SUBCLASS)
-    except orjson.JSONEncodeError:
-        return True
-    return False
-
-
-def _unknown_values(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, Unknown]]:
-    if isinstance(value, Unknown):
-        yield path, value
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _unknown_values(item, (*path, key))
 
 
 def _where(scope: Scope | ObjectId) -> Json:
