@@ -12,6 +12,7 @@ from kube_rehearse.config.settings import field_of
 from kube_rehearse.engine.registry import applier_names
 from tests.support.cli import rehearse
 from tests.support.manifests import config_map, write
+from tests.support.repository import examples
 
 SCHEMA = json.loads(Path(kube_rehearse_schemas.__file__).with_name("config.schema.json").read_text())
 
@@ -98,6 +99,15 @@ def test_paths_start_from_the_file_and_remote_charts_stay_as_written(tmp_path, m
         (1, 33),
         False,
     )
+
+
+def test_every_example_of_the_manual_opens(tmp_path):
+    configs = [text for text in examples("configuration.md") if text.startswith("format:")]
+    assert len(configs) == 3
+    for text in configs:
+        (tmp_path / "config").write_text(text)
+        config = read_config(str(tmp_path / "config"))
+        assert config.targets or config.clusters
 
 
 def test_the_file_is_parsed_once_however_many_ignores_it_has(tmp_path, monkeypatch):

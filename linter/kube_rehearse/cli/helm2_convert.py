@@ -45,7 +45,7 @@ def helm2_convert(
 ) -> None:
     """Write Helm 3 records for a Helm 2 release. Given a chart, also rehearse its first upgrade."""
     target = Given({"applier": "helm4", **given.values}).as_target()
-    if target.apply.applier not in ("helm3", "helm4"):
+    if not target.apply.profile.keeps_release or target.apply.profile.application_kind:
         raise CannotRunError("--applier must be helm3 or helm4")
     source = open_state(target, None)
     records = tiller_records(_stored_records(target, source.outline, release), release, tiller_namespace)

@@ -39,12 +39,18 @@ INPUT_FLAGS = (
     ),
     Flag("recursive", "-R --recursive", bool, "Read directories recursively."),
     Flag("kustomize", "-k --kustomize", str, "A kustomization directory.", "DIR"),
-    Flag("chart", "--chart", str, "A chart to render with your helm.", "DIR_OR_TGZ"),
+    Flag(
+        "chart",
+        "--chart",
+        str,
+        "A chart directory or archive, REPO/NAME or an oci:// reference.",
+        "DIR_OR_REF",
+    ),
     Flag("chart_version", "--version", str, "The version, or a range, of a remote chart.", "VERSION"),
     Flag("chart_repo", "--repo", str, "The repository that holds a remote chart.", "URL"),
     Flag("devel", "--devel", bool, "Let the newest version of a remote chart be a pre-release."),
-    Flag("values", "--values", list[str], "A values file for --chart.", "FILE"),
-    Flag("set_values", "--set", list[str], "A value for --chart.", "KEY=VALUE"),
+    Flag("values", "--values", list[str], "A values file for the chart.", "FILE"),
+    Flag("set_values", "--set", list[str], "A value for the chart.", "KEY=VALUE"),
     Flag("set_string", "--set-string", list[str], "A value that stays a string.", "KEY=VALUE"),
     Flag("set_json", "--set-json", list[str], "A value written as JSON.", "KEY=JSON"),
     Flag("set_file", "--set-file", list[str], "A value read from a file.", "KEY=FILE"),
@@ -61,7 +67,13 @@ INPUT_FLAGS = (
         "skip_schema_validation", "--skip-schema-validation", bool, "Ignore the chart's values.schema.json."
     ),
     Flag("post_renderer", "--post-renderer", str, "Run this Helm post-renderer on the chart.", "PROGRAM"),
-    Flag("post_renderer_args", "--post-renderer-args", list[str], "An argument for it.", "ARGUMENT"),
+    Flag(
+        "post_renderer_args",
+        "--post-renderer-args",
+        list[str],
+        "An argument for the post-renderer.",
+        "ARGUMENT",
+    ),
     Flag("roots", "--root", list[str], "Follow a Flux or Argo CD cluster from this path.", "PATH"),
     Flag(
         "chart_archives",
@@ -72,7 +84,13 @@ INPUT_FLAGS = (
     ),
     Flag("allow_remote", "--allow-remote", bool, "Download remote charts, repositories and kustomize bases."),
     Flag("no_cache", "--no-cache", bool, "Neither read nor write the cache of renders."),
-    Flag("crds", "--crds", list[str], "CRDs that are installed some other way.", "PATH"),
+    Flag(
+        "crds",
+        "--crds",
+        list[str],
+        "CRDs that are installed some other way; only their schemas are used.",
+        "PATH",
+    ),
     Flag(
         "application",
         "--application",
@@ -83,24 +101,41 @@ INPUT_FLAGS = (
 )
 APPLY_FLAGS = (
     Flag(
-        "applier", "--applier", str, "kubectl (default), server-side, helm3, helm4, argocd or flux.", "NAME"
+        "applier",
+        "--applier",
+        str,
+        "The tool that applies: kubectl (the default), server-side, helm3, helm4 (the default for a chart), "
+        "argocd, flux or helm-controller.",
+        "NAME",
     ),
     Flag("server_side", "--server-side", bool, "Apply server-side, with kubectl or Helm 4."),
-    Flag("namespace", "-n --namespace", str, "The namespace of objects that name none.", "NAME"),
+    Flag("namespace", "-n --namespace", str, "The namespace for objects that do not state one.", "NAME"),
     Flag("field_manager", "--field-manager", str, "The manager that owns the applied fields.", "NAME"),
-    Flag("force_conflicts", "--force-conflicts", bool, "Take fields from other managers."),
-    Flag("force", "--force", bool, "As the applier's own --force."),
+    Flag("force_conflicts", "--force-conflicts", bool, "Take over fields that other managers own."),
+    Flag("force", "--force", bool, "Replace objects, as the applier's own --force does."),
     Flag("overwrite", "--overwrite/--no-overwrite", bool, "Whether to overwrite edits made in the cluster."),
-    Flag("validate", "--validate", str, "For unknown fields: strict (default), warn or ignore.", "MODE"),
+    Flag(
+        "validate",
+        "--validate",
+        str,
+        "How unknown fields are treated: strict (the default), warn or ignore.",
+        "MODE",
+    ),
     Flag("selector", "-l --selector", str, "Apply and prune only what matches these labels.", "SELECTOR"),
     Flag("prune", "--prune", bool, "Delete what the input no longer holds."),
-    Flag("prune_all", "--all", bool, "With --prune: whatever its labels."),
-    Flag("prune_allowlist", "--prune-allowlist", list[str], "A kind to prune.", "GROUP/VERSION/KIND"),
+    Flag("prune_all", "--all", bool, "With --prune: prune objects whatever their labels."),
+    Flag(
+        "prune_allowlist",
+        "--prune-allowlist",
+        list[str],
+        "Prune this kind instead of the default ones.",
+        "GROUP/VERSION/KIND",
+    ),
     Flag("applyset", "--applyset", str, "With --prune: the ApplySet's parent object.", "[RESOURCE/]NAME"),
-    Flag("release", "--release", str, "The Helm release, or the application's name.", "NAME"),
+    Flag("release", "--release", str, "The name of the Helm release, or of the application.", "NAME"),
     Flag("take_ownership", "--take-ownership", bool, "Let Helm adopt any existing object."),
     Flag("create_namespace", "--create-namespace", bool, "Let Helm create the release's Namespace."),
-    Flag("wait", "--wait", bool, "Helm waits for readiness before its post hooks."),
+    Flag("wait", "--wait", bool, "Helm waits until the objects are ready."),
     Flag("wait_for_jobs", "--wait-for-jobs", bool, "With --wait: Helm also waits for Jobs to complete."),
     Flag("atomic", "--atomic --rollback-on-failure", bool, "Helm waits, and undoes a release that fails."),
     Flag("cleanup_on_fail", "--cleanup-on-fail", bool, "Helm deletes what a failed upgrade created."),
@@ -110,10 +145,15 @@ APPLY_FLAGS = (
     Flag("deployer", "--deployer", str, "Check the RBAC rights of the user who will apply.", "USER"),
 )
 STATE_FLAGS = (
-    Flag("snapshot", "--snapshot", str, "A snapshot, or a `kubectl get -o yaml` dump.", "FILE"),
-    Flag("assume_complete", "--assume-complete", bool, "What the dump lacks does not exist."),
-    Flag("base", "--base", str, "Take an older revision as the cluster.", "GIT_REF_OR_PATH"),
-    Flag("offline", "--offline", bool, "Compare with nothing."),
+    Flag("snapshot", "--snapshot", str, "Compare with a snapshot, or a `kubectl get -o yaml` dump.", "FILE"),
+    Flag(
+        "assume_complete",
+        "--assume-complete",
+        bool,
+        "Assume that an object which the dump lacks does not exist.",
+    ),
+    Flag("base", "--base", str, "Compare with an older revision, as if it were deployed.", "GIT_REF_OR_PATH"),
+    Flag("offline", "--offline", bool, "Check the input alone, and compare it with nothing."),
     Flag("kube_version", "--kube-version", str, "The server's version, such as 1.34.", "VERSION"),
     Flag(
         "only_changed",
@@ -154,18 +194,26 @@ RULES_FLAG = Flag(
 JOB_FLAGS = (
     *TARGET_FLAGS,
     CONFIG_FLAG,
-    Flag("targets", "--target", list[str], "A configured target; by default, all of them.", "NAME"),
-    Flag("default_base", "--default-base", str, "The --base of targets that choose no state.", "GIT_REF"),
+    Flag("targets", "--target", list[str], "Rehearse only this target or cluster.", "NAME"),
+    Flag(
+        "default_base",
+        "--default-base",
+        str,
+        "The --base for targets that name no snapshot, base or context.",
+        "GIT_REF",
+    ),
 )
 REPORT_FLAGS = (
     Flag(
         "output",
         "-o --output",
         list[str],
-        "text, json, sarif, github, markdown, junit or gitlab.",
+        "The report's format: text, json, sarif, github, markdown, junit or gitlab.",
         "FORMAT[=FILE]",
     ),
-    Flag("fail_on", "--fail-on", Severity, "The least severity that exits with 1 (default: error)."),
+    Flag(
+        "fail_on", "--fail-on", Severity, "The lowest severity that makes the exit status 1 (default: error)."
+    ),
     Flag("only_new", "--only-new", bool, "With a base: fail only on findings that the change brings."),
     Flag("diff", "--diff", bool, "Show each object's changes by field."),
     Flag("baseline", "--baseline", str, "Leave out the findings that this file lists.", "FILE"),
