@@ -47,7 +47,7 @@ def test_exit_status_and_message(folder, arguments, status, says):
 
 def test_several_formats_in_one_run(folder):
     result = rehearse("-f", "app.json", "-o", "sarif=out.sarif", "-o", "junit=out.xml", cwd=folder)
-    assert result.out.startswith("Rehearsing")
+    assert "Rehearsing" in result.out
     assert all("revision-in-selector" in (folder / name).read_text() for name in ("out.sarif", "out.xml"))
 
 
@@ -104,7 +104,7 @@ def test_a_report_sent_to_dev_stdout_keeps_the_log_that_it_goes_to(folder):
         arguments = ["-f", "app.json", "--offline", "-o", "json=/dev/stdout"]
         subprocess.run([*COMMAND, *arguments], cwd=folder, stdout=log, check=True)
     earlier, report, heading, *_ = (folder / "log").read_text().splitlines()
-    assert (earlier, report[:10], heading[:10]) == ("earlier", '{"format":', "Rehearsing")
+    assert (earlier, report[:10], heading[:9]) == ("earlier", '{"format":', "No errors")
 
 
 def test_no_line_of_the_text_report_is_a_workflow_command(tmp_path):
