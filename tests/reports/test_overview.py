@@ -114,7 +114,7 @@ def test_restarts_images_and_every_deletion_are_named_without_a_diff(output):
     text = rendered(output, result("a", [step(Action.UPDATE, deployment(), new, restarts=True), *gone]))
     summary = text.partition("```diff")[0].replace("→", "->").replace("`", "")
     assert "Deployment web: image, env changed" in summary
-    assert "example.com/web: 1 -> 2\n" in summary
+    assert "example.com/web:1 -> 2\n" in summary
     assert all(f"ConfigMap gone{n}" in summary for n in range(40))
 
 

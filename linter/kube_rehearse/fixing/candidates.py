@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kube_rehearse.engine.silencing import Silencer, inline_ignores
 from kube_rehearse.fixing.copies import Drafts
@@ -118,12 +118,13 @@ class Candidates:
 
     def _proposals(self, target: Target, result: TargetResult) -> Iterator[Proposal]:
         read_trees = partial(self._rehearser.kustomizations, target, self._stage.drafts)
+        memo: dict[object, Any] = {}
         proposals = [
             proposal
             for finding in result.findings
             if finding.rule in FIXES
             for proposal in FIXES[finding.rule](
-                Case(finding, result.rehearsal, target.input, result.findings, read_trees)
+                Case(finding, result.rehearsal, target.input, result.findings, read_trees, memo)
             )
         ]
         # A finding about many objects is split by its fix, and one of those may be ignored.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from kube_rehearse.fixing.edits import Edit
 from kube_rehearse.manifests.kustomize.tree import Layer
@@ -16,6 +16,8 @@ from kube_rehearse.model.steps import Step
 from kube_rehearse.model.targets import InputOptions
 from kube_rehearse.model.values import Json
 
+T = TypeVar("T")
+
 
 class Case(NamedTuple):
     """A finding that is not silenced, with the apply that it is about."""
@@ -27,6 +29,15 @@ class Case(NamedTuple):
     """All the findings of this apply."""
     kustomizations: Callable[[], list[Layer]]
     """Reads those that the input names, with the edits made so far."""
+    memo: dict[object, Any]
+    """Shared by all the cases of this apply."""
+
+    def once(self, compute: Callable[[Rehearsal], T]) -> T:
+        """For what takes a pass over all objects, which each of their findings must not repeat."""
+        if compute not in self.memo:
+            self.memo[compute] = compute(self.rehearsal)
+        result: T = self.memo[compute]
+        return result
 
     @property
     def steps(self) -> list[tuple[Step, Manifest]]:

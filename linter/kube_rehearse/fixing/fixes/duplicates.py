@@ -26,10 +26,9 @@ def keep_one_definition(case: Case) -> Iterator[Proposal]:
         yield Proposal(case.finding, "drop the identical copy", _dropping(copies[1:]), caution)
         return
     # A kustomization builds only once no duplicate is left, so one proposal covers them all.
-    alike = (case._replace(finding=one) for one in case.reported if one.rule == case.finding.rule)
-    differing = (one for one in alike if _differ(_copies(one)))
-    if next(differing).finding is case.finding:
-        yield _as_patches(case, [copies, *map(_copies, differing)])
+    if case.memo.setdefault(_as_patches, case.finding) is case.finding:
+        alike = (case._replace(finding=one) for one in case.reported if one.rule == case.finding.rule)
+        yield _as_patches(case, list(filter(_differ, map(_copies, alike))))
 
 
 def _copies(case: Case) -> list[Manifest]:

@@ -12,7 +12,7 @@ from kube_rehearse_rules.common.leftovers import LeftoverFinder
 
 def add_null(case: Case) -> Iterator[Proposal]:
     for step, manifest, refusal in case.refused(Reason.INVALID_AFTER_MERGE):
-        leftover = LeftoverFinder(case.rehearsal).find(step, refusal)
+        leftover = case.once(LeftoverFinder).find(step, refusal)
         if leftover and leftover.nulls:
             summary = f"set {some(map(format_path, leftover.nulls))} to null"
             yield Proposal(case.finding, summary, {manifest: [Put(path, None) for path in leftover.nulls]})

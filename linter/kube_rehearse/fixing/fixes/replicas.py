@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kube_rehearse.engine.findings import aimed
 from kube_rehearse.fixing.edits import Remove
 from kube_rehearse.fixing.proposals import Case, Proposal
-from kube_rehearse.model.objects import LAST_APPLIED, annotations_of
+from kube_rehearse.model.objects import LAST_APPLIED, ObjectId, annotations_of
 from kube_rehearse.model.paths import format_path
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.state import Basis
@@ -28,7 +28,7 @@ def drop_replicas(case: Case) -> Iterator[Proposal]:
     if finding.field != format_path(REPLICAS):
         return
     for step, manifest in case.steps:
-        autoscaler = autoscalers_by_target(case.rehearsal.after).get(step.id)
+        autoscaler = case.once(_autoscalers).get(step.id)
         # Scaling to zero is how an autoscaler is paused.
         if autoscaler and dig(manifest.body, *REPLICAS):
             obstacle, commands = _obstacle(step, case.rehearsal)
@@ -36,6 +36,10 @@ def drop_replicas(case: Case) -> Iterator[Proposal]:
             pipeline = " | ".join(aimed(command, case.rehearsal.cluster_flags) for command in commands)
             run_first = (pipeline,) if pipeline else ()
             yield Proposal(finding, summary, {manifest: [Remove(REPLICAS)]}, "", obstacle, run_first)
+
+
+def _autoscalers(rehearsal: Rehearsal) -> dict[ObjectId, ObjectId]:
+    return autoscalers_by_target(rehearsal.after)
 
 
 def _obstacle(step: Step, rehearsal: Rehearsal) -> tuple[str, tuple[str, ...]]:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from kube_rehearse.fixing.edits import Edit, Put, Remove, applied
 from kube_rehearse.fixing.proposals import Case, Proposal, as_written, place_of
 from kube_rehearse.model.display import some
-from kube_rehearse.model.objects import SERVICE
+from kube_rehearse.model.objects import SERVICE, ObjectId
 from kube_rehearse.model.paths import FieldPath, format_path
+from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.sources import Manifest
-from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import Step
-from kube_rehearse.model.values import Json, dig, dig_map, dig_maps
+from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text
 from kube_rehearse.model.workloads import ROLLING_KINDS, TEMPLATE, template_of
 from kube_rehearse_rules.common.selector_fields import SELECTOR
 from kube_rehearse_rules.common.stamps import Stamp, template_stamps
@@ -27,6 +27,9 @@ _SELECTORS_OF_PODS = {
     ("networking.k8s.io", "NetworkPolicy"): "podSelector",
 }
 
+_Selectors = dict[tuple[str | None, str], list[ObjectId]]
+"""The objects that select pods by a label, by namespace and label."""
+
 
 def move_stamps(case: Case) -> Iterator[Proposal]:
     for step, manifest, stamps in _stamped(case):
@@ -35,7 +38,9 @@ def move_stamps(case: Case) -> Iterator[Proposal]:
             field=case.finding.field if step.id == case.finding.object else format_path(stamps[0].path),
             locations=tuple(place_of(step, manifest, stamp.path) for stamp in reversed(stamps)),
         )
-        obstacles = (_obstacle(stamp, step, manifest.body, case.rehearsal.after) for stamp in stamps)
+        obstacles = (
+            _obstacle(stamp, step, manifest.body, case.once(_selectors_by_label)) for stamp in stamps
+        )
         summary = f"move {some(reversed(stamps))} to the workload's own metadata"
         edits = {manifest: _edits(stamps, step, manifest)}
         yield Proposal(own, summary, edits, _CAUTION, next(filter(None, obstacles), ""))
@@ -89,23 +94,24 @@ def _edits(stamps: list[Stamp], step: Step, manifest: Manifest) -> list[Edit]:
     return edits
 
 
-def _obstacle(stamp: Stamp, step: Step, body: Json, state: ClusterState) -> str:
+def _obstacle(stamp: Stamp, step: Step, body: Json, selectors: _Selectors) -> str:
     if dig(body, *_new_home(stamp)) not in (None, dig(step.after, *stamp.path)):
         return f"the workload's own metadata has {stamp.name} with another value"
     if f"metadata.{stamp.place}s['{stamp.name}']" in str(template_of(step.after)):
         return f"the pods read {stamp} through the downward API"
-    if stamp.place == "label" and (users := list(_selecting_by(stamp.name, step, state))):
-        return f"{some(users)} selects pods by {stamp}"
+    is_own = stamp.name in dig_map(step.after, *SELECTOR, "matchLabels")
+    users = selectors.get((step.id.namespace, stamp.name), [])
+    if stamp.place == "label" and (is_own or users):
+        return f"{'its own selector' if is_own else some(users)} selects pods by {stamp}"
     return ""
 
 
-def _selecting_by(label: str, step: Step, state: ClusterState) -> Iterator[object]:
-    if label in dig_map(step.after, *SELECTOR, "matchLabels"):
-        yield "its own selector"
+def _selectors_by_label(rehearsal: Rehearsal) -> _Selectors:
+    found: _Selectors = {}
     for kind, field in _SELECTORS_OF_PODS.items():
-        others = (one for one in state.of_kind(kind) if one.namespace == step.id.namespace)
-        for object_id in others:
-            selector = dig_map(state.get(object_id), "spec", field)
-            terms = [term.get("key") for term in dig_maps(selector, "matchExpressions")]
-            if label in (selector if kind == SERVICE else [*dig_map(selector, "matchLabels"), *terms]):
-                yield object_id
+        for object_id, body in rehearsal.after.of_kind(kind).items():
+            selector = dig_map(body, "spec", field)
+            terms = [dig_text(term, "key") for term in dig_maps(selector, "matchExpressions")]
+            for label in selector if kind == SERVICE else {*dig_map(selector, "matchLabels"), *terms}:
+                found.setdefault((object_id.namespace, label), []).append(object_id)
+    return found

@@ -108,12 +108,12 @@ def _images(body: Json) -> dict[str, str]:
 
 
 def _move(old: str, new: str) -> str:
-    """Such as `nginx: 1.27 -> 1.28`. A digest is shown only if nothing else differs."""
+    """Such as `nginx:1.27 -> 1.28`. A digest is shown only if nothing else differs."""
     before, after = _IMAGE.fullmatch(old), _IMAGE.fullmatch(new)
     assert before and after
     if before["name"] != after["name"]:
         return f"{old.partition('@')[0]} -> {new.partition('@')[0]}"
     if before["tag"] != after["tag"]:
-        return f"{after['name']}: {before['tag'] or 'no tag'} -> {after['tag'] or 'no tag'}"
+        return f"{after['name']}:{before['tag'] or 'latest'} -> {after['tag'] or 'latest'}"
     digests = ((one["digest"] or "no digest")[:_DIGEST_SHOWN] for one in (before, after))
-    return f"{new.partition('@')[0]}: {' -> '.join(digests)}"
+    return f"{new.partition('@')[0]} {' -> '.join(digests)}"

@@ -38,7 +38,7 @@ def verdict(report: Report) -> str:
     elif not is_whole(report):
         found = f"not fully rehearsed: {found}"
     elif new and not any(map(_is_new_error, new)):
-        found = f"no {'new ' * bool(old)}errors: {found}"
+        found = f"no {'new ' * bool(old)}errors, {found}"
     silenced = sum((Counter(result.silenced) for result in report.results), Counter[str]())
     asides = [f"{_tally(old)} from before"] * bool(old) + [f"{n} {why}" for why, n in silenced.items()]
     return found[0].upper() + found[1:] + (f" ({', '.join(asides)})." if asides else ".")
@@ -95,7 +95,7 @@ def _plan(report: Report) -> str:
     parts = [f"{tally[action]} {words}" for action, words in _ACTION_WORDS.items() if tally[action]]
     if parts:
         return f"Plan: {', '.join(parts)}."
-    return "Plan: nothing to apply." if report.results and is_whole(report) else ""
+    return "Plan: no object changes." if report.results and is_whole(report) else ""
 
 
 def _restarts(report: Report) -> str:
