@@ -2,7 +2,7 @@
 
 import pytest
 
-from kube_rehearse.fixing.stages import Rehearser
+from kube_rehearse.fixing.trials import Rehearser
 from tests.support.cli import rehearse
 from tests.support.fixing import web
 

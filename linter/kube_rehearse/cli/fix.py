@@ -39,7 +39,7 @@ def fix(
     policy = policy_of(config, job, rules, given.values.get("baseline", config.baseline))
     others = list(config.targets.values()) if job.targets[0].name else []
     with progress_line():
-        result = find_edits(job, rules, policy, unsafe=unsafe, bystanders=others)
+        result = find_edits(job, rules, policy, unsafe=unsafe, other_targets=others)
     if write:
         save(result.changes)
 
@@ -63,11 +63,11 @@ def _account(result: "Result", *, written: bool) -> Iterator[str]:
         _entry("fixed" if written else "would fix", one, one.caution and f"changes behaviour: {one.caution}")
         for one in result.made
     )
-    passed = dict.fromkeys(
+    declined = dict.fromkeys(
         _entry("not fixed", one, reason, one.commands if reason == one.obstacle else ())
-        for one, reason in result.passed
+        for one, reason in result.declined
     )
-    yield from (*made, *passed)
+    yield from (*made, *declined)
     edits = f"{count(len(made), 'edit')} in {count(len(result.changes), 'file')}"
     if not made:
         yield "No edit to make.\n"

@@ -1,4 +1,4 @@
-"""The edits that a stage's findings call for, as splices of files that may be written."""
+"""The edits that a trial's findings call for, as splices of files that may be written."""
 
 import os
 from bisect import bisect_left, insort
@@ -15,8 +15,8 @@ from kube_rehearse.fixing.edits import DeclinedError, Put, Remove
 from kube_rehearse.fixing.fixes.table import FIXES
 from kube_rehearse.fixing.proposals import Case, NewKustomization, Proposal
 from kube_rehearse.fixing.splicing import Splicer, Splices, rendered_from
-from kube_rehearse.fixing.stages import Mark, Rehearser, Stage, Subject, mark_of
 from kube_rehearse.fixing.text.editor import Splice
+from kube_rehearse.fixing.trials import FindingKey, Rehearser, Subject, Trial, key_of
 from kube_rehearse.manifests.files import kustomization_in
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.report import TargetResult
@@ -25,7 +25,7 @@ from kube_rehearse.model.targets import Target
 from kube_rehearse.reports.common.places import described
 
 
-class Wish(NamedTuple):
+class EditPlan(NamedTuple):
     """One target's proposal, with what its edits come to."""
 
     target: Target
@@ -35,24 +35,24 @@ class Wish(NamedTuple):
     """Those that it edits or adds."""
 
     @property
-    def mark(self) -> Mark:
-        return mark_of(self.target.name, self.proposal.finding)
+    def key(self) -> FindingKey:
+        return key_of(self.target.name, self.proposal.finding)
 
 
 @dataclass(eq=False)
 class Candidate:
-    """One change of text. Targets that share a file may each wish for it."""
+    """One change of text. Targets that share a file may each plan it."""
 
     splices: Splices
-    wishes: list[Wish] = field(default_factory=list)
+    plans: list[EditPlan] = field(default_factory=list)
 
     @property
     def subjects(self) -> set[Subject]:
-        return {wish.mark.subject for wish in self.wishes}
+        return {plan.key.subject for plan in self.plans}
 
     @property
     def new_files(self) -> Drafts:
-        added = filter(None, (wish.proposal.kustomization for wish in self.wishes))
+        added = filter(None, (plan.proposal.kustomization for plan in self.plans))
         return {path: data for one in added for path, data in one.files.items()}
 
 
@@ -79,7 +79,7 @@ def _overlaps(candidate: Candidate, taken: dict[Path, list[Splice]]) -> bool:
     return False
 
 
-class Passed(NamedTuple):
+class Declined(NamedTuple):
     """A proposal that is not carried out."""
 
     proposal: Proposal
@@ -90,34 +90,36 @@ class Candidates:
     def __init__(
         self,
         rehearser: Rehearser,
-        stage: Stage,
+        trial: Trial,
         originals: Drafts,
-        bystanders: Collection[Target],
+        other_targets: Collection[Target],
         unsafe: bool,
     ) -> None:
-        self.splicer = Splicer(stage.drafts, originals)
-        self.passed: list[Passed] = []
-        self._rehearser, self._stage = rehearser, stage
-        judged = {result.name for result in stage.report.results}
-        self._bystanders = [one for one in (*rehearser.job.targets, *bystanders) if one.name not in judged]
+        self.splicer = Splicer(trial.drafts, originals)
+        self.declined: list[Declined] = []
+        self._rehearser, self._trial = rehearser, trial
+        judged = {result.name for result in trial.report.results}
+        self._other_targets = [
+            one for one in (*rehearser.job.targets, *other_targets) if one.name not in judged
+        ]
         found: dict[Splices, Candidate] = {}
         targets = {target.name: target for target in rehearser.job.targets}
-        for result in stage.report.results:
+        for result in trial.report.results:
             for proposal in self._proposals(targets[result.name], result):
                 try:
-                    splices, wish = self._spliced(targets[result.name], proposal)
+                    splices, plan = self._spliced(targets[result.name], proposal)
                 except DeclinedError as error:
-                    self.passed.append(Passed(proposal, str(error)))
+                    self.declined.append(Declined(proposal, str(error)))
                     continue
                 if proposal.caution and not unsafe:
-                    self.passed.append(Passed(proposal, f"it needs --unsafe: {proposal.caution}"))
+                    self.declined.append(Declined(proposal, f"it needs --unsafe: {proposal.caution}"))
                 else:
-                    found.setdefault(splices, Candidate(splices)).wishes.append(wish)
+                    found.setdefault(splices, Candidate(splices)).plans.append(plan)
         # A new patch is made against the text as it is, so it waits for the other edits.
         self.found = sorted(found.values(), key=lambda candidate: bool(candidate.new_files))
 
     def _proposals(self, target: Target, result: TargetResult) -> Iterator[Proposal]:
-        read_trees = partial(self._rehearser.kustomizations, target, self._stage.drafts)
+        read_trees = partial(self._rehearser.kustomizations, target, self._trial.drafts)
         memo: dict[object, Any] = {}
         proposals = [
             proposal
@@ -137,10 +139,10 @@ class Candidates:
             p for p in proposals if p.finding in reported or (p.finding.rule, p.finding.object) in objects
         )
 
-    def _spliced(self, target: Target, proposal: Proposal) -> tuple[Splices, Wish]:
+    def _spliced(self, target: Target, proposal: Proposal) -> tuple[Splices, EditPlan]:
         for manifest in proposal.edits:
             if manifest.origin.template or target.input.chart:
-                raise DeclinedError(_line_to_change(manifest, proposal))
+                raise DeclinedError(_line_to_change(manifest, proposal, bool(target.input.chart)))
         if proposal.obstacle:
             raise DeclinedError(proposal.obstacle)
         splices, edits = self.splicer.splices_for(proposal.edits, partial(self._permit, target))
@@ -148,7 +150,7 @@ class Candidates:
         if proposal.kustomization:
             self._permit_new(target, proposal.kustomization)
             files.update(proposal.kustomization.files)
-        return splices, Wish(target, proposal, edits, files)
+        return splices, EditPlan(target, proposal, edits, files)
 
     def _permit(self, target: Target, file: str) -> None:
         input_files = self._rehearser.input_files(target.input, target.apply)
@@ -158,7 +160,7 @@ class Candidates:
             raise DeclinedError(f"{file} is a link, or lies outside the input's own files")
         if not os.access(file, os.W_OK):
             raise DeclinedError(f"{file} is read-only")
-        for other in self._bystanders:
+        for other in self._other_targets:
             try:
                 read = self._rehearser.input_files(other.input, other.apply).real_paths
             except CannotRunError as error:
@@ -171,16 +173,17 @@ class Candidates:
     def _permit_new(self, target: Target, added: NewKustomization) -> None:
         if not self._rehearser.input_files(target.input, target.apply).may_add_to(Path(added.folder)):
             raise DeclinedError("the files have no folder in common to put a kustomization in")
-        taken = [path for path in added.files if os.path.lexists(path) or path in self._stage.drafts]
+        taken = [path for path in added.files if os.path.lexists(path) or path in self._trial.drafts]
         if existing := kustomization_in(added.folder) or next(iter(taken), None):
             raise DeclinedError(f"{os.path.relpath(existing)} exists already")
 
 
-def _line_to_change(manifest: Manifest, proposal: Proposal) -> str:
+def _line_to_change(manifest: Manifest, proposal: Proposal, is_chart: bool) -> str:
     """For an object that a chart rendered."""
     places = proposal.finding.locations or [manifest.origin.locate(())]
+    # Under `# Source:`, a place is in the rendered text, which is no more to be changed than an archive is.
     in_files = [
-        place for place in places if Path(place.file).is_file() and place.template in (None, place.file)
+        one for one in places if is_chart and Path(one.file).is_file() and not one.file.endswith(".tgz")
     ]
     if not in_files:
         return rendered_from(manifest.origin.template or manifest.origin.file)

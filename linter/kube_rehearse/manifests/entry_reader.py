@@ -5,7 +5,7 @@ from kube_rehearse.manifests.dialects import DIALECTS
 from kube_rehearse.manifests.files import STDIN, Entry, read_bytes
 from kube_rehearse.manifests.syntax.documents import decode
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
-from kube_rehearse.manifests.text import Contents
+from kube_rehearse.manifests.text import FileDocuments
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.targets import InputOptions
@@ -45,11 +45,11 @@ class EntryReader:
         if self.dialect.skip_marker and self.dialect.skip_marker in text:
             self._skip(name, f"marked {self.dialect.skip_marker}", is_in_the_way=False)
             return
-        contents = Contents(text, name, self.dialect)
+        contents = FileDocuments(text, name, self.dialect)
         if not (entry.scanned and self._skip_stray(name, text, contents)):
             contents.add_to(self.found)
 
-    def _skip_stray(self, name: str, text: str, contents: Contents) -> bool:
+    def _skip_stray(self, name: str, text: str, contents: FileDocuments) -> bool:
         values = contents.values
         if any(map(strays.is_meant_as_manifest, values)):
             return False

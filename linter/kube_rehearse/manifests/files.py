@@ -88,6 +88,7 @@ def read_bytes(path: str) -> bytes | None:
 def _read(path: str) -> bytes | None:
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else FileIO(path) as file:
+            # One read of the whole limit would allocate it for every file, at five times the cost.
             chunks = []
             room = MAX_FILE_BYTES
             while room >= 0 and (chunk := file.read(2**16)):

@@ -4,7 +4,7 @@ import re
 
 _FIRST_MANIFEST = re.compile(r"^---[ \t\r]*\n# Source: ", re.MULTILINE)
 _NOTES = re.compile(r"\nNOTES:\r?(?:\n|\Z)")
-_CHATTER = re.compile(
+_MESSAGE = re.compile(
     r"\n(?:HOOKS:\r?$|MANIFEST:\r?$|WARNING: |Pulled: |Digest: "
     r"|level=[A-Z]+ |\w+\.go:\d+: |[IWE]\d{4} \d\d:).*",
     re.MULTILINE,
@@ -14,7 +14,7 @@ _VALUES_DUMP = "\nCOMPUTED VALUES:"
 _CONTENT = re.compile(r"^[ \t]*[^\s#-]", re.MULTILINE)
 
 
-def without_chatter(text: str) -> tuple[str, int | None]:
+def without_helm_messages(text: str) -> tuple[str, int | None]:
     """The text with such lines left blank, and the number of the first one."""
     if "\n# Source: " not in text or not (first := _FIRST_MANIFEST.search(text)):
         return text, None
@@ -24,7 +24,7 @@ def without_chatter(text: str) -> tuple[str, int | None]:
     if notes := _NOTES.search(manifests, manifests.rfind("\n# Source: ")):
         manifests = manifests[: notes.start()].rstrip("\r\n") + "\n"
     # A comment, not a blank line, which a block scalar above it might keep.
-    cleaned = before + _CHATTER.sub("\n#", manifests)
+    cleaned = before + _MESSAGE.sub("\n#", manifests)
     if cleaned == text:
         return text, None
     kept = cleaned.split("\n")

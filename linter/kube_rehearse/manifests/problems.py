@@ -123,7 +123,7 @@ def wrong_encoding(origin: TextOrigin, dialect: Dialect) -> Iterator[ReadProblem
             return
 
 
-def helm_chatter(file: str, line: int, dialect: Dialect) -> ReadProblem:
+def helm_messages(file: str, line: int, dialect: Dialect) -> ReadProblem:
     return ReadProblem(
         NOT_A_MANIFEST,
         Severity.NOTE,

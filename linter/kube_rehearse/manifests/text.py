@@ -8,7 +8,7 @@ from typing import Any
 from kube_rehearse.manifests import problems
 from kube_rehearse.manifests.comments import ignore_comments
 from kube_rehearse.manifests.dialects import DIALECTS, Dialect
-from kube_rehearse.manifests.helm_output import without_chatter
+from kube_rehearse.manifests.helm_output import without_helm_messages
 from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.manifests.syntax.documents import decode, documents_of
 from kube_rehearse.manifests.syntax.scalars import Grammar
@@ -23,13 +23,13 @@ _MARKS = (IGNORE_COMMENT, ENCRYPTED, "${", "\ufffd")
 """All that `_add_document` looks for in the text."""
 
 
-class Contents:
+class FileDocuments:
     """A file's documents, before it is settled whether they are manifests."""
 
     def __init__(self, text: str, file: str, dialect: Dialect) -> None:
         self._file = file
         self._dialect = dialect
-        text, self._chatter_line = without_chatter(text)
+        text, self._helm_message_line = without_helm_messages(text)
         self._documents = list(documents_of(text, dialect.grammar, lenient=dialect.lenient_separators))
         self._is_marked = any(map(text.__contains__, _MARKS))
 
@@ -42,8 +42,8 @@ class Contents:
         return any(document.error for document in self._documents[-1:])
 
     def add_to(self, found: Input) -> None:
-        if self._chatter_line is not None and not self._dialect.lenient_separators:
-            found.problems.append(problems.helm_chatter(self._file, self._chatter_line, self._dialect))
+        if self._helm_message_line is not None and not self._dialect.lenient_separators:
+            found.problems.append(problems.helm_messages(self._file, self._helm_message_line, self._dialect))
         template = None
         for document in self._documents:
             if source := _SOURCE.match(document.text):
@@ -59,14 +59,12 @@ class Contents:
 
 def read_text(text: str, file: str, dialect: str) -> Input:
     found = Input()
-    Contents(text, file, DIALECTS[dialect]).add_to(found)
+    FileDocuments(text, file, DIALECTS[dialect]).add_to(found)
     return found
 
 
 def parse_documents(data: bytes | str, file: str) -> list[Any]:
     """The plain values of a YAML or JSON text that is not a manifest. Empty documents are left out."""
-    if (whole := _one_json_object(data)) is not None:
-        return [whole]
     values = []
     for document in documents_of(decode(data) if isinstance(data, bytes) else data):
         if error := document.error:
@@ -76,21 +74,6 @@ def parse_documents(data: bytes | str, file: str) -> list[Any]:
         if document.parsed.value is not None:
             values.append(document.parsed.value)
     return values
-
-
-def _one_json_object(data: bytes | str) -> Any:
-    """The quick way to read a snapshot. None for anything else, and for what needs an error worded."""
-    if data[:64].lstrip()[:1] not in ("{", b"{"):
-        return None
-    import orjson
-
-    from kube_rehearse.manifests.syntax.json_stream import is_too_deep
-
-    try:
-        value = orjson.loads(data)
-    except orjson.JSONDecodeError:
-        return None
-    return None if is_too_deep(value) else value
 
 
 def _add_document(found: Input, origin: TextOrigin, dialect: Dialect) -> None:

@@ -32,6 +32,8 @@ class Location(NamedTuple):
     """The chart file that the text was rendered from."""
     label: str = ""
     """What is at this place, such as "the value that feeds it"."""
+    related: tuple["Location", ...] = ()
+    """Further places that an origin knows of. The engine lists them after this one."""
 
 
 class Finding(NamedTuple):

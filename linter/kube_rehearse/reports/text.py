@@ -102,7 +102,9 @@ def _labelled(label: str, text: str, indent: str) -> Iterator[str]:
 
 
 def _excerpt(location: Location, severity: Severity, paint: Paint) -> Iterator[str]:
-    template = f" (from {location.template})" if location.template not in (None, location.file) else ""
+    # Helm's name for a template starts with the chart's name, which need not be that of its folder.
+    is_in_template = location.file.endswith((location.template or "").partition("/")[2])
+    template = "" if is_in_template else f" (from {location.template})"
     place = f"  --> {location.file}:{location.line}:{location.column}{template}"
     if location.excerpt is None:
         yield printable(f"{place}  {location.label}".rstrip())

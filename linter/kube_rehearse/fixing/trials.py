@@ -30,7 +30,7 @@ Subject = ObjectId | str
 """The object that a finding is about, or else its message."""
 
 
-class Mark(NamedTuple):
+class FindingKey(NamedTuple):
     """What identifies a finding wherever its lines move."""
 
     target: str | None
@@ -39,34 +39,36 @@ class Mark(NamedTuple):
     field: str | None
 
 
-def mark_of(target: str | None, finding: Finding) -> Mark:
-    return Mark(target, finding.rule, finding.object or re.sub(r":\d+", "", finding.message), finding.field)
+def key_of(target: str | None, finding: Finding) -> FindingKey:
+    return FindingKey(
+        target, finding.rule, finding.object or re.sub(r":\d+", "", finding.message), finding.field
+    )
 
 
 @dataclass(eq=False)
-class Stage:
+class Trial:
     """The job with some edits made."""
 
     drafts: Drafts
     report: Report
 
     @cached_property
-    def _findings(self) -> list[tuple[Mark, Finding]]:
+    def _findings(self) -> list[tuple[FindingKey, Finding]]:
         """Silenced ones too: an error that is ignored still fails the apply."""
         found = []
         for result in self.report.results:
             unsilenced, _ = find(result.rehearsal, self.report.rules.values())
             known = set(unsilenced)
             regraded = [one for one in result.findings if one.severity is Severity.ERROR and one not in known]
-            found += [(mark_of(result.name, finding), finding) for finding in (*unsilenced, *regraded)]
+            found += [(key_of(result.name, finding), finding) for finding in (*unsilenced, *regraded)]
         return found
 
     @cached_property
-    def marks(self) -> Counter[Mark]:
-        return Counter(mark for mark, _ in self._findings)
+    def keys(self) -> Counter[FindingKey]:
+        return Counter(key for key, _ in self._findings)
 
-    def errors_beyond(self, earlier: "Stage") -> dict[Mark, Finding]:
-        known = {mark for mark, finding in earlier._findings if finding.severity is Severity.ERROR}
+    def errors_beyond(self, earlier: "Trial") -> dict[FindingKey, Finding]:
+        known = {key for key, finding in earlier._findings if finding.severity is Severity.ERROR}
         return {m: one for m, one in self._findings if one.severity is Severity.ERROR and m not in known}
 
 
@@ -78,11 +80,11 @@ class Rehearser:
         self._inputs: dict[tuple[InputOptions, ApplyOptions], Input] = {}
         self._input_files: dict[tuple[InputOptions, str], InputFiles] = {}
 
-    def rehearse(self, drafts: Drafts, instead: dict[InputOptions, InputOptions] | None = None) -> Stage:
+    def rehearse(self, drafts: Drafts, instead: dict[InputOptions, InputOptions] | None = None) -> Trial:
         """`instead` has the same files read in another way."""
         readers = Readers(self._open_state, partial(self._load, drafts, instead or {}))
         job = self.job
-        return Stage(
+        return Trial(
             drafts, run(job.targets, self.rules, self.policy, unreported=job.unreported, readers=readers)
         )
 
