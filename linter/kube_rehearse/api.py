@@ -7,7 +7,7 @@ from kube_rehearse.config.file import read_config
 from kube_rehearse.config.settings import field_of
 from kube_rehearse.engine.job import job_of, policy_of
 from kube_rehearse.engine.plugins import all_rules
-from kube_rehearse.engine.run import run
+from kube_rehearse.engine.run import run_job
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.rehearsal import Rehearsal
@@ -26,7 +26,9 @@ def rehearse(
     The settings are a target's keys, with underscores: `rehearse(files=["deploy"], base="main")`.
     """
     configured = read_config(config)
-    job = job_of(configured, {field_of(key): value for key, value in settings.items()}, targets)
+    job = job_of(
+        configured, {field_of(key): value for key, value in settings.items()}, targets, may_follow=True
+    )
     every_rule = all_rules(given=rules)
     policy = policy_of(configured, job, every_rule, configured.baseline)
-    return as_json(run(job.targets, every_rule, policy, unreported=job.unreported))
+    return as_json(run_job(job, every_rule, policy))

@@ -49,14 +49,14 @@ def holding(kind="ConfigMap", **expressions):
     return f"apiVersion: v1\nkind: {kind}\nmetadata:\n  name: facts\ndata:\n{lines}"
 
 
-def render(chart, *, revision=0, stored=None, lookup=None, **options):
+def render(chart, *, revision=0, stored=None, **options):
     state = ClusterState(Basis.SNAPSHOT, version=(1, 31))
     if revision:
         stored_in = ObjectId("", "Secret", "shop", "record")
         record = ReleaseRecord(stored_in, False, "web", "shop", revision, "deployed", **(stored or {}))
         state.releases.append(record)
     apply = ApplyOptions("helm4", namespace="shop", release="web")
-    return render_chart(InputOptions(chart=str(chart), **options), apply, state, lookup=lookup)
+    return render_chart(InputOptions(chart=str(chart), **options), apply, state)
 
 
 def data_of(rendered):

@@ -28,8 +28,8 @@ _LEFT_FOR_EXIT: deque[Report] = deque(maxlen=1)
 )
 def check(given: Given) -> None:
     """Say what the apply will refuse, restart and race. This is the default command."""
-    config, job = given.job()
-    if given.values.get("save_state") and len(job.asked) > 1:
+    config, job = given.job(may_follow=True)
+    if given.values.get("save_state") and len(job.asked) + len(job.clusters) > 1:
         raise CannotRunError("--save-state needs one apply: choose it with --target")
     sys.exit(check_job(given, config, job))
 
@@ -46,7 +46,8 @@ def check_job(given: Given, config: Config, job: Job) -> int:
     if save_state and report.results:
         from kube_rehearse.cluster.snapshots import write_state
 
-        write_state(settled(report.results[-1].rehearsal), save_state)
+        last = report.results[-1].rehearsal
+        write_state(last.cluster_after or settled(last), save_state)
     report.show_diff = given.values.get("diff", False)
     report.fail_on = given.values.get("fail_on") or config.fail_on or Severity.ERROR
     report.only_new = given.values.get("only_new", config.only_new)
@@ -57,11 +58,11 @@ def check_job(given: Given, config: Config, job: Job) -> int:
 
 def _report(given: Given, config: Config, job: Job, baseline: str | None, track_fields: bool) -> Report:
     with progress_line():
-        from kube_rehearse.engine.run import run
+        from kube_rehearse.engine.run import run_job
 
         rules = all_rules(given.values.get("rule_paths", ()))
         policy = policy_of(config, job, rules, baseline)
-        return run(job.targets, rules, policy, unreported=job.unreported, track_fields=track_fields)
+        return run_job(job, rules, policy, track_fields=track_fields)
 
 
 def _write_baseline(report: Report, file: str) -> None:

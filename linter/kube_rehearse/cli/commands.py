@@ -8,6 +8,7 @@ DEPLOY_COMMANDS = ("apply", "diff", "helm")
 COMMANDS: tuple[str, ...] = (
     "check",
     *DEPLOY_COMMANDS,
+    "pull",
     "snapshot",
     "targets",
     "rules",

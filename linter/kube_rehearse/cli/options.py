@@ -251,10 +251,10 @@ class Given(NamedTuple):
     def config(self) -> Config:
         return read_config(self.values.get("config") or find_config())
 
-    def job(self) -> tuple[Config, Job]:
+    def job(self, *, may_follow: bool = False) -> tuple[Config, Job]:
         config, names = self.config(), self.values.get("targets", ())
         given = self._with_kuberc() if not names else self
-        job = job_of(config, given.settings, names, self.values.get("default_base"))
+        job = job_of(config, given.settings, names, self.values.get("default_base"), may_follow=may_follow)
         for flag in APPLY_FLAGS:
             if (
                 self.values.get(flag.field)

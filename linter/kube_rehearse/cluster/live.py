@@ -118,6 +118,7 @@ class Live:
             version=discovery.version,
             served=discovery.served,
             default_namespace=self._context.namespace,
+            lookup=self.lookup,
         )
 
 

@@ -1,6 +1,8 @@
 """Gets a target's manifests, by whichever way they are made."""
 
+from kube_rehearse.manifests.gitops import given_input
 from kube_rehearse.manifests.load import load
+from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import CRD, id_of
@@ -14,18 +16,17 @@ def load_input(
     options: InputOptions, apply: ApplyOptions, application: Json | None, cluster: ClusterState
 ) -> Input:
     """`cluster` need hold only the server's version and APIs, which a chart is rendered for."""
+    kind = apply.profile.application_kind
     if options.chart:
         from kube_rehearse.manifests.charts.render import render_chart
 
+        if application and kind == ARGO_APPLICATION:
+            apply = given_input.release_for_argo(apply, application)
         return render_chart(options, apply, cluster)
-    if application and apply.applier == "flux":
-        from kube_rehearse.manifests.gitops.flux_build import load_for_flux
-
-        return load_for_flux(options, application)
-    if application and apply.applier == "argocd":
-        from kube_rehearse.manifests.gitops.argo_build import load_for_argo
-
-        return load_for_argo(options, application)
+    if kind == FLUX_KUSTOMIZATION:
+        return given_input.load_for_flux(options, application)
+    if kind == ARGO_APPLICATION:
+        return given_input.load_for_argo(options, application, cluster)
     return load(options, apply.profile.dialect)
 
 

@@ -46,7 +46,7 @@ def _plain(options: ApplyOptions) -> ApplyOptions:
     """Options that write an object as the applier does, and neither prune nor stop at the first refusal."""
     profile = options.profile
     if not profile.prunes_by_marks:
-        return options._replace(selector=None, prune=False, prune_all=False, force=False, atomic=False)
+        return options.only_writing()._replace(force=False)
     if profile.server_side:
         return ApplyOptions(SERVER_SIDE.name, field_manager=profile.field_manager, force_conflicts=True)
     return ApplyOptions(KUBECTL.name)

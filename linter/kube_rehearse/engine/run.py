@@ -5,13 +5,14 @@ from functools import partial
 from typing import NamedTuple
 
 from kube_rehearse.engine.inputs import load_application, load_input
+from kube_rehearse.engine.job import Job
 from kube_rehearse.engine.judging import Judge
 from kube_rehearse.engine.omissions import input_location, place_omissions, unread_objects
 from kube_rehearse.engine.registry import applier_named
 from kube_rehearse.engine.replaying import replay
 from kube_rehearse.engine.rollback import refused_in_rollback
 from kube_rehearse.engine.stacking import on_top_of
-from kube_rehearse.engine.states import StateSource, open_state
+from kube_rehearse.engine.states import Snapshots, StateSource, open_state
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.policy import Policy
 from kube_rehearse.model.rehearsal import Rehearsal
@@ -77,14 +78,25 @@ def run(
     policy: Policy | None = None,
     *,
     unreported: Collection[str] = (),
+    readers: Readers | None = None,
+) -> Report:
+    return run_job(Job(list(targets), frozenset(unreported)), rules, policy, readers=readers)
+
+
+def run_job(
+    job: Job,
+    rules: dict[str, Rule],
+    policy: Policy | None = None,
+    *,
     track_fields: bool = False,
     readers: Readers | None = None,
 ) -> Report:
-    """Each target must follow those that it comes after. The `unreported` ones only prepare the ground."""
-    readers = readers or Readers(partial(open_state, snapshots={}))
+    """Each target must follow those that it comes after."""
+    snapshots: Snapshots = {}
+    readers = readers or Readers(partial(open_state, snapshots=snapshots))
     judge = Judge(rules, policy or Policy())
     done: dict[str | None, Rehearsal] = {}
-    for target in targets:
+    for target in job.targets:
         try:
             done[target.name] = rehearse_target(
                 target, _earlier(target, done), track_fields=track_fields, readers=readers
@@ -94,9 +106,13 @@ def run(
                 raise
             judge.report.failures.append(f"target {target.name}: {error}")
             continue
-        if target.name not in unreported:
+        if target.name not in job.unreported:
             judge.add(target.name, done[target.name])
-    return judge.close(skipped_some=False)
+    if not job.clusters:
+        return judge.close(skipped_some=False)
+    from kube_rehearse.engine.clusters import rehearse_clusters
+
+    return judge.close(skipped_some=rehearse_clusters(job, judge, snapshots, track_fields=track_fields))
 
 
 def _earlier(target: Target, done: dict[str | None, Rehearsal]) -> dict[str, Rehearsal]:

@@ -1,6 +1,7 @@
 """Applies severities, ignores and the baseline to findings. None of it changes the plan."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -15,6 +16,7 @@ from kube_rehearse.model.policy import IdleIgnore, Ignore, Policy
 from kube_rehearse.model.rehearsal import Rehearsal
 
 ANNOTATION = "kubectl-rehearse/ignore"
+_APPLICATION = re.compile(r"/(?:Kustomization|HelmRelease|Application|ApplicationSet|FluxInstance)/")
 
 
 class Silencer:
@@ -99,7 +101,9 @@ def _parse(text: str, place: Location) -> Ignore:
 
 
 def _matches(ignore: Ignore, finding: Finding, target: str | None) -> bool:
-    if (ignore.rules and finding.rule not in ignore.rules) or ignore.target not in (None, target):
+    if ignore.rules and finding.rule not in ignore.rules:
+        return False
+    if ignore.target not in (None, target) and not _is_application_of(target, ignore.target):
         return False
     if ignore.object and not (
         finding.object and any(fnmatchcase(name, ignore.object) for name in _names(finding.object))
@@ -109,6 +113,11 @@ def _matches(ignore: Ignore, finding: Finding, target: str | None) -> bool:
         ignore.line in (None, place.line) and _is_under(place.file, ignore.path)
         for place in finding.locations
     )
+
+
+def _is_application_of(target: str | None, cluster: str | None) -> bool:
+    """A configured target's name may have slashes too, and is matched only whole."""
+    return f"{target}".startswith(f"{cluster}/") and _APPLICATION.search(f"{target}") is not None
 
 
 def _names(object_id: ObjectId) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kube_rehearse.engine.inputs import load_application, load_crds, load_input
 from kube_rehearse.engine.replaying import replay
@@ -16,6 +16,9 @@ from kube_rehearse.model.targets import InputOptions, Target
 from kube_rehearse.model.values import Json
 from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Request
+
+if TYPE_CHECKING:
+    from kube_rehearse.cluster.live import Live
 
 Snapshots = dict[tuple[str, bool], ClusterState]
 """Those that a run has read already, as many targets may name one."""
@@ -31,6 +34,7 @@ class StateSource(NamedTuple):
     """The revision that the state was made from."""
     omissions: tuple[Omission, ...] = ()
     """What the state should show and does not."""
+    live: "Live | None" = None
 
 
 def open_state(target: Target, application: Json | None, snapshots: Snapshots | None = None) -> StateSource:
@@ -69,12 +73,12 @@ def _live_state(target: Target, application: Json | None) -> StateSource:
         return as_told(live.read_for(bodies, target.apply, application), target)
 
     # A chart also renders differently for an upgrade, which the release's records show.
-    return StateSource(read([]) if target.input.chart else as_told(live.discover(), target), read)
+    return StateSource(read([]) if target.input.chart else as_told(live.discover(), target), read, live=live)
 
 
 def _base_state(target: Target, base: str) -> StateSource:
     """The cluster that applying the old revision would have left, had everything gone well."""
-    from kube_rehearse.cluster.base import base_input
+    from kube_rehearse.cluster.base import base_input, without_history
 
     state = as_told(ClusterState(Basis.BASE, f"base {base}", releases_known=True), target)
     with base_input(base, target.input) as options:
@@ -90,7 +94,11 @@ def _base_state(target: Target, base: str) -> StateSource:
     if problem := old.first_error:
         omission = _unread_base(target, base, str(problem), options, in_part=bool(old.manifests))
         return StateSource(converged if old.manifests else unknown(state), None, previous, (omission,))
-    return StateSource(converged, None, previous, tuple(one._replace(location=None) for one in old.omissions))
+    omissions = (
+        *(one._replace(location=None) for one in old.omissions),
+        *without_history(target.input, options),
+    )
+    return StateSource(converged, None, previous, omissions)
 
 
 def unknown(state: ClusterState) -> ClusterState:

@@ -29,7 +29,7 @@ def shared_resource(rehearsal: Rehearsal) -> Iterator[Problem]:
             f"`{_KEEP[rehearsal.options.applier]}` on it, then drop it there; "
             "without that it may be deleted in between"
         )
-        effect = "the two will overwrite each other"
+        effect = refusal.caveat or "the two will overwrite each other"
         if refusal.force is Force.CERTAIN:
             effect = "FailOnSharedResource stops the sync"
             remedy += ". The sync that takes it over must run without FailOnSharedResource"

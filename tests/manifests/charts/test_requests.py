@@ -32,8 +32,8 @@ def runs(monkeypatch, tmp_path):
     return seen
 
 
-def rendered(chart, store=None, server=(1, 31), **request):
-    state = ClusterState(Basis.BASE, version=server)
+def rendered(chart, store=None, server=(1, 31), lookup=None, **request):
+    state = ClusterState(Basis.BASE, version=server, lookup=lookup)
     state.releases.append(
         ReleaseRecord(ObjectId("", "Secret", "shop", "r"), False, "web", "shop", 4, "deployed")
     )

@@ -48,6 +48,10 @@ def clusters_among(bodies: Iterable[Json], *, is_complete: bool = False) -> Clus
     return Clusters(tuple(by_name.values()), is_complete)
 
 
+def registers_cluster(body: Json) -> bool:
+    return dig_text(body, "kind").endswith("Secret") and _registered_by(body) is not None
+
+
 def destination_of(application: Json, clusters: Clusters) -> str:
     """The same text for every way to name one cluster: its name where that is known, else its URL."""
     name, server = (dig_text(application, "spec", "destination", key) for key in ("name", "server"))

@@ -58,7 +58,7 @@ class Attempts:
         raise self._verdict(lenient, said)
 
     def _with_lookups(self, invocation: Invocation) -> Attempt:
-        lookup = invocation.request.lookup
+        lookup = self._state.lookup
         if lookup is None or invocation.request.plain_template or not invocation.chart.calls.lookup:
             return Attempt(invocation, invocation.run())
         edits = invocation.edits._replace(answers_lookup=True)
@@ -82,7 +82,7 @@ class Attempts:
 
     def _lookup_is_blind(self, invocation: Invocation) -> bool:
         request = invocation.request
-        is_answered = request.plain_template or (request.lookup is not None and not self._unanswered)
+        is_answered = request.plain_template or (self._state.lookup is not None and not self._unanswered)
         return invocation.calls.lookup and not is_answered
 
     def _concessions(self, invocation: Invocation, said: str) -> list[tuple[str, Json]]:

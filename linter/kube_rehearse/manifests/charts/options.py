@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from kube_rehearse.manifests.charts.references import is_remote
-from kube_rehearse.manifests.charts.request import ChartRequest, Lookup, Reuse
+from kube_rehearse.manifests.charts.request import ChartRequest, Reuse
 from kube_rehearse.manifests.charts.values import read_values
 from kube_rehearse.manifests.files import is_pipe
 from kube_rehearse.model.appliers import ARGO_APPLICATION
@@ -14,9 +14,7 @@ from kube_rehearse.remote.store import ChartReference, Store
 from kube_rehearse.remote.urls import without_credentials
 
 
-def request_of(
-    options: InputOptions, apply: ApplyOptions, state: ClusterState, store: Store, lookup: Lookup | None
-) -> ChartRequest:
+def request_of(options: InputOptions, apply: ApplyOptions, state: ClusterState, store: Store) -> ChartRequest:
     families = {
         "set-json": options.set_json,
         "set": options.set_values,
@@ -37,7 +35,6 @@ def request_of(
         plain_template=apply.profile.application_kind == ARGO_APPLICATION,
         skip_schema_validation=options.skip_schema_validation,
         post_renderer=(options.post_renderer, *options.post_renderer_args) if options.post_renderer else (),
-        lookup=lookup,
         # A deploy line's `--set` is where a pipeline puts its secrets.
         cacheable=not (options.no_cache or settings or any(map(is_pipe, options.values))),
     )

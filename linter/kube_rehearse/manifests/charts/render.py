@@ -10,7 +10,7 @@ from kube_rehearse.manifests.charts.errors import ChartRenderError, without_valu
 from kube_rehearse.manifests.charts.invocation import Invocation, invocation_of
 from kube_rehearse.manifests.charts.options import request_of
 from kube_rehearse.manifests.charts.origins import ChartOrigin
-from kube_rehearse.manifests.charts.request import ChartRequest, Lookup
+from kube_rehearse.manifests.charts.request import ChartRequest
 from kube_rehearse.manifests.charts.stand_ins import StandIns
 from kube_rehearse.manifests.charts.stored_values import Reused, reused_by, unknown_where_it_differs
 from kube_rehearse.manifests.charts.values import MissingValuesError
@@ -28,15 +28,11 @@ _GIVE_VALUES = "Give the values with --values and --reset-values, or rehearse ag
 
 
 def render_chart(
-    options: InputOptions,
-    apply: ApplyOptions,
-    state: ClusterState,
-    store: Store | None = None,
-    lookup: Lookup | None = None,
+    options: InputOptions, apply: ApplyOptions, state: ClusterState, store: Store | None = None
 ) -> Input:
     """What `--chart` names."""
     store = store or Store(options.chart_archives, options.allow_remote)
-    return render(request_of(options, apply, state, store, lookup), state, store)
+    return render(request_of(options, apply, state, store), state, store)
 
 
 def render(request: ChartRequest, state: ClusterState, store: Store) -> Input:

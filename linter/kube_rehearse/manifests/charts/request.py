@@ -1,6 +1,5 @@
 """All that decides what a chart renders, but for the cluster's state."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -27,9 +26,6 @@ Values = Json | Unknown | ChartFile | ValuesFile
 
 Reuse = Literal["reset", "reuse", "reset-then-reuse", "reuse-if-none-given"]
 
-Lookup = Callable[[str, str, str, str], Json | None]
-"""Takes the arguments of Helm's `lookup`. It gives `{}` for what is absent, and None if it cannot tell."""
-
 
 class ChartRequest(NamedTuple):
     chart: Path
@@ -41,7 +37,7 @@ class ChartRequest(NamedTuple):
     """Later ones win."""
     settings: tuple[tuple[str, str], ...] = ()
     """Flags of the `--set` family without their dashes, such as `("set-string", "tag=1")`."""
-    default_values: tuple[ChartFile, ...] = ()
+    default_values: tuple[Values, ...] = ()
     """Merged, they take the place of the chart's values.yaml, as Flux's `valuesFiles` do."""
     reuse: Reuse = "reset"
     """What an upgrade does with the values of the revision that it starts from."""
@@ -57,6 +53,5 @@ class ChartRequest(NamedTuple):
     skip_tests: bool = False
     post_renderer: tuple[str, ...] = ()
     """The program or plugin, and its arguments. It runs code, so it must never come from a repository."""
-    lookup: Lookup | None = None
     cacheable: bool = False
     """True allows the disk cache: no value came from a Secret or a pipe, and there is no `--no-cache`."""

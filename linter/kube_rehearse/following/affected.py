@@ -1,0 +1,62 @@
+"""Which applications a change reaches."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from kube_rehearse.following.declarations import literal_part
+from kube_rehearse.following.graph import Graph, Node
+from kube_rehearse.following.paths import PathSet, is_sample
+from kube_rehearse.following.trees import Tree
+from kube_rehearse.remote.errors import UnavailableError
+from kube_rehearse.remote.store import ChartReference
+
+
+def affected_in(new: Graph, old: Graph, changed: PathSet) -> list[Node]:
+    return [
+        node
+        for key, node in new.nodes.items()
+        if key not in old.nodes
+        or old.nodes[key].application is not node.application
+        or _may_read(node, changed)
+    ]
+
+
+def unread_changes(graphs: list[Graph], work: Tree, base: Tree) -> list[str]:
+    """The changed manifests that no application reads."""
+    read = PathSet(
+        path for graph in graphs for node in graph.nodes.values() for path in node.application.paths
+    )
+    texts = ((path, work.texts.get(path) or base.texts.get(path, "")) for path in sorted(base.changed.paths))
+    return [
+        path
+        for path, text in texts
+        if "apiVersion" in text and "kind" in text and not read.holds(path) and not is_sample(path)
+    ]
+
+
+def _may_read(node: Node, changed: PathSet) -> bool:
+    """What it leads to is not known, and it names a folder in which something changed."""
+    application = node.application
+    named = (
+        literal_part(path) for one in (node.manifest.body, *application.values) for path in _paths_in(one)
+    )
+    if node.is_complete and not any(isinstance(chart, ChartReference) for chart in application.charts):
+        return False
+    if not changed.meets(path for path in named if path != "."):
+        return False
+    try:
+        for chart in application.charts:
+            if isinstance(chart, ChartReference):
+                application.surroundings.store.chart(chart)
+    except UnavailableError:
+        return True
+    return not node.is_complete
+
+
+def _paths_in(value: Any) -> Iterator[str]:
+    """A path that starts with `/` is one in a container or a URL."""
+    items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, item in items:
+        if key == "path" and isinstance(item, str) and not item.startswith("/"):
+            yield item
+        yield from _paths_in(item)

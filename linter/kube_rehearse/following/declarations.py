@@ -1,0 +1,104 @@
+"""The applications that a repository's files spell out, read as they are written and with nothing built."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from kube_rehearse.following.paths import folder_of, from_top, lineage
+from kube_rehearse.following.trees import Tree
+from kube_rehearse.manifests.text import read_text
+from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE
+from kube_rehearse.model.objects import ObjectId, id_of
+from kube_rehearse.model.sources import Manifest
+from kube_rehearse.model.values import dig, dig_maps, dig_text
+
+APPLICATION_SET = ("argoproj.io", "ApplicationSet")
+FLUX_INSTANCE = ("fluxcd.controlplane.io", "FluxInstance")
+SOURCE_GROUP = "source.toolkit.fluxcd.io"
+GIT_REPOSITORY = (SOURCE_GROUP, "GitRepository")
+ARTIFACT_GENERATOR = ("source.extensions.fluxcd.io", "ArtifactGenerator")
+ARGO_KINDS = (ARGO_APPLICATION, APPLICATION_SET)
+FLUX_KINDS = (FLUX_KUSTOMIZATION, HELM_RELEASE, FLUX_INSTANCE)
+
+_GROUP = re.compile(r"argoproj\.io/v1|fluxcd\.(?:controlplane\.)?io/v\d")
+_KIND = re.compile(
+    r"""\bkind["']?: *["']?(?:Application|ApplicationSet|Kustomization|FluxInstance|ArtifactGenerator"""
+    r"|(?:Git|OCI|Helm)Repository|HelmChart|HelmRelease)\b"
+)
+_DECLARED = (*ARGO_KINDS, *FLUX_KINDS, GIT_REPOSITORY, ARTIFACT_GENERATOR)
+_NOT_LITERAL = re.compile(r"[^/]*(?:[*?\[]|\{\{|\$\{).*", re.DOTALL)
+
+
+class Declaration(NamedTuple):
+    file: str
+    id: ObjectId
+    manifest: Manifest
+
+
+class SourcePath(NamedTuple):
+    """A path that a declaration takes from a source."""
+
+    declaration: Declaration
+    url: str
+    """Empty where the files do not show it."""
+    path: str
+
+
+def names_applications(text: str) -> bool:
+    """Whether the text may hold an application, or a source of one."""
+    return bool(_GROUP.search(text) and _KIND.search(text))
+
+
+def charts_of(tree: Tree) -> set[str]:
+    return {folder_of(path) for path in tree.files if path.rpartition("/")[2] == "Chart.yaml"}
+
+
+def declarations_of(tree: Tree) -> list[Declaration]:
+    templates = {f"{chart}/templates".removeprefix("./") for chart in charts_of(tree)}
+    return [
+        Declaration(path, object_id, manifest)
+        for path, text in tree.texts.items()
+        if names_applications(text) and templates.isdisjoint(lineage(path))
+        for manifest in read_text(text, str(tree.top / path), "kubectl").manifests
+        if (object_id := id_of(manifest.body)).group_kind in _DECLARED
+    ]
+
+
+def source_paths(declarations: list[Declaration]) -> Iterator[SourcePath]:
+    urls = {
+        one.id.name: dig_text(one.manifest.body, "spec", "url")
+        for one in declarations
+        if one.id.group_kind == GIT_REPOSITORY
+    }
+    for one in declarations:
+        spec = dig(one.manifest.body, "spec")
+        if one.id.group_kind == FLUX_KUSTOMIZATION:
+            url = urls.get(dig_text(spec, "sourceRef", "name"), "")
+            yield SourcePath(one, url, literal_part(dig_text(spec, "path")))
+        elif one.id.group_kind == ARTIFACT_GENERATOR:
+            copies = (copy for artifact in dig_maps(spec, "artifacts") for copy in dig_maps(artifact, "copy"))
+            yield from (
+                SourcePath(one, "", literal_part(dig_text(c, "from").partition("/")[2])) for c in copies
+            )
+        elif one.id.group_kind != HELM_RELEASE:
+            yield from (SourcePath(one, url, path) for url, path in _paths_in(spec, ""))
+
+
+def literal_part(path: str) -> str:
+    """The folder above the first wildcard, template or variable."""
+    return from_top(_NOT_LITERAL.sub("", path))
+
+
+def _paths_in(value: Any, url: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _paths_in(item, url)
+    elif isinstance(value, dict):
+        url = str(value.get("repoURL") or value.get("url") or url)
+        path = value.get("path")
+        # A path that is all template says nothing; the generator that fills it in does.
+        if url and isinstance(path, str) and not path.startswith(("{{", "${")):
+            yield url, literal_part(path)
+        for key, item in value.items():
+            if key not in ("helm", "kustomize", "plugin"):
+                yield from _paths_in(item, url)

@@ -1,0 +1,78 @@
+"""Describes and renders each application once. One that no change reaches serves both revisions."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+
+from kube_rehearse.appliers.helm.helm_release import apply_options as release_options
+from kube_rehearse.following import seeds
+from kube_rehearse.following.application import Application, Surroundings
+from kube_rehearse.following.argo import applications as argo
+from kube_rehearse.following.declarations import APPLICATION_SET, FLUX_INSTANCE
+from kube_rehearse.following.flux import helm_release, instance, kustomization
+from kube_rehearse.following.graph import Key
+from kube_rehearse.following.likeness import are_alike
+from kube_rehearse.following.paths import PathSet
+from kube_rehearse.following.rendering import Rendered, render_each
+from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.objects import GroupKind, id_of
+from kube_rehearse.model.sources import Input, Manifest
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.targets import ApplyOptions
+from kube_rehearse.model.values import Json
+
+DESCRIBERS: dict[GroupKind, Callable[[Manifest, Surroundings], Application]] = {
+    seeds.ROOT: seeds.describe,
+    FLUX_KUSTOMIZATION: kustomization.describe,
+    HELM_RELEASE: helm_release.describe,
+    FLUX_INSTANCE: instance.describe,
+    ARGO_APPLICATION: argo.describe,
+    APPLICATION_SET: argo.describe_set,
+}
+APPLIERS: dict[GroupKind, Callable[[Json], ApplyOptions]] = {
+    FLUX_KUSTOMIZATION: kustomization.apply_options,
+    HELM_RELEASE: release_options,
+    ARGO_APPLICATION: argo.apply_options,
+}
+
+
+def options_of(application: Json) -> ApplyOptions:
+    return APPLIERS[id_of(application).group_kind](application)
+
+
+class Descriptions:
+    def __init__(self, state: ClusterState, changed: PathSet) -> None:
+        self.state = state
+        """What charts are rendered for."""
+        self._changed = changed
+        self._described: dict[Key, list[Application]] = defaultdict(list)
+        self._rendered: dict[Application, Rendered] = {}
+
+    def describe(self, key: Key, manifest: Manifest, around: Surroundings) -> Application:
+        for known in self._described[key]:
+            if self._holds_for(known, manifest, around):
+                return known
+        try:
+            application = DESCRIBERS[key.id.group_kind](manifest, around)
+        except CannotRunError as error:
+            options = options_of(manifest.body) if key.id.group_kind in APPLIERS else None
+            application = Application(manifest, around, partial(_fail, error), options, is_described=False)
+        self._described[key].append(application)
+        return application
+
+    def render(self, applications: list[Application]) -> list[Rendered]:
+        new = [one for one in dict.fromkeys(applications) if one not in self._rendered]
+        self._rendered.update(zip(new, render_each(new, self.state), strict=True))
+        return [self._rendered[one] for one in applications]
+
+    def _holds_for(self, known: Application, manifest: Manifest, around: Surroundings) -> bool:
+        return (
+            are_alike([known.manifest], [manifest])
+            and (known.surroundings.tree is around.tree or not self._changed.meets(known.paths))
+            and all(are_alike(was, around.answer(asked)) for asked, was in known.surroundings.answers.items())
+        )
+
+
+def _fail(error: CannotRunError, _: ClusterState) -> Input:
+    raise error

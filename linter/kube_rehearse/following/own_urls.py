@@ -1,0 +1,39 @@
+"""Which of the URLs in a repository mean the repository itself."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from kube_rehearse.following.declarations import SourcePath
+from kube_rehearse.following.paths import PathSet
+from kube_rehearse.following.trees import Tree, ask_git
+
+
+def address_of(url: str) -> str:
+    """`owner/name`, which is the same over SSH and HTTPS. Azure DevOps puts `_git` between the two."""
+    parts = re.split("[/:]+", url.lower().rstrip("/").removesuffix(".git"))
+    return "/".join([part for part in parts if part != "_git"][-2:])
+
+
+def own_addresses(tree: Tree, uses: Iterable[SourcePath]) -> set[str]:
+    """Those of git's remotes. A fork's or a mirror's are named by no source, and then the paths decide."""
+    remotes = {address_of(url) for url in ask_git(str(tree.top), "remote", "-v").split()[1::3]}
+    paths = defaultdict(set)
+    for use in uses:
+        if use.url:
+            paths[address_of(use.url)].add(use.path)
+    names = {address.rpartition("/")[2] for address in remotes}
+    is_named = not remotes.isdisjoint(paths)
+    files = PathSet(tree.files)
+    return remotes | {
+        address
+        for address, its in paths.items()
+        # Upstream's URL often stays in part of a fork, and a URL may be a variable.
+        if not is_named or address.rpartition("/")[2] in names or re.search(r"\{\{|\$\{", address)
+        if _mostly_here(files, its - {"."}) or (its == {"."} and len(paths) == 1)
+    }
+
+
+def _mostly_here(files: PathSet, paths: set[str]) -> bool:
+    here = sum(files.meets([path]) for path in paths)
+    return here > 0 and 2 * here >= len(paths)

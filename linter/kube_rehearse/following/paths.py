@@ -1,0 +1,43 @@
+"""Paths within a repository: text with `/`, from its top, which is `.`."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+
+# Not `test`, which is as often an environment.
+_SAMPLES = ("docs", "examples", "fixtures", "samples", "testdata", "tests", "third_party", "vendor")
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0] or "."
+
+
+def lineage(path: str) -> Iterator[str]:
+    """The path, and each folder above it."""
+    while path != ".":
+        yield path
+        path = folder_of(path)
+    yield "."
+
+
+def from_top(path: str) -> str:
+    """A controller's path, which cannot leave its source."""
+    return posixpath.normpath("/" + path.replace("\0", "").lstrip("/"))[1:] or "."
+
+
+def is_sample(path: str) -> bool:
+    return path != "." and any(part in _SAMPLES or part.startswith(".") for part in path.split("/"))
+
+
+class PathSet:
+    """Files, such as those that changed. A folder among them stands for all below it."""
+
+    def __init__(self, paths: Iterable[str] = ()) -> None:
+        self.paths = frozenset(paths)
+        self._folders = {folder for path in self.paths for folder in lineage(path)}
+
+    def holds(self, path: str) -> bool:
+        return not self.paths.isdisjoint(lineage(path))
+
+    def meets(self, paths: Iterable[str]) -> bool:
+        """Whether any of these files or folders holds one of the set, or lies in one."""
+        return any(path in self._folders or self.holds(path) for path in paths) if self.paths else False

@@ -1,0 +1,34 @@
+"""Renders many applications side by side. Nearly all of the time is kustomize's and helm's."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+from kube_rehearse.following.application import Application
+from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.sources import Input
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.progress import show_progress
+
+Rendered = Input | CannotRunError
+
+
+def has_failed(rendered: Rendered) -> bool:
+    return not isinstance(rendered, Input) or rendered.first_error is not None
+
+
+def render_each(applications: list[Application], state: ClusterState) -> list[Rendered]:
+    def render(index: int) -> Rendered:
+        show_progress(f"Rendering {applications[index].id}; {len(applications) - index - 1:,} left")
+        try:
+            return applications[index].render(state)
+        except CannotRunError as error:
+            return error
+
+    if len(applications) < 2:
+        return list(map(render, range(len(applications))))
+    # One more than there are cores, as each thread also spends time in Python.
+    pool = ThreadPoolExecutor((os.cpu_count() or 1) + 1)
+    try:
+        return list(pool.map(render, range(len(applications))))
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,62 @@
+"""The folder that a source's URL and revision stand for."""
+
+import re
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from kube_rehearse.cluster import git
+from kube_rehearse.following.own_urls import address_of
+from kube_rehearse.following.trees import Tree, ask_git, copy_commit
+from kube_rehearse.remote.store import Store
+from kube_rehearse.remote.versions import best_match
+
+OWN_URL = "this-repository"
+_COMMIT_OR_VERSION = re.compile(r"[0-9a-f]{7,64}|refs/tags/.+|v?\d+\.\d+\.\d+\S*")
+_RANGE = re.compile(r"[*<>^~]|\.[xX]\b")
+
+
+@dataclass(eq=False)
+class Repositories:
+    tree: Tree
+    """This repository, at the revision that is followed."""
+    work_tree: Tree
+    own: set[str]
+    """The addresses that mean this repository."""
+    store: Store
+    cleanup: ExitStack
+
+    def is_own(self, url: str) -> bool:
+        return url == OWN_URL or address_of(url) in self.own
+
+    def folder_of(self, url: str, revision: str, /) -> Path:
+        """Any branch of this repository is taken to be the one that the change is merged into."""
+        semver = revision if _RANGE.search(revision) else ""
+        if not self.is_own(url):
+            return self.store.git(url, "" if semver or revision == "HEAD" else revision, semver=semver)
+        if not (semver or _COMMIT_OR_VERSION.fullmatch(revision) or revision in self._tags()):
+            return self.tree.top
+        return self.pinned(url, revision, is_range=bool(semver))
+
+    def pinned(self, url: str, revision: str, *, is_range: bool = False) -> Path:
+        """A tag or a commit, which no change to a branch moves."""
+        name = (best_match(revision, self._tags()) or "") if is_range else revision
+        top = str(self.work_tree.top)
+        if self.is_own(url) and name and (commit := git.commit_named(top, name)):
+            return self.store.once((top, commit), lambda: self._checked_out(top, commit))
+        return self.store.git(url, "" if is_range else revision, semver=revision if is_range else "")
+
+    def new_folder(self) -> Path:
+        """It lasts until the end of the run."""
+        return Path(
+            self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="rehearse-source-"))
+        ).resolve()
+
+    def _checked_out(self, top: str, commit: str) -> Path:
+        copy_commit(top, commit, folder := self.new_folder(), self.cleanup)
+        return folder
+
+    def _tags(self) -> frozenset[str]:
+        top = str(self.work_tree.top)
+        return self.store.once((top, "tags"), lambda: frozenset(ask_git(top, "tag").split()))

@@ -1,0 +1,118 @@
+"""A repository at the revision in the work tree, and at the base."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from kube_rehearse.following.application import Surroundings
+from kube_rehearse.following.declarations import (
+    APPLICATION_SET,
+    Declaration,
+    declarations_of,
+    names_applications,
+    source_paths,
+)
+from kube_rehearse.following.descriptions import Descriptions
+from kube_rehearse.following.graph import Graph
+from kube_rehearse.following.own_urls import own_addresses
+from kube_rehearse.following.paths import PathSet
+from kube_rehearse.following.repositories import Repositories
+from kube_rehearse.following.roots import Cluster, find_clusters
+from kube_rehearse.following.trees import Tree, base_tree
+from kube_rehearse.following.walk import Answer, Walk
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.remote.store import Store
+
+
+@dataclass(eq=False)
+class Revision:
+    repositories: Repositories
+
+    @property
+    def tree(self) -> Tree:
+        return self.repositories.tree
+
+    @cached_property
+    def declarations(self) -> list[Declaration]:
+        return declarations_of(self.tree)
+
+    @cached_property
+    def clusters(self) -> list[Cluster]:
+        uses = list(source_paths(self.declarations))
+        return find_clusters(self.tree, self.declarations, uses, self.repositories.own)
+
+
+def work_revision(tree: Tree, store: Store, cleanup: ExitStack) -> Revision:
+    revision = Revision(Repositories(tree, tree, set(), store, cleanup))
+    revision.repositories.own |= own_addresses(tree, source_paths(revision.declarations))
+    return revision
+
+
+def base_revision(work: Revision, base: str) -> Revision:
+    old = Revision(replace(work.repositories, tree=base_tree(work.tree, base, work.repositories.cleanup)))
+    if _declarations_changed(old.tree):
+        old.repositories.own |= own_addresses(old.tree, source_paths(old.declarations))
+    return old
+
+
+def old_roots(cluster: Cluster, work: Revision, base: Revision) -> tuple[str, ...]:
+    """A cluster keeps its history when its root is moved or renamed."""
+    files = PathSet(base.tree.files)
+    kept = tuple(root for root in cluster.roots if files.meets([root]))
+    is_found = any(one.roots == cluster.roots for one in work.clusters)
+    if not _declarations_changed(base.tree) or (kept == cluster.roots and not is_found):
+        return kept
+    alike = [one for one in base.clusters if one.name == cluster.name or set(one.roots) & set(kept)]
+    names, old_names = ({one.name for one in revision.clusters} for revision in (work, base))
+    if not alike and len(names - old_names) == len(old_names - names) == 1:
+        alike = [one for one in base.clusters if one.name not in names]
+    return tuple(root for one in alike for root in one.roots) or kept
+
+
+def _declarations_changed(base: Tree) -> bool:
+    return any(names_applications(base.texts.get(path, "")) for path in base.changed.paths)
+
+
+class Followed(NamedTuple):
+    new: Graph
+    old: Graph | None
+    descriptions: Descriptions
+
+
+class Known(NamedTuple):
+    """What is known of the cluster apart from the repository."""
+
+    state: ClusterState
+    answer: Answer
+    has_cluster_secrets: bool
+
+
+def follow(
+    cluster: Cluster, work: Revision, base: Revision | None, known: Known, *, use_cache: bool
+) -> Followed:
+    descriptions = Descriptions(known.state, base.tree.changed if base else PathSet())
+
+    def walk(revision: Revision, other: Graph | None = None, *, is_after_other: bool = False) -> Walk:
+        surroundings = partial(
+            Surroundings,
+            revision.repositories,
+            declarations=lambda: revision.declarations,
+            use_cache=use_cache,
+            knows_cluster_secrets=known.has_cluster_secrets,
+        )
+        return Walk(descriptions, surroundings, known.answer, other, is_after_other)
+
+    # The work tree goes first, so that what both revisions share has its places there.
+    new = walk(work).follow(cluster.roots)
+    if base is None:
+        return Followed(new, None, descriptions)
+    old = walk(base, new).follow(old_roots(cluster, work, base))
+    if any(
+        node.application is not old.nodes[key].application
+        and (not node.is_complete or node.application.is_suspended or key.id.group_kind == APPLICATION_SET)
+        for key, node in new.nodes.items()
+        if key in old.nodes
+    ):
+        new = walk(work, old, is_after_other=True).follow(cluster.roots)
+    return Followed(new, old, descriptions)

@@ -1,1 +1,0 @@
-"""Writes that admission or RBAC refuses."""
