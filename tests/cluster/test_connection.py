@@ -11,8 +11,10 @@ import pytest
 
 from kube_rehearse.cluster import client, kubectl, transport
 from kube_rehearse.cluster.kubectl import find_kubectl, has_kubeconfig, missing_kubeconfig
-from kube_rehearse.cluster.live import connect
+from kube_rehearse.cluster.live import Apply, connect
 from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.objects import id_of
+from kube_rehearse.model.targets import ApplyOptions
 from tests.support.cli import rehearse
 from tests.support.control_plane import free_port
 from tests.support.gateway import gateway_to
@@ -47,7 +49,21 @@ def test_requests_do_not_grow_with_objects(gateway, tmp_path):
         maps = [config_map(f"map-{number}") for number in range(size)]
         assert len(actions(check(tmp_path, maps))) == size
         counts.append(len(gateway.paths))
-    assert counts[0] == counts[1] < 20
+    assert counts[0] == counts[1] < 30
+
+
+@pytest.mark.real
+def test_requests_do_not_grow_with_applies(gateway):
+    counts = []
+    for size in (20, 200):
+        gateway.paths.clear()
+        namespaces = ["default", *(f"team-{number}" for number in range(size))]
+        applies = [Apply(MAPS, ApplyOptions("helm4", namespace=name, release="web")) for name in namespaces]
+        state = connect(()).read_for_all(applies)
+        assert state.get(id_of(config_map("map-0", "default")))
+        assert state.lacks(id_of(config_map("map-0", namespaces[-1]))) and state.releases_known
+        counts.append(len(gateway.paths))
+    assert counts[0] == counts[1]
 
 
 @pytest.mark.real

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kube_rehearse.cluster.client import Client
 from kube_rehearse.cluster.discovery import Discovery, discover
 from kube_rehearse.cluster.kubectl import Connection, Kubectl, find_kubectl, has_kubeconfig
-from kube_rehearse.cluster.needs import read_needs
+from kube_rehearse.cluster.needs import rounds_of_reads
 from kube_rehearse.cluster.queries import Query
 from kube_rehearse.cluster.reader import Reader
 from kube_rehearse.cluster.removals import tiller_records
@@ -59,10 +59,10 @@ class Live:
         return self.read_for_all([Apply(bodies, apply, application)])
 
     def read_for_all(self, applies: Iterable[Apply]) -> ClusterState:
-        """One state for many applies. What several of them need is read once."""
+        """One state for many applies. Their reads are combined, so requests do not grow with them."""
         with self._reading() as reader:
-            for apply in applies:
-                read_needs(reader, *apply)
+            for one_round in zip(*(rounds_of_reads(reader, *apply) for apply in applies), strict=True):
+                reader.read(query for queries in one_round for query in queries)
             return reader.state
 
     def lookup(self, api_version: str, kind: str, namespace: str, name: str) -> Json | None:

@@ -34,8 +34,6 @@ def write_state(state: ClusterState, path: str | Path, *, keep_checksums: bool =
     """Write a snapshot that is safe to commit, gzipped if its name ends in `.gz`."""
     from kube_rehearse.cluster.snapshot_writer import snapshot_text
 
-    for object_id in list(state.postponed):
-        state.finish(object_id)
     pieces = snapshot_text(state, keep_checksums=keep_checksums)
     try:
         write_atomically(path, gzipped(pieces) if str(path).endswith(".gz") else pieces)
