@@ -28,7 +28,9 @@ def runs(monkeypatch, tmp_path):
     """Counts helm's renders, with an empty cache."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     seen, run = [], HelmTemplate.run
-    monkeypatch.setattr(HelmTemplate, "run", lambda command: seen.append(command) or run(command))
+    monkeypatch.setattr(
+        HelmTemplate, "run", lambda command, **how: seen.append(command) or run(command, **how)
+    )
     return seen
 
 

@@ -34,7 +34,7 @@ class HelmTemplate(NamedTuple):
         inputs: list[str | bytes] = [self.archive, *self._arguments(Path()), *self.values.files.values()]
         return cache.key_of((helm_program(), "version"), inputs)
 
-    def run(self) -> str:
+    def run(self, *, is_lenient: bool = False) -> str:
         with tempfile.TemporaryDirectory(prefix="rehearse-chart-") as temporary:
             for name, data in {_ARCHIVE: self.archive, **self.values.files}.items():
                 Path(temporary, name).write_bytes(data)
@@ -59,7 +59,7 @@ class HelmTemplate(NamedTuple):
                 raise CannotRunError(f"cannot run helm for {self.label}: {error.strerror}") from None
         if done.returncode < 0:
             raise CannotRunError(f"helm was ended by signal {-done.returncode} as it rendered {self.label}")
-        if done.returncode:
+        if done.returncode and not (is_lenient and done.stdout.strip()):
             raise HelmFailedError(done.stderr.decode(errors="replace"))
         return done.stdout.decode(errors="replace")
 

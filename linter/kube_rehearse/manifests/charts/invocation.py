@@ -32,6 +32,8 @@ class Invocation:
     more_files: ChartFiles = field(default_factory=dict)
     """They replace or add to the chart's own."""
     cacheable: bool = False
+    is_lenient: bool = False
+    """Output that is not all valid YAML will do."""
 
     @cached_property
     def calls(self) -> Calls:
@@ -46,8 +48,8 @@ class Invocation:
         """HelmFailedError if the chart fails."""
         if self.cacheable and (output := cache.recall(self._command.cache_key())) is not None:
             return output.decode()
-        text = self._command.run()
-        if not self.calls.random:
+        text = self._command.run(is_lenient=self.is_lenient)
+        if self.is_lenient or not self.calls.random:
             self.remember(text)
         return text
 
@@ -60,6 +62,7 @@ class Invocation:
         request = self.request
         switches = {
             "--include-crds": request.include_crds,
+            "--debug": self.is_lenient,
             "--is-upgrade": self.is_upgrade,
             "--skip-schema-validation": request.skip_schema_validation,
             "--skip-tests": request.skip_tests,

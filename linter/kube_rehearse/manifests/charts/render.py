@@ -8,13 +8,14 @@ from kube_rehearse.manifests.charts.chart import load_chart
 from kube_rehearse.manifests.charts.command import HelmFailedError
 from kube_rehearse.manifests.charts.errors import ChartRenderError, without_values
 from kube_rehearse.manifests.charts.invocation import Invocation, invocation_of
+from kube_rehearse.manifests.charts.lines.origins import place_in_chart
 from kube_rehearse.manifests.charts.options import request_of
-from kube_rehearse.manifests.charts.origins import ChartOrigin
 from kube_rehearse.manifests.charts.request import ChartRequest
 from kube_rehearse.manifests.charts.stand_ins import StandIns
 from kube_rehearse.manifests.charts.stored_values import Reused, reused_by, unknown_where_it_differs
 from kube_rehearse.manifests.charts.values import MissingValuesError
 from kube_rehearse.manifests.charts.variation import note_what_varies
+from kube_rehearse.manifests.files import is_pipe
 from kube_rehearse.manifests.text import read_text
 from kube_rehearse.model.helm import History, history_of, is_in_crds_folder
 from kube_rehearse.model.sources import Input, Omission
@@ -31,8 +32,18 @@ def render_chart(
     options: InputOptions, apply: ApplyOptions, state: ClusterState, store: Store | None = None
 ) -> Input:
     """What `--chart` names."""
-    store = store or Store(options.chart_archives, options.allow_remote)
-    return render(request_of(options, apply, state, store), state, store)
+    store = store or Store(options.chart_archives, options.allow_remote, options.no_cache)
+    request = request_of(options, apply, state, store)
+    rendered = render(request, state, store)
+    same_for_both = {
+        "--set": any(flag != "set-file" for flag, _ in request.settings),
+        "piped values": any(map(is_pipe, options.values)),
+        "the post-renderer": request.post_renderer,
+    }
+    for what, is_given in same_for_both.items():
+        if is_given and state.basis is Basis.BASE:
+            rendered.unchecked[f"what differs from last time in {what}, as the base got the same"] = []
+    return rendered
 
 
 def render(request: ChartRequest, state: ClusterState, store: Store) -> Input:
@@ -53,17 +64,16 @@ def render(request: ChartRequest, state: ClusterState, store: Store) -> Input:
         if reused.masked_in:
             raise UnavailableError(_masked(request), _GIVE_VALUES) from None
         raise
+    whole_chart = place_in_chart(rendered, first.invocation)
     if request.post_renderer:
         first, rendered = _post_rendered(first, rendered, request.post_renderer)
     rendered.uses_lookup = invocation.calls.lookup and not first.found_all and not request.plain_template
     rendered.chart_size = chart.stored_size
     note_what_varies(rendered, first, stand_ins)
     rendered.omissions += chart.stale
-    if request.post_renderer and state.basis is Basis.BASE:
-        rendered.unchecked["a change to the post-renderer itself, as today's one ran for the base too"] = []
     rendered.unchecked |= {gap: [] for gap in (*first.gaps, *_gaps(invocation, reused, stand_ins))}
     if reused.masked_in:
-        rendered.manifests = unknown_where_it_differs(rendered, reused.masked_in, ChartOrigin(request.label))
+        rendered.manifests = unknown_where_it_differs(rendered, reused.masked_in, whole_chart)
         rendered.omissions.append(Omission(_masked(request), _GIVE_VALUES))
     return rendered
 
@@ -83,20 +93,22 @@ def _first_render(invocation: Invocation, attempts: Attempts) -> tuple[Attempt, 
 
 def _post_rendered(first: Attempt, plain: Input, post_renderer: tuple[str, ...]) -> tuple[Attempt, Input]:
     """`helm template` would give crds/ to the post-renderer too, which an install does not."""
-    request = first.invocation.request._replace(post_renderer=post_renderer, include_crds=False)
-    invocation = replace(first.invocation, request=request, cacheable=False)
+    before = first.invocation
+    request = before.request._replace(post_renderer=post_renderer, include_crds=False)
+    invocation = replace(before, request=request, cacheable=False)
     try:
         first = first._replace(invocation=invocation, text=invocation.run())
     except HelmFailedError as failure:
         said = without_values(str(failure), invocation.chart.files, invocation.values)
         raise ChartRenderError(f"{request.label} with --post-renderer {post_renderer[0]}", said) from None
     rendered = _read(first)
+    place_in_chart(rendered, before)
     rendered.manifests[:0] = [one for one in plain.manifests if is_in_crds_folder(one.origin.template)]
     return first, rendered
 
 
 def _read(attempt: Attempt) -> Input:
-    return read_text(attempt.text, f"{attempt.invocation.request.label} (rendered)", "helm")
+    return read_text(attempt.text, f"the output of {attempt.invocation.request.label}", "helm")
 
 
 def _gaps(invocation: Invocation, reused: Reused, stand_ins: StandIns) -> list[str]:

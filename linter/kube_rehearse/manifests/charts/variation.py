@@ -1,5 +1,6 @@
 """Renders a chart again where the result may differ, to find the fields that are random or unknown."""
 
+import re
 import time
 from dataclasses import replace
 
@@ -9,8 +10,11 @@ from kube_rehearse.manifests.charts.stand_ins import StandIns
 from kube_rehearse.manifests.text import read_text
 from kube_rehearse.model.changes import changes
 from kube_rehearse.model.objects import SECRET, id_of
+from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.sources import Input, Manifest
 from kube_rehearse.model.values import Json, Unknown, with_value
+
+_CHECKSUM = re.compile("checksum|hash|sha", re.IGNORECASE)
 
 
 def note_what_varies(rendered: Input, first: Attempt, stand_ins: StandIns) -> None:
@@ -22,14 +26,22 @@ def note_what_varies(rendered: Input, first: Attempt, stand_ins: StandIns) -> No
     for index, (manifest, twin, other_twin) in enumerate(zip(rendered.manifests, *twins, strict=True)):
         paths = [change.path for change in changes(twin, manifest.body)]
         body = stand_ins.marked(manifest.body, twin, other_twin) if stand_ins.keys else manifest.body
-        if rendered.uses_lookup and id_of(body).group_kind == SECRET:
-            # A real upgrade may look these values up and keep them.
-            for path in paths:
-                if len(path) == 2 and path[0] in ("data", "stringData"):
-                    body = with_value(body, (str(path[0]), str(path[1])), Unknown("generated"))
+        for path in paths:
+            if rendered.uses_lookup and _may_be_looked_up(body, path):
+                body = with_value(body, tuple(map(str, path)), Unknown("generated"))
         manifest = rendered.manifests[index] = Manifest(body, manifest.origin)
         if paths:
             rendered.unstable[manifest] = paths
+
+
+def _may_be_looked_up(body: Json, path: FieldPath) -> bool:
+    """A real upgrade may find a Secret's value and keep it, and then its checksum stays too."""
+    if id_of(body).group_kind == SECRET:
+        return len(path) == 2 and path[0] in ("data", "stringData")
+    return (
+        path[:-1] == ("spec", "template", "metadata", "annotations")
+        and _CHECKSUM.search(str(path[-1])) is not None
+    )
 
 
 def _again(first: Attempt) -> str:
