@@ -20,7 +20,7 @@ from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json, dig, dig_map
 
-_KEY_LINE = re.compile(rb"""(?m)^([ \t]*(?:- +)*)["']?([\w./-]+)["']?:(?=\s|\0|$)""")
+KEY_LINE = re.compile(rb"""(?m)^([ \t]*(?:- +)*)["']?([\w./-]+)["']?:(?=\s|\0|$)""")
 _MARKER = "rehearse-line-"
 _SOURCE = re.compile(r"(?m)^(?=---\n# Source: )")
 
@@ -74,7 +74,7 @@ class MarkedRender:
             lambda one: b"\0" * (len(one[0]) - 1) + (b"\1" if one[0][-3:] == b"-}}" else b"\0"), text
         )
         pieces, done, number = [], 0, 1
-        for line in _KEY_LINE.finditer(plain):
+        for line in KEY_LINE.finditer(plain):
             lead, key = line[1], line[2].decode()
             if keys is not None and key not in keys:
                 continue

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from kube_rehearse.manifests.charts.actions import ACTION, tokens_of
 from kube_rehearse.manifests.charts.files import ChartFiles, templates_of
-from kube_rehearse.manifests.charts.lines.markers import TemplateLine
+from kube_rehearse.manifests.charts.lines.markers import KEY_LINE, TemplateLine
 
 Keys = tuple[str, ...]
 
@@ -51,13 +51,14 @@ class Template:
         return not all(map(_WRITES_NOTHING.match, self.code_on(number)))
 
     def line_like(self, rendered: str, numbers: range) -> int | None:
-        """The line whose own text accounts for most of a rendered line."""
+        """The line whose own text accounts for most of a rendered line. A key's line would have a marker."""
         rendered = rendered.strip()
         scores = {}
         for number in numbers:
             parts = self._literals[number - 1].strip().split("\0")
             evidence = sum(map(str.isalnum, "".join(parts)))
-            if evidence >= _SHORTEST_EVIDENCE and _fits(parts, rendered):
+            is_marked = number != numbers.start and KEY_LINE.match(parts[0].encode())
+            if evidence >= _SHORTEST_EVIDENCE and not is_marked and _fits(parts, rendered):
                 scores[number] = evidence
         return max(scores, key=scores.__getitem__, default=None)
 
