@@ -12,6 +12,7 @@ rules:
       - endpoints
       - limitranges
       - namespaces
+      - nodes
       - persistentvolumeclaims
       - persistentvolumes
       - pods
@@ -38,6 +39,25 @@ rules:
       - scheduling.k8s.io
       - storage.k8s.io
     resources: ["*"]
+    verbs: [get, list]
+  # These name Services, Secrets and workloads, or make Secrets.
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [grpcroutes, httproutes, tcproutes, tlsroutes, udproutes]
+    verbs: [get, list]
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects]
+    verbs: [get, list]
+  - apiGroups: [cert-manager.io]
+    resources: [certificates]
+    verbs: [get, list]
+  - apiGroups: [external-secrets.io]
+    resources: [externalsecrets]
+    verbs: [get, list]
+  - apiGroups: [bitnami.com]
+    resources: [sealedsecrets]
+    verbs: [get, list]
+  - apiGroups: [helm.toolkit.fluxcd.io]
+    resources: [helmreleases]
     verbs: [get, list]
   # Their status lists the objects that a sync may prune.
   - apiGroups: [argoproj.io]

@@ -70,3 +70,20 @@ STOCK_OBJECTS: dict[tuple[str, str, str | None], str] = {
     """,
     ("scheduling.k8s.io", "PriorityClass", None): "system-cluster-critical system-node-critical",
 }
+
+# What the stock bindings give to every authenticated user.
+RULES_OF_EVERY_USER = [
+    {
+        "apiGroups": ["authorization.k8s.io"],
+        "resources": ["selfsubjectaccessreviews", "selfsubjectrulesreviews"],
+        "verbs": ["create"],
+    },
+    {"apiGroups": ["authentication.k8s.io"], "resources": ["selfsubjectreviews"], "verbs": ["create"]},
+    {
+        "nonResourceURLs": [
+            *("/api", "/api/*", "/apis", "/apis/*", "/openapi", "/openapi/*"),
+            *("/healthz", "/livez", "/readyz", "/version", "/version/"),
+        ],
+        "verbs": ["get"],
+    },
+]

@@ -9,7 +9,7 @@ from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.helm.helm_release import apply_options
 from kube_rehearse.appliers.helm_controller import APPLIER
 from kube_rehearse.manifests.text import read_text
-from kube_rehearse.model.objects import ObjectId
+from kube_rehearse.model.objects import ObjectId, id_of
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.server.api import ApiServer
 from tests.support.manifests import config_map, deployment
@@ -55,7 +55,7 @@ class Cluster:
             ApiServer(self.state), read_text(text, "x", "helm"), apply_options(application), application
         )
         verb(run)
-        self.state, self.refusals = run.server.state, run.refusals
+        self.state, self.refusals, self.omissions = run.server.state, run.refusals, run.omissions
         return [f"{step.action} {step.id.name}" for step in run.steps]
 
     @property
@@ -200,3 +200,11 @@ def test_removal_uninstalls_all_but_kept_objects_hooks_and_crds(cluster):
 def test_a_new_name_uninstalls_the_old_release(cluster, change, plan):
     cluster.reconcile(deployment())
     assert cluster.reconcile(NEW_SELECTOR, **change) == plan
+
+
+@pytest.mark.parametrize(("name", "omissions"), [("web", 0), ("shop", 1)])
+def test_an_old_release_whose_records_were_not_read_is_not_passed_over(cluster, name, omissions):
+    live = {**helm_release(), "status": {"history": [{"name": "web", "namespace": "default"}]}}
+    cluster.state.put(id_of(live), live)
+    cluster.reconcile(deployment(), releaseName=name)
+    assert len(cluster.omissions) == omissions

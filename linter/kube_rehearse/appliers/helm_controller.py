@@ -18,6 +18,7 @@ from kube_rehearse.model.values import Json, dig, dig_map, dig_text
 from kube_rehearse.server.context import Outcome
 
 _HELM = 4
+_COMPARE_WITH_RECORDS = "compare with --base, or with a snapshot of the whole cluster"
 
 
 def _reconcile(replay: Replay) -> None:
@@ -90,6 +91,22 @@ def _uninstall_if_replaced(replay: Replay, helm_release: Json, parts: Parts) -> 
         )
         why = f"the HelmRelease's {changed} changes, so release {old.name} is uninstalled first"
         _uninstall(replay, helm_release, options, why)
+    elif old is None and (installed := _installed_under_another_name(replay, helm_release, options)):
+        why = f"{id_of(helm_release)} gets a new release, so release {installed.release} is uninstalled first"
+        replay.omissions.append(Omission(f"{why}, and its records were not read", _COMPARE_WITH_RECORDS))
+
+
+def _installed_under_another_name(
+    replay: Replay, helm_release: Json, new: ApplyOptions
+) -> ApplyOptions | None:
+    """A live read takes only the new name's records, but the HelmRelease's status has the old name."""
+    status = dig_map(replay.server.state.get(id_of(helm_release)), "status")
+    old = new._replace(
+        release=dig_text(status, "history", 0, "name") or new.release,
+        namespace=dig_text(status, "history", 0, "namespace") or new.namespace,
+        storage_namespace=dig_text(status, "storageNamespace") or new.storage_namespace,
+    )
+    return None if old == new else old
 
 
 def _what_changed(old: ReleaseRecord, helm_release: Json, options: ApplyOptions, chart: str) -> str:
@@ -111,7 +128,7 @@ def _uninstall(replay: Replay, helm_release: Json, options: ApplyOptions, why: s
         undoing.uninstall(run, why)
     elif not run.records_known:
         cause = f"{why}, but the state lacks Helm's records, which say what that deletes"
-        replay.omissions.append(Omission(cause, "compare with a base, a snapshot or the live cluster"))
+        replay.omissions.append(Omission(cause, _COMPARE_WITH_RECORDS))
 
 
 def _add_metadata(run: Run, helm_release: Json, parts: Parts) -> None:

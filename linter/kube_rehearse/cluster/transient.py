@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from kube_rehearse.model.objects import GroupKind, ObjectId, annotations_of, labels_of
+from kube_rehearse.model.objects import LAST_APPLIED, GroupKind, ObjectId, annotations_of, labels_of
 from kube_rehearse.model.values import Json, dig_map, dig_maps, dig_text, without
 
 _VOLATILE_KINDS = {
-    "": "ComponentStatus Event Node",
+    "": "ComponentStatus Event",
     "apps": "ControllerRevision",
     "certificates.k8s.io": "CertificateSigningRequest",
     "cilium.io": "CiliumEndpoint CiliumEndpointSlice CiliumIdentity CiliumNode",
@@ -47,9 +47,24 @@ def steadied(body: Json) -> Json:
     if status := dig_map(body, "status"):
         is_custom = "." in dig_text(body, "apiVersion")
         steady["status"] = _without_times(status if is_custom else without(status, *_VOLATILE_STATUS))
+    if (body.get("apiVersion"), body.get("kind")) == ("v1", "Node"):
+        return _as_the_scheduler_sees(steady)
+    if body.get("kind") == "ConfigMap" and metadata.get("name") == "cluster-autoscaler-status":
+        return {**without(steady, "data"), "metadata": without(metadata, "annotations")}
     if _follows_pods(body):
         steady.update({key: _without_addresses(body[key]) for key in ("endpoints", "subsets") if key in body})
     return steady
+
+
+def _as_the_scheduler_sees(node: Json) -> Json:
+    """Labels, taints and room. A Node that was applied from a manifest keeps its metadata too."""
+    metadata, spec = node["metadata"], dig_map(node, "spec")
+    operations = (entry.get("operation") for entry in dig_maps(metadata, "managedFields"))
+    if LAST_APPLIED not in annotations_of(node) and "Apply" not in operations:
+        metadata = {key: metadata[key] for key in ("name", "labels") if key in metadata}
+        spec = {key: spec[key] for key in ("taints", "unschedulable") if key in spec}
+    status = {"allocatable": dig_map(node, "status", "allocatable")}
+    return {**node, "metadata": metadata, "spec": _without_times(spec), "status": status}
 
 
 def _entry_order(entry: Json) -> list[str]:

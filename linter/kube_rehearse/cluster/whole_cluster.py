@@ -28,8 +28,9 @@ def read_everything(reader: Reader, namespaces: Sequence[str]) -> None:
         reader.read([*backends(reader), *tiller_records(reader, None, namespaces[0])])
     for kind in discovery.versions.keys() - kinds:
         state.gaps[Scope(*kind)] = _LEFT_OUT if kind in discovery.readable else _UNLISTABLE
-    for kind, objects in state.kinds.items():
-        state.kinds[kind] = {key: body for key, body in objects.items() if not is_spawned(key, body)}
+    for objects in state.kinds.values():
+        for object_id in [key for key, body in objects.items() if is_spawned(key, body)]:
+            state.table.set(object_id, None)
     state.complete = not namespaces
     state.releases = find_releases(state)
     state.releases_known = state.covers(Scope(*SECRET))

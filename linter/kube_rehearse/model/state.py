@@ -1,16 +1,18 @@
 """What is known of a cluster. An object is present, absent or unknown."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from kube_rehearse.model.object_table import IndexKeys, ObjectTable
 from kube_rehearse.model.objects import GroupKind, KubeVersion, ObjectId, Resource
 from kube_rehearse.model.refusals import Refusal
 from kube_rehearse.model.releases import ReleaseRecord
 from kube_rehearse.model.values import Json
 
+Marks = IndexKeys
 ANY_KIND = "*"
 """As the kind of a gap: discovery of that group failed."""
 
@@ -34,33 +36,11 @@ class Scope(NamedTuple):
         return self, Scope(self.group, self.kind, self.namespace), Scope(self.group, self.kind)
 
 
-class Postponed(NamedTuple):
-    """An object of a base that is still as written. Most are applied again unchanged, and never decoded."""
-
-    manifest: Json
-    write: Callable[[], Json | None]
-
-
-Marks = Callable[[Json], Collection[object]]
-"""Gives what an object can be looked up by, such as a Service's addresses."""
-
-
-class _Index(NamedTuple):
-    objects: dict[ObjectId, Json]
-    holders: dict[object, dict[ObjectId, None]]
-    """For each mark, every object that has ever had it."""
-
-    def add(self, object_id: ObjectId, marks: Collection[object]) -> None:
-        for mark in marks:
-            self.holders.setdefault(mark, {})[object_id] = None
-
-
 @dataclass(slots=True)
 class ClusterState:
     basis: Basis
     label: str = ""
     """How a report names this state, such as `context prod`."""
-    kinds: dict[GroupKind, dict[ObjectId, Json]] = field(default_factory=dict)
     complete: bool = False
     """What the state lacks does not exist, but for `gaps`."""
     covered: set[Scope] = field(default_factory=set)
@@ -79,48 +59,47 @@ class ClusterState:
     taken_at: datetime | None = None
     lookup: Callable[[str, str, str, str], Json | None] | None = field(default=None, compare=False)
     """Of a live cluster, for a chart's `lookup`: `{}` for what is absent, and None if it cannot tell."""
-    postponed: dict[ObjectId, Postponed] = field(default_factory=dict)
-    _indexes: dict[tuple[GroupKind, Marks], _Index] = field(default_factory=dict, init=False, compare=False)
+    table: ObjectTable = field(default_factory=ObjectTable, repr=False)
+    base_manifests: ObjectTable = field(default_factory=ObjectTable, repr=False, compare=False)
+    """The manifest that a base revision made each object from, until the server writes that object again."""
 
-    def get(self, object_id: ObjectId) -> Json | None:
-        objects = self.kinds.get(object_id[:2])
-        return None if objects is None else objects.get(object_id)
+    @property
+    def kinds(self) -> Mapping[GroupKind, Mapping[ObjectId, Json]]:
+        """Every object. It takes time in line with the whole state."""
+        return self.table.by_kind()
 
-    def of_kind(self, group_kind: GroupKind) -> dict[ObjectId, Json]:
-        return self.kinds.get(group_kind, {})
-
-    def holders(self, group_kind: GroupKind, marks_of: Marks, mark: object) -> Iterator[ObjectId]:
-        """The objects that have a mark, without a search through them all."""
-        objects, index = self.of_kind(group_kind), self._indexes.get((group_kind, marks_of))
-        if index is None or index.objects is not objects:
-            index = _Index(objects, {})
-            for object_id, body in objects.items():
-                index.add(object_id, marks_of(body))
-            self._indexes[group_kind, marks_of] = index
-        return (
-            one for one in index.holders.get(mark, ()) if one in objects and mark in marks_of(objects[one])
-        )
-
-    def put(self, object_id: ObjectId, body: Json) -> None:
-        try:
-            self.kinds[object_id[:2]][object_id] = body
-        except KeyError:
-            self.kinds[object_id[:2]] = {object_id: body}
-        for (group_kind, marks_of), index in self._indexes.items():
-            if group_kind == object_id[:2]:
-                index.add(object_id, marks_of(body))
-        if self.postponed:
-            self.postponed.pop(object_id, None)
-
-    def remove(self, object_id: ObjectId) -> None:
-        self.of_kind(object_id.group_kind).pop(object_id, None)
-        self.postponed.pop(object_id, None)
-        self.covered.add(Scope(*object_id))
+    @property
+    def postponed(self) -> dict[ObjectId, None]:
+        return {}
 
     def finish(self, object_id: ObjectId) -> None:
-        """Replace a postponed object with what the server would have stored."""
-        if (written := self.postponed.pop(object_id).write()) is not None:
-            self.put(object_id, written)
+        """Nothing is postponed any more; this goes with its last caller."""
+
+    def get(self, object_id: ObjectId) -> Json | None:
+        return self.table.get(object_id)
+
+    def of_kind(self, group_kind: GroupKind) -> dict[ObjectId, Json]:
+        """A new dict, made in time in line with its size. Within a loop, use `in_namespace` or `holders`."""
+        return self.table.of_kind(group_kind)
+
+    def in_namespace(self, group_kind: GroupKind, namespace: str | None) -> dict[ObjectId, Json]:
+        return dict(self.table.find(group_kind, None, namespace))
+
+    def holders(self, group_kind: GroupKind, keys_of: IndexKeys, key: object) -> Iterator[ObjectId]:
+        """The objects for which `keys_of` gives this key, without a search through them all."""
+        return (object_id for object_id, _ in self.table.find(group_kind, keys_of, key))
+
+    def has_objects_in(self, namespace: str) -> bool:
+        return any(any(self.table.find(kind, None, namespace)) for kind in self.table.group_kinds())
+
+    def put(self, object_id: ObjectId, body: Json) -> None:
+        self.table.set(object_id, body)
+
+    def remove(self, object_id: ObjectId) -> None:
+        """From here on the object is known to be absent."""
+        self.table.set(object_id, None)
+        if not self.covers(object_id):
+            self.covered.add(Scope(*object_id))
 
     def covers(self, wanted: Scope | ObjectId) -> bool:
         """Whether everything that exists in the scope is here."""
@@ -143,8 +122,18 @@ class ClusterState:
         """Whether the object is known not to exist."""
         return self.get(object_id) is None and self.covers(object_id)
 
+    def restore(self, saved: "ClusterState") -> None:
+        """Go back to the objects and kinds of an earlier copy."""
+        saved = saved.copy()
+        self.table, self.base_manifests = saved.table, saved.base_manifests
+        self.covered, self.served = saved.covered, saved.served
+
     def copy(self) -> "ClusterState":
         """A state to write to. The objects themselves are shared."""
-        kinds = {kind: dict(objects) for kind, objects in self.kinds.items()}
-        postponed, releases = dict(self.postponed), list(self.releases)
-        return replace(self, kinds=kinds, covered=set(self.covered), releases=releases, postponed=postponed)
+        return replace(
+            self,
+            table=self.table.copy(),
+            base_manifests=self.base_manifests.copy(),
+            covered=set(self.covered),
+            releases=list(self.releases),
+        )

@@ -1,15 +1,47 @@
 """Objects are plain JSON values that nobody mutates; a single value may be unknown."""
 
 import re
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
 
 Json = dict[str, Any]
 
 
+class UnknownValueError(Exception):
+    """Code needed the content of a value that is not known."""
+
+
+def _needs_content(*_: object) -> NoReturn:
+    raise UnknownValueError
+
+
+def _with_text_only(operation: Callable[[str, str], Any]) -> Any:
+    return lambda self, other: operation(self, other) if isinstance(other, str) else _needs_content()
+
+
 class Unknown(str):
-    """Text standing for a value that we cannot see, such as an encrypted or redacted one."""
+    """Text standing for a value that we cannot see, such as an encrypted or redacted one.
+
+    It may stand for a number, a list or a mapping too. Using it as one raises UnknownValueError.
+    """
 
     __slots__ = ()
+
+    get = items = keys = values = copy = _needs_content
+    __int__ = __float__ = __neg__ = __sub__ = __rsub__ = __and__ = __or__ = __ror__ = _needs_content
+    __lt__, __le__, __gt__, __ge__, __add__ = map(
+        _with_text_only, (str.__lt__, str.__le__, str.__gt__, str.__ge__, str.__add__)
+    )
+    __radd__ = _with_text_only(lambda self, other: str.__add__(other, self))
+
+    def __getitem__(self, key: Any) -> str:
+        if isinstance(key, slice):
+            return super().__getitem__(key)
+        return _needs_content() if isinstance(key, str) else Unknown(super().__getitem__(key))
+
+    def __iter__(self) -> Iterator[str]:
+        """The items of an unknown list are unknown."""
+        return map(Unknown, super().__iter__())
 
     def could_be(self, other: object) -> bool:
         return True

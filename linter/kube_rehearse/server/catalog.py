@@ -34,12 +34,35 @@ def served_resource(crd: Json, version: str) -> Resource | None:
     return Resource(group, version, kind, dig_text(crd, "spec", "names", "plural"), namespaced, crd)
 
 
-def served_with(served: dict[tuple[str, str], Resource], crd: Json) -> dict[tuple[str, str], Resource]:
-    """Discovery once this CRD is established."""
+def add_to_discovery(state: ClusterState, crd: Json) -> None:
     kind = kind_defined_by(crd)
-    others = {key: resource for key, resource in served.items() if resource.group_kind != kind}
-    own = (served_resource(crd, dig_text(version, "name")) for version in dig_maps(crd, "spec", "versions"))
-    return others | {(resource.api_version, resource.kind): resource for resource in own if resource}
+    if state.covers(Scope(*kind)):
+        state.covered.add(Scope(*kind))
+    if _is_served(crd):
+        others = {
+            key: resource for key, resource in (state.served or {}).items() if resource.group_kind != kind
+        }
+        own = (
+            served_resource(crd, dig_text(version, "name")) for version in dig_maps(crd, "spec", "versions")
+        )
+        state.served = others | {
+            (resource.api_version, resource.kind): resource for resource in own if resource
+        }
+
+
+def condition_of(body: Json | None, condition_type: str) -> Json:
+    return next(
+        (one for one in dig_maps(body, "status", "conditions") if one.get("type") == condition_type), {}
+    )
+
+
+def _is_served(crd: Json) -> bool:
+    """A CRD whose names were never accepted is stored, and no more."""
+    return any(condition_of(crd, each).get("status") != "False" for each in ("NamesAccepted", "Established"))
+
+
+def _kind_of(crd: Json) -> list[GroupKind]:
+    return [kind_defined_by(crd)]
 
 
 class Catalog:
@@ -51,7 +74,7 @@ class Catalog:
         self.refresh()
 
     def refresh(self) -> None:
-        self._installed = {kind_defined_by(crd): crd for crd in self._state.of_kind(CRD).values()}
+        self._discovered = self._state.table.copy()
         self._served = self._state.served
         self._mappings: dict[tuple[str, str], Mapping] = {}
 
@@ -85,7 +108,10 @@ class Catalog:
 
     def _map_other(self, api_version: str, kind: str) -> Mapping:
         group, _, version = api_version.rpartition("/")
-        installed = self._installed.get((group, kind))
+        crds = [crd for _, crd in self._discovered.find(CRD, _kind_of, (group, kind))]
+        installed = next(filter(_is_served, reversed(crds)), None)
+        if crds and not installed:
+            return Mapping(None, _unknown(f"is not served, as a name of {id_of(crds[0])} is taken"))
         if installed and (resource := served_resource(installed, version)):
             return Mapping(resource)
         if refusal := self._aggregation_failure(group, version):

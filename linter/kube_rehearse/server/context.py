@@ -58,6 +58,6 @@ class KindModel(Protocol):
         """The object as the server reads it: unknown fields dropped, normalised and defaulted."""
 
     def prepare(self, new: Json, old: Json | None, context: Context, /) -> Json:
-        """The object as it would be stored: status and allocated values kept, built-in admission run."""
+        """The object as it would be stored: with its status and allocated values kept."""
 
     def validate(self, new: Json, old: Json | None, context: Context, /) -> list[Refusal]: ...

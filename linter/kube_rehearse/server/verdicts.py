@@ -48,7 +48,7 @@ def validate(
     found = model.validate(new, old, context)
     if not found:
         return found
-    refusals = [kept for refusal in found if (kept := _despite_unknowns(refusal, new, old))]
+    refusals = despite_unknowns(found, new, old)
     if old is None or not any(refusal.reason in _MAY_COME_FROM_MERGING for refusal in refusals):
         return refusals
     alone = model.prepare(model.decode(request.manifest, context)[0], None, context)
@@ -78,6 +78,10 @@ def _fault(refusal: Refusal) -> _Fault:
     return _Fault(keys[:-1], keys[-1:], refusal.message)
 
 
+def despite_unknowns(refusals: list[Refusal], new: Json, old: Json | None) -> list[Refusal]:
+    return [kept for refusal in refusals if (kept := _despite_unknowns(refusal, new, old))]
+
+
 def _despite_unknowns(refusal: Refusal, new: Json, old: Json | None) -> Refusal | None:
     holders = (
         dig(side, *refusal.path[:depth]) for side in (new, old) for depth in range(1, len(refusal.path))
@@ -93,6 +97,22 @@ def _despite_unknowns(refusal: Refusal, new: Json, old: Json | None) -> Refusal 
     if refusal.reason is not Reason.TOO_LARGE and holds_unknown(value):
         return refusal.only_if(HIDDEN_VALUE)
     return refusal
+
+
+def accepted(context: Context, old: Json | None, new: Json, refusals: list[Refusal], doubt: str) -> Outcome:
+    """The outcome of a write that nothing is certain to refuse."""
+    state, object_id = context.state, context.id
+    if old is not None:
+        outcome = compare(object_id, old, new, doubt)
+    elif state.basis is Basis.BASE or state.covers(object_id):
+        outcome = Outcome(Action.CREATE, None, new)
+    else:
+        outcome = Outcome(Action.UNKNOWN, None, new, why=why_not_known(state, object_id))
+    if not refusals:
+        return outcome
+    caveat = next((refusal.caveat for refusal in refusals if refusal.force is Force.POSSIBLE), None)
+    outcome = outcome._replace(refusals=tuple(refusals))
+    return outcome if caveat is None else outcome._replace(action=Action.UNKNOWN, why=caveat)
 
 
 def compare(object_id: ObjectId, old: Json, new: Json, doubt: str) -> Outcome:

@@ -19,5 +19,6 @@ DEFAULTS: Defaults = {
 
 GATED: Gated = {
     "StatefulSetSpec": {"ordinals": (1, 27), "persistentVolumeClaimRetentionPolicy": (1, 27)},
-    "RollingUpdateStatefulSetStrategy": {"maxUnavailable": (1, 35)},
+    # 1.35.0 to 1.35.3 had it on; there the stored object shows that, if it has the field.
+    "RollingUpdateStatefulSetStrategy": {"maxUnavailable": (1, 37)},
 }

@@ -7,9 +7,10 @@ import pytest
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.values import Placeholder, Unknown, without
+from kube_rehearse.server import kind_models
 from kube_rehearse.server.builtin import kinds
 from kube_rehearse.server.catalog import Catalog
-from kube_rehearse.server.context import Context
+from kube_rehearse.server.context import Context, Request
 from tests.server.builtin.test_edges import cases
 from tests.server.builtin.workloads import workload
 
@@ -18,13 +19,13 @@ SAMPLES = 1500
 
 
 def review(manifest, old=None):
-    """Straight from the model of the kinds, without the server's own care for unknown values."""
     state = ClusterState(Basis.SNAPSHOT, version=(1, 34))
     resource = Catalog(state, ()).map(manifest["apiVersion"], manifest["kind"]).resource
-    context = Context(resource, id_of(manifest), (1, 34), state, lambda *_: None)
-    decoded, faults = kinds.decode(manifest, context)
-    new = kinds.prepare(decoded, old, context)
-    return new, faults + kinds.validate(new, old, context)
+    request = Request(resource, id_of(manifest), manifest, "test")
+    context = Context(resource, request.id, (1, 34), state, lambda *_: None)
+    decoded, _, stored, faults = kind_models.decode(kinds, request, manifest, old, context)
+    new = kinds.prepare(decoded, stored, context)
+    return new, faults + kinds.validate(new, stored, context)
 
 
 def places(value, path=()):

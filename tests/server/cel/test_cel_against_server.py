@@ -4,7 +4,7 @@ import pytest
 
 from kube_rehearse.model.objects import Resource, id_of
 from kube_rehearse.model.state import Basis, ClusterState
-from kube_rehearse.server.cel.conditions import conditions_hold
+from kube_rehearse.server.cel.admission_requests import conditions_hold
 from kube_rehearse.server.cel.cost import size_of
 from kube_rehearse.server.cel.programs import Failure, evaluate
 from kube_rehearse.server.context import Context

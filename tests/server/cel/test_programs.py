@@ -3,7 +3,7 @@ import pytest
 from kube_rehearse.model.objects import ObjectId, Resource
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.values import Unknown
-from kube_rehearse.server.cel.conditions import conditions_hold
+from kube_rehearse.server.cel.admission_requests import conditions_hold
 from kube_rehearse.server.cel.cost import size_of
 from kube_rehearse.server.cel.programs import Failure, Unsupported, evaluate
 from kube_rehearse.server.context import Context

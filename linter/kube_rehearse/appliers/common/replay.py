@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from kube_rehearse.model.objects import ObjectId, id_of
+from kube_rehearse.model.objects import ObjectId, id_of, metadata_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.rehearsal import is_failure
 from kube_rehearse.model.sources import Input, Manifest, Omission
@@ -35,6 +35,9 @@ class Replay:
     refusals: list[Refusal] = field(default_factory=list)
     omissions: list[Omission] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.server.act_as(self.options.deployer, self.options.deployer_groups)
+
     @property
     def namespace(self) -> str:
         return self.options.namespace or self.server.state.default_namespace
@@ -63,6 +66,10 @@ class Replay:
             assert refusal is not None
             action = Action.REJECT if refusal.force is Force.CERTAIN else Action.UNKNOWN
             return Step(stated, body["apiVersion"], action, manifest, refusals=(refusal,), why=refusal.caveat)
+        if not isinstance(written := metadata_of(body).get("namespace"), str | None):
+            path = ("metadata", "namespace")
+            refusal = Refusal(Reason.WRONG_TYPE, path, "must be text", new=written, wants_text=True)
+            return Step(stated, body["apiVersion"], Action.REJECT, manifest, refusals=(refusal,))
         settled = (stated.namespace or namespace or self.namespace) if resource.namespaced else None
         object_id = stated if settled == stated.namespace else ObjectId(*stated[:2], settled, stated.name)
         if not stated.name and not dig_text(body, "metadata", "generateName"):

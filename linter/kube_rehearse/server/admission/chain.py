@@ -1,147 +1,164 @@
-"""Runs a request past Namespaces, webhooks and conversion, in the cluster as it is at that moment."""
+"""Admission: the plugins that a request passes, in order, in the cluster as it is at that moment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 
-from kube_rehearse.model.objects import CRD, NAMESPACE, SERVICE, ObjectId, labels_of
+from kube_rehearse.model.objects import CRD, RBAC_GROUP, GroupKind, ObjectId, group_of
 from kube_rehearse.model.refusals import Refusal
 from kube_rehearse.model.state import ClusterState, Scope
 from kube_rehearse.model.values import Json
-from kube_rehearse.model.workloads import ROLLING_KINDS
-from kube_rehearse.server.admission import conversion
-from kube_rehearse.server.admission.backends import Backends
-from kube_rehearse.server.admission.directory import Directory, LabelClass
-from kube_rehearse.server.admission.gates import Answer, Gate
-from kube_rehearse.server.admission.mutation import keep_mutations
-from kube_rehearse.server.admission.namespaces import Namespaces
-from kube_rehearse.server.admission.policies import any_policy_matches
-from kube_rehearse.server.admission.webhooks import (
-    ADMISSION_GROUP,
-    MUTATING,
-    VALIDATING,
-    intercepts_kind,
-    namespace_labels,
+from kube_rehearse.server.admission import (
+    authorization,
+    conversion,
+    default_classes,
+    lifecycle,
+    limit_ranges,
+    pod_security,
+    pods,
+    policies,
+    quotas,
+    webhook_plugins,
 )
-from kube_rehearse.server.context import Context, KindModel, Outcome, Request
-from kube_rehearse.server.custom.schemas import version_names
+from kube_rehearse.server.admission.plugin import CREATE, DELETE, UPDATE, Apply, Attempt, Plugin
+from kube_rehearse.server.admission.webhooks import ADMISSION_GROUP
+from kube_rehearse.server.context import Context, Outcome, Request
+from kube_rehearse.server.rbac import User
+from kube_rehearse.server.unknowns import unless_unknown
+from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
-_BACKEND_KINDS = frozenset({SERVICE, *ROLLING_KINDS})
-_NO_WEBHOOK = Answer()
+PLUGINS = (
+    authorization.RBAC,
+    authorization.ESCALATION,
+    lifecycle.NAMESPACE_LIFECYCLE,
+    lifecycle.CRD_LIFECYCLE,
+    lifecycle.PROTECTED_OBJECTS,
+    # These change the object.
+    limit_ranges.DEFAULTS,
+    pods.SERVICE_ACCOUNT_PLUGIN,
+    pods.PRIORITY,
+    pods.DEFAULT_TOLERATIONS,
+    pods.RUNTIME_CLASS_PLUGIN,
+    default_classes.DEFAULT_STORAGE_CLASS,
+    default_classes.DEFAULT_INGRESS_CLASS,
+    policies.MUTATING_POLICIES,
+    webhook_plugins.WEBHOOKS,
+    # These judge the result.
+    limit_ranges.LIMITS,
+    pods.ONE_DEFAULT_PRIORITY,
+    pod_security.NAMESPACE_LABELS,
+    pod_security.POD_SECURITY,
+    policies.VALIDATING_POLICIES,
+    quotas.REQUIRED_RESOURCES,
+    quotas.RESOURCE_QUOTA,
+    webhook_plugins.CONVERSION,
+)
 
-Route = tuple[str, str, str]
-"""API version, kind and operation."""
+_NAMESPACED_KINDS = {
+    (group_of(version), kind) for (version, kind), it in BUILTIN_KINDS.items() if it.namespaced
+}
 
 
-Admitted = tuple[Json, list[Refusal], str]
-"""The object as webhooks would leave it, the refusals, and why more may change than the object shows."""
+@cache
+def plugins_for(kind: GroupKind, operation: str, has_deployer: bool = False) -> list[Plugin]:
+    usable = (plugin for plugin in PLUGINS if has_deployer or not plugin.needs_deployer)
+    return [plugin for plugin in usable if plugin.sees(kind) and operation in plugin.operations]
+
+
+def run(plugins: Iterable[Plugin], attempt: Attempt) -> Attempt:
+    for plugin in plugins:
+        unless_unknown(attempt.context, plugin.admit, attempt)
+    return attempt
+
+
+def unread(plugins: Iterable[Plugin], state: ClusterState, namespace: str | None) -> list[str]:
+    """The plugins whose objects a cluster did not give, in words. A base or a dump never claims them all."""
+    notes = {}
+    for plugin in plugins:
+        for kind in plugin.reads:
+            scope = Scope(*kind, namespace)
+            if (namespace or kind not in _NAMESPACED_KINDS) and not state.covers(scope):
+                gaps = [state.gaps[wider] for wider in scope.widenings() if wider in state.gaps]
+                if gaps or state.served is not None:
+                    why = gaps[0] if gaps else f"the snapshot lacks {kind[1]} objects; take it again"
+                    notes[plugin.name] = f"admission by {plugin.name}, as {why}"
+    return list(notes.values())
 
 
 class Admission:
+    """The admission of one apply's requests."""
+
     def __init__(self, initial: ClusterState, state: ClusterState, upcoming: Sequence[Json]) -> None:
-        self._state = state
-        self._namespaces = Namespaces(initial, upcoming)
-        self._backends = Backends(initial, state, upcoming)
-        self._out_of_sight = state.gaps.get(Scope(*VALIDATING)) or state.gaps.get(Scope(*MUTATING))
-        self._directory = Directory(state)
-        self._directory.settle()
-        self._matches: dict[Route, tuple[bool, bool]] = {}
-        self._namespace_classes: dict[str | None, tuple[bool, LabelClass]] = {}
-        self._gates: dict[tuple[object, ...], Gate] = {}
+        self._apply = Apply(initial, state, initial, upcoming)
+        self._apply.webhooks.settle()
+        self._unread: dict[tuple[GroupKind, str | None, str], list[str]] = {}
 
-    def observe(self, object_id: ObjectId, outcome: Outcome) -> None:
-        """Take note of a stored or deleted object."""
-        kind = object_id[:2]
-        if kind in _BACKEND_KINDS:
-            self._backends.observe(object_id, outcome)
-        elif object_id.group == ADMISSION_GROUP:
-            self._matches.clear()
-            if kind in (MUTATING, VALIDATING) and self._directory.refile(object_id):
-                self._namespace_classes.clear()
-        elif kind == NAMESPACE:
-            self._namespace_classes.pop(object_id.name, None)
-            self._namespaces.forget(object_id.name)
-        elif kind == CRD and outcome.before and version_names(outcome.before) != version_names(outcome.after):
-            # A rule for one version of a resource matches its others too.
-            self._matches.clear()
-            self._gates.clear()
-
-    def settle(self) -> None:
-        self._backends.settle()
-        self._matches.clear()
-        self._namespace_classes.clear()
-        if self._directory.settle():
-            self._gates.clear()
-
-    def refuse_read(self, stored: Json, context: Context) -> Refusal | None:
-        return conversion.refuse_read(stored, context, self._backends)
-
-    def may_intercept(self, operation: str, context: Context) -> bool:
-        route = (context.resource.api_version, context.resource.kind, operation)
-        return bool(self._out_of_sight) or any(self._matches.get(route) or self._match(route, context))
-
-    def refuse_delete(self, live: Json, context: Context) -> list[Refusal]:
-        return list(self._ask("DELETE", None, live, context).refusals)
+    def act_as(self, deployer: User | None) -> None:
+        self._apply.deployer = deployer
+        self._apply.grants.clear()
+        self._unread.clear()
 
     def admit(
-        self, request: Request, new: Json, old: Json | None, context: Context, model: KindModel
-    ) -> Admitted:
-        answer = self._ask("CREATE" if old is None else "UPDATE", new, old, context)
-        refusals = list(answer.refusals)
-        if old is None and (refusal := self._namespaces.refuse_create(context)):
-            refusals.insert(0, refusal)
-        if context.resource.crd and (
-            refusal := conversion.refuse_write(request.manager, new, old, context, self._backends)
-        ):
-            refusals.append(refusal)
-        # With no last manifest to go by, no edit of a custom resource could be told from a rewrite.
-        if old is None or answer.mutator is None or (context.resource.crd and not request.previous):
-            return new, refusals, ""
-        previous = model.decode(request.previous, context)[0] if request.previous else None
-        kept = keep_mutations(old, new, model.decode(request.manifest, context)[0], previous)
-        doubt = f"it differs from the live object where webhook {answer.mutator.name} may rewrite it"
-        return kept, refusals, doubt if kept != new else ""
-
-    def _ask(self, operation: str, new: Json | None, old: Json | None, context: Context) -> Answer:
-        resource, object_id = context.resource, context.id
-        route = (resource.api_version, resource.kind, operation)
-        has_webhook, has_policy = self._matches.get(route) or self._match(route, context)
-        if self._out_of_sight:
-            context.unchecked(
-                f"whether an admission webhook is in the way, as {self._out_of_sight}", object_id
-            )
-        if has_policy:
-            context.unchecked("what an admission policy will say", object_id)
-        if not has_webhook:
-            return _NO_WEBHOOK
-        class_of = self._directory.class_of
-        alike = (
-            route,
-            self._namespace_class(object_id.namespace),
-            None if new is None else class_of(labels_of(new)),
-            None if old is None else class_of(labels_of(old)),
+        self, request: Request, verbs: tuple[str, ...], new: Json, old: Json | None, context: Context
+    ) -> Attempt:
+        return self._run(
+            Attempt(CREATE if old is None else UPDATE, new, old, context, self._apply, request, verbs)
         )
-        if alike not in self._gates:
-            self._gates[alike] = Gate(operation, self._directory, self._backends)
-        answer = self._gates[alike].answer(new, old, context)
-        if answer.reaches_a_backend:
-            context.unchecked("what an admission webhook will say", object_id)
-        return answer
 
-    def _match(self, route: Route, context: Context) -> tuple[bool, bool]:
-        """Works out and notes whether the rules of any webhook match, and whether a policy's do."""
-        resource, operation = context.resource, route[-1]
-        webhooks = self._directory.for_resource(resource)
-        exempt = resource.group == ADMISSION_GROUP  # so that a broken webhook can always be removed
-        self._matches[route] = (
-            not exempt
-            and any(intercepts_kind(one, resource, operation, context.version) for one in webhooks),
-            not exempt and any_policy_matches(operation, context),
+    def refuse_delete(self, live: Json, context: Context) -> list[Refusal]:
+        return self._run(Attempt(DELETE, live, live, context, self._apply, None, ("delete",))).refusals
+
+    def refuse_read(self, stored: Json, context: Context) -> Refusal | None:
+        return conversion.refuse_read(stored, context, self._apply.backends) if context.resource.crd else None
+
+    def fill_in(self, new: Json, old: Json | None, context: Context) -> Json:
+        """The object with the defaults that admission gives it."""
+        operation = CREATE if old is None else UPDATE
+        plugins = [plugin for plugin in plugins_for(context.id[:2], operation) if plugin.fills_in]
+        return run(plugins, Attempt(operation, new, old, context, self._apply)).body if plugins else new
+
+    def may_intercept_update(self, context: Context) -> bool:
+        """Whether an update that changes nothing may still be refused or rewritten."""
+        apply = self._apply
+        return bool(
+            apply.deployer
+            or apply.webhooks.may_match(UPDATE, context)
+            or policies.policies_for(UPDATE, context, apply)
+            or self._unread_for(UPDATE, context)
         )
-        return self._matches[route]
 
-    def _namespace_class(self, name: str | None) -> tuple[bool, LabelClass] | None:
-        """Whether the state has it, and its labels."""
-        if name is not None and name not in self._namespace_classes:
-            is_seen = self._state.get(ObjectId(*NAMESPACE, None, name)) is not None
-            labels = namespace_labels(name, self._state)
-            self._namespace_classes[name] = is_seen, self._directory.class_of(labels)
-        return self._namespace_classes.get(name)
+    def observe(self, object_id: ObjectId, replaced: Json | None, outcome: Outcome) -> None:
+        """Take note of a stored or deleted object."""
+        apply = self._apply
+        apply.webhooks.observe(object_id, outcome)
+        quotas.account_for(object_id, replaced, outcome.after, apply)
+        if object_id.group == RBAC_GROUP:
+            apply.grants.clear()
+        elif object_id.group in (ADMISSION_GROUP, CRD[0]):
+            apply.policies.clear()
+
+    def settle(self) -> None:
+        """All that has been written so far is ready and in effect."""
+        self._apply.in_effect = self._apply.state.copy()
+        self._apply.webhooks.settle()
+
+    def start_afresh(self) -> None:
+        """Forget all that was worked out from the state, which has been put back."""
+        old = self._apply
+        self._apply = Apply(old.initial, old.state, old.initial, old.upcoming, old.deployer)
+        self.settle()
+
+    def _run(self, attempt: Attempt) -> Attempt:
+        context = attempt.context
+        for what in self._unread_for(attempt.operation, context):
+            context.unchecked(what, context.id)
+        return run(plugins_for(context.id[:2], attempt.operation, self._apply.deployer is not None), attempt)
+
+    def _unread_for(self, operation: str, context: Context) -> list[str]:
+        state = context.state
+        if state.served is None and not state.gaps:
+            return []
+        kind, namespace, _ = key = context.id[:2], context.id.namespace, operation
+        if key not in self._unread:
+            plugins = plugins_for(kind, operation, self._apply.deployer is not None)
+            self._unread[key] = unread(plugins, state, namespace)
+        return self._unread[key]

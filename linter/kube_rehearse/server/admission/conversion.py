@@ -2,7 +2,8 @@
 
 from kube_rehearse.model.objects import ObjectId, id_of
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, dig_map
+from kube_rehearse.model.state import ClusterState, Scope
+from kube_rehearse.model.values import Json, dig, dig_map
 from kube_rehearse.server.admission.backends import Backends, Status, service_of
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.schemas import (
@@ -37,6 +38,14 @@ def refuse_write(
         if version != wanted and version_named(crd, version):
             return _refuse(context, backends, f"to {version}, in which {entry.manager} manages fields")
     return None
+
+
+def failed_read(context: Context, initial: ClusterState) -> Refusal | None:
+    """What reading the object from the cluster ran into, unless this apply changes its conversion."""
+    crd, failures = context.resource.crd, context.state.failures
+    if crd and dig(initial.get(id_of(crd)), "spec", "conversion") != dig(crd, "spec", "conversion"):
+        return None
+    return next((failures[scope] for scope in Scope(*context.id).widenings() if scope in failures), None)
 
 
 def refuse_read(stored: Json, context: Context, backends: Backends) -> Refusal | None:

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
-from kube_rehearse.model.objects import NAMESPACE, KubeVersion, ObjectId, Resource, labels_of
+from kube_rehearse.model.objects import NAMESPACE, KubeVersion, ObjectId, Resource, id_of, labels_of
 from kube_rehearse.model.selectors import keys_of, selects
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, dig_list, dig_map, dig_maps, dig_text
 from kube_rehearse.server.admission.backends import service_of
+from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.schemas import version_names
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS
+from kube_rehearse_schemas.openapi import nearest_version
 
 ADMISSION_GROUP = "admissionregistration.k8s.io"
 MUTATING = (ADMISSION_GROUP, "MutatingWebhookConfiguration")
@@ -61,6 +63,29 @@ def named_in(rules: list[Json], key: str) -> set[str]:
     """The groups or resources of some rules, without subresources."""
     entries = (entry for rule in rules for entry in dig_list(rule, key))
     return {entry.partition("/")[0] for entry in entries if isinstance(entry, str)}
+
+
+def intercepts(webhook: Webhook, resource: Resource, body: Json, state: ClusterState) -> bool | None:
+    """Whether the server calls the webhook when this object is created. None if that is not known."""
+    object_id, version = ObjectId(*resource.group_kind, *id_of(body)[2:]), nearest_version(state.version)
+    if not (
+        intercepts_kind(webhook, resource, "CREATE", version)
+        and selects_object(webhook, object_id, body, None)
+    ):
+        return False
+    selected = object_id.namespace is None or selects_namespace(webhook, object_id.namespace, state)
+    context = Context(resource, object_id, version, state, lambda *_: None)
+    return selected is not False and meets_conditions(webhook, "CREATE", body, None, context) and selected
+
+
+def meets_conditions(
+    webhook: Webhook, operation: str, new: Json | None, old: Json | None, context: Context
+) -> bool | None:
+    if not (conditions := dig_maps(webhook.spec, "matchConditions")):
+        return True
+    from kube_rehearse.server.cel.admission_requests import conditions_hold
+
+    return conditions_hold(conditions, new=new, old=old, operation=operation, context=context)
 
 
 def intercepts_kind(webhook: Webhook, resource: Resource, operation: str, version: KubeVersion) -> bool:

@@ -7,7 +7,8 @@ from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.values import Json, Unknown, holds_unknown, without
 from kube_rehearse.server.builtin.repeats import MOST_REMEMBERED, fingerprint
-from kube_rehearse.server.builtin.review import SHAPE_ERRORS, Check, Review
+from kube_rehearse.server.builtin.review import Check, Review
+from kube_rehearse.server.unknowns import unless_unknown
 
 # The test inside each check that `holds` made. Most values pass it, and then need no call and no path.
 _TESTS: dict[Check | None, Callable[[Any], object]] = {}
@@ -17,7 +18,7 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
     """For a mapping: a check for each field that is set, then rules that see the whole mapping.
 
     A required field is missing when it is empty or zero too, but for a struct. A rule may trust every type:
-    if an Unknown makes it raise, it is passed over.
+    if it needs the content of an Unknown, it is passed over.
     """
     required = tuple(required)
     tests = {key: _TESTS.get(one) for key, one in fields.items()}
@@ -32,11 +33,7 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
             if key in tests and not isinstance(item, Unknown) and not ((test := tests[key]) and test(item)):
                 fields[key](item, (*path, key), review)
         for rule in rules:
-            try:
-                rule(value, path, review)
-            except SHAPE_ERRORS:
-                if not holds_unknown(value):
-                    raise
+            unless_unknown(review.context, rule, value, path, review)
 
     return check
 
@@ -68,11 +65,7 @@ def each(check_item: Check, *rules: Check) -> Check:
             if not isinstance(item, Unknown):
                 check_item(item, (*path, index), review)
         for rule in rules:
-            try:
-                rule(items, path, review)
-            except SHAPE_ERRORS:
-                if not holds_unknown(items):
-                    raise
+            unless_unknown(review.context, rule, items, path, review)
 
     return check
 

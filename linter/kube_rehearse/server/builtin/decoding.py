@@ -13,11 +13,12 @@ from typing import Any
 from kube_rehearse.model.objects import KubeVersion, metadata_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, Unknown, holds_unknown
+from kube_rehearse.model.values import Json, Unknown
 from kube_rehearse.server.builtin import registry, scalars
 from kube_rehearse.server.builtin.repeats import MOST_REMEMBERED, fingerprint
-from kube_rehearse.server.builtin.review import SHAPE_ERRORS
+from kube_rehearse.server.context import Context
 from kube_rehearse.server.hints import unknown_field
+from kube_rehearse.server.unknowns import unless_unknown
 from kube_rehearse_schemas import go_fields
 from kube_rehearse_schemas.openapi import Schema, named_schema
 
@@ -30,6 +31,7 @@ _OFTEN_REPEATED = ("Probe", "ResourceRequirements", "SecurityContext", "Affinity
 @dataclass(slots=True)
 class Decoding:
     faults: list[Refusal]
+    context: Context | None = None
     stored: Json | None = None
     """The object that the cluster has. If it uses a gated field, the cluster has that gate on."""
     is_merged: bool = False
@@ -47,9 +49,16 @@ _Field = tuple[Reader, bool]
 
 
 def decode_as(
-    schema: Schema, body: Json, version: KubeVersion, stored: Json | None = None, path: FieldPath = ()
+    schema: Schema,
+    body: Json,
+    version: KubeVersion,
+    stored: Json | None = None,
+    path: FieldPath = (),
+    context: Context | None = None,
 ) -> tuple[Json, list[Refusal]]:
-    decoding = Decoding([], stored, stored is not None or bool(metadata_of(body).get("managedFields")))
+    decoding = Decoding(
+        [], context, stored, stored is not None or bool(metadata_of(body).get("managedFields"))
+    )
     return _struct(version, schema["x-type"]).read(body, path, decoding) or {}, decoding.faults
 
 
@@ -96,11 +105,7 @@ class _Struct:
             if item or (keeps_empty and item is not None):
                 result[key] = item
         if self._defaulter:
-            try:
-                self._defaulter(result, self._version)
-            except SHAPE_ERRORS:
-                if not holds_unknown(result):
-                    raise
+            unless_unknown(decoding.context, self._defaulter, result, self._version)
         return result
 
     def _first_met(self, key: str, item: Any, path: FieldPath, decoding: Decoding) -> _Field | None:

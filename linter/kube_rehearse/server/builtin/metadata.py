@@ -4,12 +4,13 @@ from kube_rehearse.model.objects import LAST_APPLIED, metadata_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import Basis
-from kube_rehearse.model.values import Json, Unknown, dig_list
+from kube_rehearse.model.values import Json, Unknown, dig_list, with_value
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import all_of, byte_length, each, holds, shape
 from kube_rehearse.server.builtin.decoding import decode_as
 from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.context import Context
+from kube_rehearse.server.unknowns import unless_unknown
 from kube_rehearse_schemas.openapi import OBJECT_META, named_schema
 
 ANNOTATIONS_LIMIT = 256 * 1024
@@ -75,7 +76,9 @@ _STRICT_METADATA = shape({**_FIELDS, "finalizers": all_of(_FINALIZERS, each(FINA
 def decode_metadata(
     metadata: Json, context: Context, path: FieldPath = ("metadata",)
 ) -> tuple[Json, list[Refusal]]:
-    return decode_as(named_schema(context.version, OBJECT_META), metadata, context.version, path=path)
+    return decode_as(
+        named_schema(context.version, OBJECT_META), metadata, context.version, None, path, context
+    )
 
 
 def prepare_metadata(new: Json, old: Json | None) -> Json:
@@ -102,16 +105,23 @@ def prepare_metadata(new: Json, old: Json | None) -> Json:
     return {**new, "metadata": metadata}
 
 
+def with_finalizer(body: Json, finalizer: str) -> Json:
+    present = dig_list(body, "metadata", "finalizers")
+    return (
+        body if finalizer in present else with_value(body, ("metadata", "finalizers"), [*present, finalizer])
+    )
+
+
 def check_metadata(
     new: Json, old: Json | None, context: Context, name: Check = formats.DNS_SUBDOMAIN
 ) -> list[Refusal]:
     """The checks that every object gets. Its metadata must have been decoded."""
     review = Review(new, old, context)
-    review_metadata(review, name, plain_finalizers=True)
+    unless_unknown(context, review_metadata, review, name, True)
     return review.refusals
 
 
-def review_metadata(review: Review, name: Check, *, plain_finalizers: bool) -> None:
+def review_metadata(review: Review, name: Check, plain_finalizers: bool) -> None:
     metadata = metadata_of(review.new)
     (_METADATA if plain_finalizers else _STRICT_METADATA)(metadata, ("metadata",), review)
     if review.old is None:

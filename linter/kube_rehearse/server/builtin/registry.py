@@ -16,10 +16,11 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from kube_rehearse.model.objects import KubeVersion
-from kube_rehearse.model.values import Json, holds_unknown
+from kube_rehearse.model.values import Json
 from kube_rehearse.server.builtin import formats, groups
-from kube_rehearse.server.builtin.review import SHAPE_ERRORS, Check, UpdateCheck
+from kube_rehearse.server.builtin.review import Check, UpdateCheck
 from kube_rehearse.server.context import Context
+from kube_rehearse.server.unknowns import unless_unknown
 from kube_rehearse_schemas import groups as tables
 
 Defaulter = Callable[[Json, KubeVersion], None]
@@ -31,15 +32,11 @@ Prepare = Callable[[Json, Json | None, Context], Json]
 
 
 def in_turn(*steps: Prepare) -> Prepare:
-    """A step that an Unknown makes raise is passed over."""
+    """A step that needs the content of an Unknown is passed over."""
 
     def prepare(new: Json, old: Json | None, context: Context) -> Json:
         for step in steps:
-            try:
-                new = step(new, old, context)
-            except SHAPE_ERRORS:
-                if not holds_unknown(new):
-                    raise
+            new = unless_unknown(context, step, new, old, context) or new
         return new
 
     return prepare

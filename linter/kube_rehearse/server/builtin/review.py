@@ -9,9 +9,6 @@ from kube_rehearse.model.state import Basis
 from kube_rehearse.model.values import Json, Unknown, dig
 from kube_rehearse.server.context import Context
 
-SHAPE_ERRORS = (TypeError, AttributeError, ValueError, LookupError)
-"""What code that trusts the schema raises on an Unknown standing for a number, a list or a mapping."""
-
 
 class Review:
     __slots__ = ("context", "new", "old", "refusals", "version")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kube_rehearse.model.values import Json
 from kube_rehearse.server.cel.cost import Cost, Size, cost_of
 
-_VARIABLES = ("self", "oldSelf", "object", "oldObject", "request")
+_VARIABLES = ("self", "oldSelf", "object", "oldObject", "request", "params", "namespaceObject", "variables")
 _LONGEST_EXPRESSION = 20_000
 _NO_EVALUATOR = "need cel-expr-python, which has no build for this Python or platform"
 # The errors that the server's evaluator raises too. OUT_OF_RANGE is also a ValueError of our library.

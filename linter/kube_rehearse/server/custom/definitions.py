@@ -22,12 +22,12 @@ from kube_rehearse.server.builtin.metadata import check_metadata, prepare_metada
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.definition_checks import check_definition
 from kube_rehearse.server.custom.keywords import decode_schema
+from kube_rehearse.server.custom.names import check_names, with_accepted_names
 from kube_rehearse.server.custom.schemas import prunes, storage_version, stored_versions, version_named
 from kube_rehearse.server.custom.structure import check_structure
 
 _SCHEMA = ("schema", "openAPIV3Schema")
 _SERVICE = ("conversion", "webhook", "clientConfig", "service")
-_ESTABLISHED = [{"type": "NamesAccepted", "status": "True"}, {"type": "Established", "status": "True"}]
 
 
 def decode(body: Json, context: Context, /) -> tuple[Json, list[Refusal]]:
@@ -52,10 +52,7 @@ def decode(body: Json, context: Context, /) -> tuple[Json, list[Refusal]]:
 
 def prepare(new: Json, old: Json | None, context: Context, /) -> Json:
     new = prepare_metadata(new, old)
-    status = dig_map(old, "status") or {
-        "conditions": _ESTABLISHED,
-        "acceptedNames": dig(new, "spec", "names"),
-    }
+    status = with_accepted_names(new, old, context.state)
     stored = stored_versions(old)
     if storage_version(new) not in stored:
         status = {**status, "storedVersions": [*stored, storage_version(new)]}
@@ -71,6 +68,7 @@ def validate(new: Json, old: Json | None, context: Context, /) -> list[Refusal]:
         if isinstance(schema, dict) and prunes(new):
             before = dig(version_named(old, dig_text(version, "name")), *_SCHEMA)
             refusals += check_structure(schema, before, _schema_path(index), context)
+    refusals += check_names(new, old, context.state)
     if old is not None:
         refusals += _check_stored_versions(new, old, context)
     return refusals

@@ -1,21 +1,18 @@
 """PersistentVolumeClaims."""
 
 from kube_rehearse.model.objects import CLAIM, STORAGE_CLASS, ObjectId, annotations_of
-from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.values import (
     Json,
     Unknown,
     dig,
     dig_map,
-    dig_maps,
     holds_unknown,
-    with_value,
     without,
 )
 from kube_rehearse.server.builtin import quantities
 from kube_rehearse.server.builtin.checks import shape
-from kube_rehearse.server.builtin.plugins import default_class, with_finalizer
+from kube_rehearse.server.builtin.metadata import with_finalizer
 from kube_rehearse.server.builtin.pods.claims import CLAIM_SPEC
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Review
@@ -23,10 +20,6 @@ from kube_rehearse.server.builtin.updates import changed, differences, differs
 from kube_rehearse.server.context import Context
 
 _CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
-_DEFAULT_MARKS = (
-    "storageclass.kubernetes.io/is-default-class",
-    "storageclass.beta.kubernetes.io/is-default-class",
-)
 _FIRST_SOURCES = (CLAIM, ("snapshot.storage.k8s.io", "VolumeSnapshot"))
 _SIZE = ("spec", "resources", "requests", "storage")
 _ATTRIBUTES = ("spec", "volumeAttributesClassName")
@@ -38,8 +31,6 @@ def _prepare(new: Json, old: Json | None, context: Context) -> Json:
     new = {**new, "spec": _with_both_sources(new["spec"], dig_map(old, "spec"))}
     if old is not None:
         return new
-    if _class_of(new) is None and (name := default_class(context.state, STORAGE_CLASS, *_DEFAULT_MARKS)):
-        new = with_value(new, _CLASS, name)
     return with_finalizer({**new, "status": {"phase": "Pending"}}, "kubernetes.io/pvc-protection")
 
 
@@ -134,28 +125,9 @@ def _class_expands(name: str | None, review: Review) -> None:
         context.unchecked("whether the claim's StorageClass lets it grow", context.id)
 
 
-def _fits_limit_ranges(claim: Json, _path: FieldPath, review: Review) -> None:
-    size, context = quantities.parse(dig(claim, *_SIZE)), review.context
-    if not size:
-        return
-    limits = (
-        (key, limit)
-        for key, limit_range in context.state.of_kind(("", "LimitRange")).items()
-        if key.namespace == context.id.namespace
-        for limit in dig_maps(limit_range, "spec", "limits")
-        if limit.get("type") == "PersistentVolumeClaim"
-    )
-    for key, limit in limits:
-        least, most = dig(limit, "min", "storage"), dig(limit, "max", "storage")
-        if size < (quantities.parse(least) or 0):
-            review.refuse(_SIZE, f"must be at least {least}, by {key}")
-        elif size > (quantities.parse(most) or size):
-            review.refuse(_SIZE, f"must be at most {most}, by {key}")
-
-
 KINDS = {
     "PersistentVolumeClaim": Kind(
-        check=shape({"spec": CLAIM_SPEC}, _fits_limit_ranges),
+        check=shape({"spec": CLAIM_SPEC}),
         update=[_keeps_spec, _keeps_class_annotation, _keeps_attributes_class, _may_resize],
         prepare=_prepare,
     )

@@ -4,7 +4,7 @@ from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json, dig, dig_map
 from kube_rehearse.server.builtin.checks import NOT_NEGATIVE, all_of, each, on_create, shape
-from kube_rehearse.server.builtin.pods import admission, defaults, spec, updates
+from kube_rehearse.server.builtin.pods import creation, defaults, spec, updates
 from kube_rehearse.server.builtin.pods.annotations import check_annotations
 from kube_rehearse.server.builtin.pods.gates import strip_disabled
 from kube_rehearse.server.builtin.pods.security import UNPADDED
@@ -46,7 +46,7 @@ _POD_SPEC = all_of(
     shape(
         {"containers": _IMAGES, "initContainers": _IMAGES},
         _volumes_fit_pod,
-        on_create(all_of(_waits_for_scheduling, admission.check_admission)),
+        on_create(_waits_for_scheduling),
     ),
 )
 _CONTROLLER_SPEC = shape(
@@ -64,7 +64,7 @@ KINDS = {
     "Pod": Kind(
         shape({"spec": _POD_SPEC}, check_annotations),
         [updates.check_fixed_annotations, updates.check_pod_update],
-        prepare=in_turn(strip_disabled("spec"), admission.admit),
+        prepare=in_turn(strip_disabled("spec"), creation.prepare_new_pod),
     ),
     "PodTemplate": Kind(
         shape({"template": spec.template(spec.pod_spec())}), prepare=strip_disabled("template", "spec")

@@ -14,7 +14,7 @@ from kube_rehearse.server.builtin.checks import (
     shape,
     since,
 )
-from kube_rehearse.server.builtin.plugins import with_finalizer
+from kube_rehearse.server.builtin.metadata import with_finalizer
 from kube_rehearse.server.builtin.pods import volumes
 from kube_rehearse.server.builtin.pods.affinity import NODE_SELECTOR
 from kube_rehearse.server.builtin.pods.claims import ACCESS_MODES

@@ -2,7 +2,7 @@
 
 from kube_rehearse.model.objects import annotations_of
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, dig, with_value
+from kube_rehearse.model.values import Json, dig
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import (
     all_of,
@@ -16,22 +16,12 @@ from kube_rehearse.server.builtin.checks import (
     shape,
     since,
 )
-from kube_rehearse.server.builtin.plugins import default_class
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Review
 from kube_rehearse.server.builtin.updates import differs, immutable
-from kube_rehearse.server.context import Context
 
-_INGRESS_CLASS = ("networking.k8s.io", "IngressClass")
 _CLASS_ANNOTATION = "kubernetes.io/ingress.class"
 _CLASS_NAME = ("spec", "ingressClassName")
-
-
-def _give_default_class(new: Json, old: Json | None, context: Context) -> Json:
-    if old is not None or dig(new, *_CLASS_NAME) is not None or _CLASS_ANNOTATION in annotations_of(new):
-        return new
-    name = default_class(context.state, _INGRESS_CLASS, "ingressclass.kubernetes.io/is-default-class")
-    return with_value(new, _CLASS_NAME, name) if name else new
 
 
 def _names_one_class(ingress: Json, _path: FieldPath, review: Review) -> None:
@@ -118,8 +108,6 @@ _CLASS = shape(
 )
 
 KINDS = {
-    "Ingress": Kind(
-        check=shape({"spec": _INGRESS}, on_create(_names_one_class)), prepare=_give_default_class
-    ),
+    "Ingress": Kind(check=shape({"spec": _INGRESS}, on_create(_names_one_class))),
     "IngressClass": Kind(check=shape({"spec": _CLASS}), update=[immutable("spec.controller")]),
 }

@@ -17,7 +17,7 @@ from kube_rehearse.server.builtin.checks import (
     unique,
 )
 from kube_rehearse.server.builtin.empty_maps import refuse_if_changed, without_empty
-from kube_rehearse.server.builtin.plugins import with_finalizer
+from kube_rehearse.server.builtin.metadata import with_finalizer
 from kube_rehearse.server.builtin.registry import Kind
 from kube_rehearse.server.builtin.review import Review
 from kube_rehearse.server.builtin.updates import immutable

@@ -5,10 +5,12 @@ from fractions import Fraction
 from functools import lru_cache
 
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, Unknown
+from kube_rehearse.model.values import Json, Unknown, UnknownValueError, dig_map
+from kube_rehearse.model.workloads import containers_of
 from kube_rehearse.server.builtin import formats, quantities
 from kube_rehearse.server.builtin.checks import all_of, each, entries, forbidden, holds, shape, unique
 from kube_rehearse.server.builtin.review import Review
+from kube_rehearse.server.unknowns import known
 
 HUGE_PAGES = "hugepages-"
 _STANDARD = ("cpu", "memory", "ephemeral-storage")
@@ -45,11 +47,15 @@ RESOURCE_NAME = holds(
 
 
 def amount_of(quantity: str) -> Fraction:
-    """Raises ValueError on an Unknown, which passes over the rule that asked."""
     amount = None if isinstance(quantity, Unknown) else quantities.parse(quantity)
     if amount is None:
-        raise ValueError("not a known quantity")
+        raise UnknownValueError
     return amount
+
+
+def amounts_in(holder: Json, *path: str) -> dict[str, Fraction]:
+    """The list of resources at a path."""
+    return {name: amount_of(quantity) for name, quantity in (known(holder, *path) or {}).items()}
 
 
 @lru_cache(maxsize=4096)
@@ -116,22 +122,27 @@ POD_RESOURCES = shape(
 )
 
 
-def total_requests(spec: Json, side: str = "requests") -> dict[str, str]:
+def peak_amounts(spec: Json, side: str) -> dict[str, Fraction]:
     """What the containers need at their peak: all that run together, or the greediest init container."""
     running: dict[str, Fraction] = defaultdict(Fraction)
     peak: dict[str, Fraction] = defaultdict(Fraction)
-    binary = set()
-    lists = ((False, spec.get("initContainers", ())), (True, spec.get("containers", ())))
-    for stays, containers in lists:
-        for container in containers:
-            for name, quantity in container["resources"].get(side, {}).items():
-                needed = running[name] + amount_of(quantity)
+    for stays, key in ((False, "initContainers"), (True, "containers")):
+        for container in known(spec, key) or ():
+            for name, amount in amounts_in(container, "resources", side).items():
+                needed = running[name] + amount
                 peak[name] = max(peak[name], needed)
-                if stays or container.get("restartPolicy") == "Always":
+                if stays or known(container, "restartPolicy") == "Always":
                     running[name] = needed
-                if quantity.endswith("i"):
-                    binary.add(name)
-    return {name: quantities.written(amount, binary=name in binary) for name, amount in peak.items()}
+    return dict(peak)
+
+
+def total_requests(spec: Json, side: str = "requests") -> dict[str, str]:
+    """The same as text, with a binary suffix if a container uses one."""
+    listed = [dig_map(container, "resources", side) for container in containers_of(spec)]
+    return {
+        name: quantities.written(amount, binary=any(own.get(name, "").endswith("i") for own in listed))
+        for name, amount in peak_amounts(spec, side).items()
+    }
 
 
 def containers_fit_pod(spec: Json, path: FieldPath, review: Review) -> None:

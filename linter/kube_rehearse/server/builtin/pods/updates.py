@@ -25,7 +25,7 @@ def check_pod_update(new: Json, old: Json, review: Review) -> None:
     deadline, longest = spec.get("activeDeadlineSeconds"), stored.get("activeDeadlineSeconds")
     if longest is not None and (deadline is None or deadline > longest):
         review.refuse_change(("spec", "activeDeadlineSeconds"), "can only be lowered")
-    kept = [without(one, "tolerationSeconds") for one in spec["tolerations"]]
+    kept = [without(one, "tolerationSeconds") for one in spec.get("tolerations", ())]
     for toleration in stored.get("tolerations", ()):
         if all(differs(without(toleration, "tolerationSeconds"), one) for one in kept):
             review.refuse_change(("spec", "tolerations"), "can only be added to")

@@ -1,4 +1,4 @@
-"""Filing webhooks and sharing their answers gives what asking every webhook about every write gives."""
+"""Indexing webhooks and sharing their answers gives what asking every webhook about every write gives."""
 
 import random
 
@@ -6,7 +6,7 @@ from kube_rehearse.appliers.common.client_side import apply_client_side
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.server.admission.backends import Backends
-from kube_rehearse.server.admission.directory import Directory
+from kube_rehearse.server.admission.webhook_index import WebhookIndex
 from kube_rehearse.server.admission.webhooks import webhooks_in
 from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Request
@@ -75,8 +75,8 @@ def test_webhooks_that_come_and_change_between_writes(monkeypatch):
 
     health = Backends.health
     monkeypatch.setattr(Backends, "health", lambda self, key: self._health.clear() or health(self, key))
-    monkeypatch.setattr(Directory, "_fewest", lambda self, _: webhooks_in(self._state))
-    monkeypatch.setattr(Directory, "class_of", lambda *_: object())
+    monkeypatch.setattr(WebhookIndex, "_fewest", lambda self, _: webhooks_in(self._state))
+    monkeypatch.setattr(WebhookIndex, "class_of", lambda *_: object())
     for seed in seeds:
         assert quick[seed] == rehearsed(seed), seed
 

@@ -6,23 +6,30 @@ All of those get one answer, so many webhooks cost little more than one.
 from functools import reduce
 from typing import NamedTuple
 
-from kube_rehearse.model.objects import labels_of
+from kube_rehearse.model.objects import CRD, NAMESPACE, SERVICE, ObjectId, labels_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
-from kube_rehearse.model.values import Json, dig_maps
+from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.values import Json
+from kube_rehearse.model.workloads import ROLLING_KINDS
 from kube_rehearse.server.admission.backends import Backends, Status
-from kube_rehearse.server.admission.directory import Directory
+from kube_rehearse.server.admission.webhook_index import LabelClass, WebhookIndex
 from kube_rehearse.server.admission.webhooks import (
+    ADMISSION_GROUP,
+    MUTATING,
+    VALIDATING,
     Webhook,
     intercepts_kind,
+    meets_conditions,
     namespace_labels,
     selects_namespace,
     selects_object,
 )
-from kube_rehearse.server.cel.conditions import conditions_hold
-from kube_rehearse.server.context import Context
+from kube_rehearse.server.context import Context, Outcome
+from kube_rehearse.server.custom.schemas import version_names
 
 # One failing call is enough to refuse a write; a few more show what else must be waited for.
 _MOST_REFUSALS = 8
+_BACKEND_KINDS = frozenset({SERVICE, *ROLLING_KINDS})
 
 
 class Call(NamedTuple):
@@ -40,29 +47,82 @@ class Answer(NamedTuple):
     """A mutating webhook that may answer."""
 
 
-class Gate:
-    def __init__(self, operation: str, directory: Directory, backends: Backends) -> None:
-        self._operation, self._directory, self._backends = operation, directory, backends
+class WebhookCalls:
+    """Follows the webhooks and their backends through one apply."""
+
+    def __init__(self, state: ClusterState, backends: Backends) -> None:
+        self._state, self._backends, self._index = state, backends, WebhookIndex(state)
+        self._matches: dict[tuple[str, str, str], bool] = {}
+        self._namespace_classes: dict[str | None, tuple[bool, LabelClass]] = {}
+        self._alike: dict[tuple[object, ...], _AlikeRequests] = {}
+
+    def observe(self, object_id: ObjectId, outcome: Outcome) -> None:
+        kind = object_id[:2]
+        if kind in _BACKEND_KINDS:
+            self._backends.observe(object_id, outcome)
+        elif kind in (MUTATING, VALIDATING) and self._index.update(object_id):
+            self._matches.clear()
+            self._namespace_classes.clear()
+        elif kind == NAMESPACE:
+            self._namespace_classes.pop(object_id.name, None)
+        elif kind == CRD and outcome.before and version_names(outcome.before) != version_names(outcome.after):
+            # A rule for one version of a resource matches its others too.
+            self._matches.clear()
+            self._alike.clear()
+
+    def settle(self) -> None:
+        self._backends.settle()
+        if self._index.settle():
+            self._alike.clear()
+
+    def may_match(self, operation: str, context: Context) -> bool:
+        """Whether any webhook's rules match. None sees its own group, so a broken one can be removed."""
+        resource = context.resource
+        route = (resource.api_version, resource.kind, operation)
+        if route not in self._matches:
+            self._matches[route] = resource.group != ADMISSION_GROUP and any(
+                intercepts_kind(one, resource, operation, context.version)
+                for one in self._index.for_resource(resource)
+            )
+        return self._matches[route]
+
+    def answer(self, operation: str, new: Json | None, old: Json | None, context: Context) -> Answer:
+        labels = (None if body is None else self._index.class_of(labels_of(body)) for body in (new, old))
+        key = (context.resource, operation, self._namespace_class(context.id.namespace), *labels)
+        if key not in self._alike:
+            self._alike[key] = _AlikeRequests(operation, self._index, self._backends)
+        return self._alike[key].answer(new, old, context)
+
+    def _namespace_class(self, name: str | None) -> tuple[bool, LabelClass] | None:
+        """Whether the state has it, and its labels."""
+        if name is not None and name not in self._namespace_classes:
+            is_seen = self._state.get(ObjectId(*NAMESPACE, None, name)) is not None
+            self._namespace_classes[name] = is_seen, self._index.class_of(namespace_labels(name, self._state))
+        return self._namespace_classes.get(name)
+
+
+class _AlikeRequests:
+    """Requests that no webhook's rules or selectors tell apart."""
+
+    def __init__(self, operation: str, index: WebhookIndex, backends: Backends) -> None:
+        self._operation, self._index, self._backends = operation, index, backends
         self._matched: dict[Webhook, Call | None] = {}
         self._calls: list[Call] = []
         self._conditional: list[Call] = []
         self._answer = Answer()
-        self._directory_seen = self._backends_seen = -1
+        self._index_seen = self._backends_seen = -1
 
     def answer(self, new: Json | None, old: Json | None, context: Context) -> Answer:
-        if self._directory_seen != self._directory.revision:
+        if self._index_seen != self._index.revision:
             self._select(new, old, context)
-            self._directory_seen, self._backends_seen = self._directory.revision, -1
+            self._index_seen, self._backends_seen = self._index.revision, -1
         if self._backends_seen != self._backends.revision:
             self._answer = reduce(self._extended, self._calls, Answer())
             self._backends_seen = self._backends.revision
         answer = self._answer
         for call in self._conditional:
             if self._extended(answer, call) != answer:
-                conditions = dig_maps(call.webhook.spec, "matchConditions")
-                hold = conditions_hold(
-                    conditions, new=new, old=old, operation=self._operation, context=context
-                )
+                hold = meets_conditions(call.webhook, self._operation, new, old, context)
                 if hold is not False:
                     answer = self._extended(answer, call._replace(sure=call.sure and hold is True))
         return answer
@@ -71,7 +131,7 @@ class Gate:
         namespace = context.id.namespace
         around = None if namespace is None else namespace_labels(namespace, context.state)
         self._calls, self._conditional = [], []
-        for webhook in self._directory.for_write(context.resource, around, labels_of(new), labels_of(old)):
+        for webhook in self._index.for_write(context.resource, around, labels_of(new), labels_of(old)):
             if webhook not in self._matched:
                 self._matched[webhook] = self._match(webhook, new, old, context)
             if call := self._matched[webhook]:
@@ -86,7 +146,7 @@ class Gate:
             or not intercepts_kind(webhook, context.resource, self._operation, context.version)
         ):
             return None
-        return Call(webhook, self._directory.is_installed(webhook), selected is True)
+        return Call(webhook, self._index.is_installed(webhook), selected is True)
 
     def _extended(self, answer: Answer, call: Call) -> Answer:
         refusals, reaches_a_backend, mutator = answer

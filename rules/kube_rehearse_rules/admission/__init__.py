@@ -1,0 +1,1 @@
+"""Writes that admission or RBAC refuses."""
