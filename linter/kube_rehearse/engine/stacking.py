@@ -20,8 +20,6 @@ def on_top_of(state: ClusterState, earlier: Iterable[Rehearsal]) -> ClusterState
         for step in rehearsal.steps:
             if (body := rehearsal.after.get(step.id)) is not None:
                 state.put(step.id, as_ready(step, body))
-                if step.id in rehearsal.after.postponed:
-                    state.postponed[step.id] = rehearsal.after.postponed[step.id]
             elif step.action is Action.DELETE:
                 state.remove(step.id)
     return state
