@@ -51,7 +51,7 @@ def _locate(spot: Spot | Location) -> Location | None:
     if manifest is None:
         return None
     path = translate(spot.path, spot.step.after or manifest.body, manifest.body)
-    return manifest.origin.locate(path or ("metadata", "name"))
+    return manifest.origin.locate(path or ("metadata", "name"))._replace(label=spot.label)
 
 
 def _worst_first(finding: Finding) -> tuple[int, str, int]:
