@@ -46,7 +46,8 @@ def test_findings_and_plan(scenario, monkeypatch):
         assert ", ".join("restart" if step["restarts"] else step["action"] for step in steps) == wanted, name
 
 
-@pytest.mark.parametrize("rule", builtin_rules())
+# A scenario is one apply, and only a followed repository gives chart-render: see tests/following.
+@pytest.mark.parametrize("rule", sorted(builtin_rules().keys() - {"chart-render"}))
 def test_every_rule_has_a_firing_fixture_and_a_silent_twin(rule):
     assert any(expected["rule"] == rule for scenario in SCENARIOS for expected in scenario.expect)
     assert any(rule in scenario.forbid for scenario in SCENARIOS)

@@ -15,6 +15,11 @@ def address_of(url: str) -> str:
     return "/".join([part for part in parts if part != "_git"][-2:])
 
 
+def is_among(url: str, addresses: set[str]) -> bool:
+    address = address_of(url)
+    return address in addresses or f"*/{address.rpartition('/')[2]}" in addresses
+
+
 def own_addresses(tree: Tree, uses: Iterable[SourcePath]) -> set[str]:
     """Those of git's remotes. A fork's or a mirror's are named by no source, and then the paths decide."""
     remotes = {address_of(url) for url in ask_git(str(tree.top), "remote", "-v").split()[1::3]}
@@ -25,13 +30,19 @@ def own_addresses(tree: Tree, uses: Iterable[SourcePath]) -> set[str]:
     names = {address.rpartition("/")[2] for address in remotes}
     is_named = not remotes.isdisjoint(paths)
     files = PathSet(tree.files)
-    return remotes | {
-        address
-        for address, its in paths.items()
-        # Upstream's URL often stays in part of a fork, and a URL may be a variable.
-        if not is_named or address.rpartition("/")[2] in names or re.search(r"\{\{|\$\{", address)
-        if _mostly_here(files, its - {"."}) or (its == {"."} and len(paths) == 1)
-    }
+    # Where no file spells a remote out, a rendered source may still name a mirror of it.
+    mirrors = set() if is_named else {f"*/{name}" for name in names}
+    return (
+        remotes
+        | mirrors
+        | {
+            address
+            for address, its in paths.items()
+            # Upstream's URL often stays in part of a fork, and a URL may be a variable.
+            if not is_named or address.rpartition("/")[2] in names or re.search(r"\{\{|\$\{", address)
+            if _mostly_here(files, its - {"."}) or (its == {"."} and len(paths) == 1)
+        }
+    )
 
 
 def _mostly_here(files: PathSet, paths: set[str]) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kube_rehearse.cluster import git
-from kube_rehearse.following.own_urls import address_of
+from kube_rehearse.following.own_urls import is_among
 from kube_rehearse.following.trees import Tree, ask_git, copy_commit
 from kube_rehearse.remote.store import Store
 from kube_rehearse.remote.versions import best_match
@@ -28,7 +28,7 @@ class Repositories:
     cleanup: ExitStack
 
     def is_own(self, url: str) -> bool:
-        return url == OWN_URL or address_of(url) in self.own
+        return url == OWN_URL or is_among(url, self.own)
 
     def folder_of(self, url: str, revision: str, /) -> Path:
         """Any branch of this repository is taken to be the one that the change is merged into."""

@@ -14,8 +14,8 @@ from kube_rehearse.following.declarations import (
     charts_of,
     names_applications,
 )
-from kube_rehearse.following.own_urls import address_of
-from kube_rehearse.following.paths import PathSet, folder_of, is_sample, lineage
+from kube_rehearse.following.own_urls import is_among
+from kube_rehearse.following.paths import PathSet, folder_of, from_top, is_sample, lineage
 from kube_rehearse.following.trees import Tree
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
 from kube_rehearse.manifests.syntax.documents import documents_of
@@ -66,7 +66,7 @@ class _Layout:
         self._uses = [
             use
             for use in uses
-            if (address_of(use.url) in own if use.url else use.path != ".")
+            if (is_among(use.url, own) if use.url else use.path != ".")
             and not is_sample(use.declaration.file)
             and self._files.meets([use.path])
         ]
@@ -156,6 +156,10 @@ class _Layout:
         charts = charts_of(self._tree)
         files = self._tree.files_with(lambda text: "argoproj.io/v1" in text and names_applications(text))
         found = {folder for path in files.paths for folder in lineage(path) if folder in charts}
+        # This chart makes Applications of its values, and is a common way to bootstrap.
+        found |= {
+            one for one in charts if "argocd-apps" in self._tree.texts.get(from_top(f"{one}/Chart.yaml"), "")
+        }
         return [one for one in found if not is_sample(one) and not self._is_applied(f"{one}/Chart.yaml")]
 
     def _is_applied(self, file: str) -> bool:
