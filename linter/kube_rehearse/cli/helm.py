@@ -12,6 +12,7 @@ from kube_rehearse.cli.deploy_line.helm_flags import (
     DOWNLOAD_FLAGS,
     ENVIRONMENT,
     HELM,
+    NO_VALUE,
     ONLY_FOR,
     ONLY_IN_HELM_4,
 )
@@ -23,6 +24,11 @@ from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.remote.helm import helm_program
 
 _WAIT_STRATEGIES = {"watcher": True, "legacy": True, "hookOnly": False}
+_SERVER_SIDE: dict[str, dict[str, Any]] = {
+    "install": BOOLEANS | {NO_VALUE: True},
+    "upgrade": {"true": True, "false": False, "auto": None},
+}
+_RECORD_LABELS = ("name", "owner", "status", "version", "createdAt", "modifiedAt")
 _APPLIER_FLAG = Flag("applier", "--applier", str, "helm3 or helm4; by default, as your helm is.", "NAME")
 
 
@@ -54,9 +60,15 @@ def helm(
         "values": split_at_commas(values.get("values", ())),
         "atomic": values.get("atomic") or values.get("rollback_on_failure"),
         "force": values.get("force") or values.get("force_replace"),
-        "wait": _choice("--wait", values.get("wait"), _WAIT_STRATEGIES if is_helm_4 else {}),
-        "helm_server_side": _choice("--server-side", values.get("helm_server_side"), {"auto": None}),
+        "wait": _choice("--wait", values.get("wait"), BOOLEANS | (_WAIT_STRATEGIES if is_helm_4 else {})),
+        "helm_server_side": _choice("--server-side", values.get("helm_server_side"), _SERVER_SIDE[verb]),
     }
+    if is_helm_4 and settings["force"] and values.get("force_conflicts"):
+        raise CannotRunError(
+            "Helm would refuse these flags: --force-conflicts cannot be used with --force-replace"
+        )
+    if taken := [key for key in _RECORD_LABELS if re.search(rf"(^|,){key}=", values.get("_labels", ""))]:
+        raise CannotRunError(f"Helm would refuse --labels: it sets the label {taken[0]} itself")
     check(for_check(values | settings))
 
 
@@ -95,8 +107,8 @@ def _refuse_misplaced_flags(given: Given, verb: str, is_helm_4: bool) -> None:
             )
 
 
-def _choice(flag: str, text: str | None, words: dict[str, Any]) -> Any:
-    choices = BOOLEANS | words
+def _choice(flag: str, text: str | None, choices: dict[str, Any]) -> Any:
     if text is not None and text not in choices:
-        raise CannotRunError(f"{flag} must be one of {', '.join(['true', 'false', *words])}, not {text!r}")
+        words = (word for word in choices if word not in (*BOOLEANS, NO_VALUE))
+        raise CannotRunError(f"{flag} must be one of {', '.join(['true', 'false', *words])}, not {text}")
     return choices.get(text or "")

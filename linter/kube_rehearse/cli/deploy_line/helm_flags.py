@@ -3,6 +3,7 @@
 from kube_rehearse.cli.deploy_line.table import FlagTable, all_hidden, as_in_check, hidden
 from kube_rehearse.cli.options import Flag
 
+NO_VALUE = "(none)"
 _NEEDS_A_NAME = "the release's name decides what is compared; give it as the first argument"
 
 DOWNLOAD_FLAGS = (
@@ -35,7 +36,7 @@ HELM = FlagTable(
             str,
             "Whether Helm 4 applies server-side: true, false or auto.",
             "MODE",
-            alone="true",
+            alone=NO_VALUE,
             choices=("true", "false", "auto"),
         ),
         Flag("context", "--kube-context", str, "The kubeconfig context to read.", "NAME"),
