@@ -5,7 +5,7 @@ from itertools import groupby
 from kube_rehearse.appliers.common.replay import Applier, Replay, Write
 from kube_rehearse.appliers.gitops.flux.objects import Built, build, unless_dependency
 from kube_rehearse.appliers.gitops.flux.ownership import LEFT_ALONE, MANAGER, Owner, marks_of
-from kube_rehearse.appliers.gitops.flux.writes import dry_run
+from kube_rehearse.appliers.gitops.flux.writes import Tried, dry_run
 from kube_rehearse.appliers.gitops.metadata import is_without_namespace, note_unlisted
 from kube_rehearse.appliers.gitops.progress import (
     Progress,
@@ -19,7 +19,7 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import dig, dig_map, dig_text
 from kube_rehearse.server import verdicts
-from kube_rehearse.server.context import Outcome
+from kube_rehearse.server.admission.quotas import QUOTA
 
 _DEFINITIONS = (CRD, NAMESPACE, (RBAC_GROUP, "ClusterRole"))
 _STAGES = ("definitions", "classes", "resources")
@@ -38,8 +38,12 @@ _NO_NAMESPACE = Refusal(
     hint="set it in the manifest, or set the Kustomization's spec.targetNamespace, which moves every object",
 )
 
+_Attempt = Step | tuple[Write, Tried]
+"""A Step is the fate of an object whose kind is not served."""
+
 
 def replay_reconciliation(replay: Replay) -> None:
+    _impersonate(replay)
     objects, owner = build(replay)
     progress = Progress(replay)
     if replay.failed or any(verdicts.any_certain(each.refusals) for each in objects):
@@ -56,7 +60,14 @@ def replay_reconciliation(replay: Replay) -> None:
 
 
 def replay_finalizer(replay: Replay) -> None:
+    _impersonate(replay)
     _prune(replay, Owner(replay, []), set(), "its Kustomization is deleted", _why_orphaned(replay))
+
+
+def _impersonate(replay: Replay) -> None:
+    namespace = dig_text(replay.application, "metadata", "namespace")
+    if (account := dig_text(replay.application, "spec", "serviceAccountName")) and namespace:
+        replay.server.act_as(f"system:serviceaccount:{namespace}:{account}")
 
 
 def _why_orphaned(replay: Replay) -> str:
@@ -83,21 +94,43 @@ def _order(object_id: ObjectId) -> tuple[int, int, str, str, str, str]:
 
 def _apply_stage(replay: Replay, progress: Progress, stage: str, objects: list[Built]) -> None:
     """The dry run decides. A write that loses a race after it goes through at the next reconciliation."""
-    tried = [_try(replay, each) for each in objects]
-    if any((each if isinstance(each, Step) else each[1]).action is Action.REJECT for each in tried):
+    attempts = [_try(replay, each) for each in objects]
+    if any(map(_fails_dry_run, attempts)):
         progress.stop(f"Flux stops when the dry run of its {stage} stage fails")
-    for each in tried:
-        if isinstance(each, Step):
-            each.stage = stage
-            replay.steps.append(each)
+    for built, attempt in zip(objects, attempts, strict=True):
+        if _shares_quota(replay, attempt):
+            attempt = _try(replay, built)
+        if isinstance(attempt, Step):
+            attempt.stage = stage
+            replay.steps.append(attempt)
             continue
-        write, outcome, recreated_after = each
+        write, (outcome, recreated_after, _) = attempt
         if outcome.after is not None and (outcome.action is not Action.REJECT or replay.server.accepts_all):
             replay.server.commit(write.request.id, outcome)
-        replay.record(write, outcome, stage=stage, recreated_after=recreated_after)
+        if (
+            replay.record(write, outcome, stage=stage, recreated_after=recreated_after).action
+            is Action.REJECT
+        ):
+            progress.stop(f"Flux stops when its write of {built.id} fails")
 
 
-def _try(replay: Replay, built: Built) -> Step | tuple[Write, Outcome, tuple[Refusal, ...]]:
+def _fails_dry_run(attempt: _Attempt) -> bool:
+    if isinstance(attempt, Step):
+        return attempt.action is Action.REJECT
+    return attempt[1].outcome.action is Action.REJECT and not attempt[1].passed_dry_run
+
+
+def _shares_quota(replay: Replay, attempt: _Attempt) -> bool:
+    """A dry run charges nothing, so objects that each fit a quota may not fit it together."""
+    if isinstance(attempt, Step) or replay.server.accepts_all:
+        return False
+    write, tried = attempt
+    if tried.recreated_after or tried.outcome.action not in (Action.CREATE, Action.UPDATE):
+        return False
+    return any(replay.server.state.in_namespace(QUOTA, write.request.id.namespace))
+
+
+def _try(replay: Replay, built: Built) -> _Attempt:
     namespace = dig_text(replay.application, "spec", "targetNamespace")
     write = replay.map(built.manifest, MANAGER, body=built.body, namespace=namespace)
     if isinstance(write, Step):
@@ -109,16 +142,17 @@ def _try(replay: Replay, built: Built) -> Step | tuple[Write, Outcome, tuple[Ref
         write.refusals += built.refusals
         return write
     if not built.id.name or any(refusal.reason is Reason.DUPLICATE for refusal in built.refusals):
-        return write, verdicts.refused(replay.server.state.get(built.id), None, list(built.refusals)), ()
+        return write, Tried(verdicts.refused(replay.server.state.get(built.id), None, list(built.refusals)))
     if not namespace and _lacks_namespace(replay, built):
-        return write, verdicts.refused(None, None, [_NO_NAMESPACE]), ()
-    outcome, recreated_after = dry_run(replay, write.request)
+        return write, Tried(verdicts.refused(None, None, [_NO_NAMESPACE]))
+    tried = dry_run(replay, write.request)
+    outcome = tried.outcome
     if outcome.action is Action.REJECT:
         refusals = [
             unless_dependency(replay, r) if _is_absent_namespace(replay, r) else r for r in outcome.refusals
         ]
         outcome = verdicts.refused(outcome.before, outcome.after, refusals)
-    return write, with_refusals(outcome, built.refusals), recreated_after
+    return write, tried._replace(outcome=with_refusals(outcome, built.refusals))
 
 
 def _lacks_namespace(replay: Replay, built: Built) -> bool:

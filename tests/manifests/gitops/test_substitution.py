@@ -1,6 +1,7 @@
 import pytest
 
 from kube_rehearse.manifests.gitops.flux.substitution import Variables, substitute
+from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.values import Unknown
 
 VALUES = {"NAME": "Web", "PORT": "8080", "ON": "yes", "EMPTY": "", "QUOTED": "'1'", "HIDDEN": None}
@@ -8,7 +9,9 @@ VALUES = {"NAME": "Web", "PORT": "8080", "ON": "yes", "EMPTY": "", "QUOTED": "'1
 
 def fill(text, *, complete=True):
     refusals = []
-    value = substitute({"key": [text]}, Variables(VALUES, complete), refusals)["key"][0]
+    value = substitute(
+        {"key": [text]}, Variables(VALUES, [] if complete else [ObjectId("", "Secret", "a", "b")]), refusals
+    )["key"][0]
     return value, [refusal.force.name for refusal in refusals]
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from kube_rehearse.appliers.common.replay import Replay
+from kube_rehearse.model.object_table import IndexKeys
 from kube_rehearse.model.objects import ObjectId, annotations_of, id_of
-from kube_rehearse.model.state import Basis, ClusterState, Marks
+from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.values import Json, dig_maps, dig_text
 
 
@@ -34,9 +35,9 @@ def is_without_namespace(replay: Replay, body: Json) -> bool:
     return resource is not None and resource.namespaced and bool(resource.crd or resource.is_builtin)
 
 
-def marked(state: ClusterState, marks_of: Marks, mark: object) -> Iterator[tuple[ObjectId, Json]]:
+def marked(state: ClusterState, marks_of: IndexKeys, mark: object) -> Iterator[tuple[ObjectId, Json]]:
     """The objects of every kind that have a tracking mark."""
-    for group_kind in list(state.kinds):
+    for group_kind in state.table.group_kinds():
         for object_id in list(state.holders(group_kind, marks_of, mark)):
             if (live := state.get(object_id)) is not None:
                 yield object_id, live

@@ -33,6 +33,21 @@ def load_for_flux(options: InputOptions, kustomization: Json | None) -> Input:
 def load_for_argo(
     options: InputOptions, application: Json | None, cluster: ClusterState | None = None
 ) -> Input:
+    return with_unapplied_settings(_load_for_argo(options, application, cluster), application)
+
+
+def with_unapplied_settings(loaded: Input, application: Json | None) -> Input:
+    """Says which of an Application's settings the given input is taken to have been rendered with."""
+    sources = sources_of(application)
+    # An only source's `kustomize` settings are built into the input.
+    for tool in ("helm", "plugin", "kustomize") if len(sources) > 1 else ("helm", "plugin"):
+        if application and any(source.get(tool) for source in sources):
+            what = f"the source's `{tool}` settings, as the input is taken to be rendered with them"
+            loaded.unchecked[what] = [id_of(application)]
+    return loaded
+
+
+def _load_for_argo(options: InputOptions, application: Json | None, cluster: ClusterState | None) -> Input:
     """One folder stands for the source's `path`. Other input is taken to be rendered already."""
     from kube_rehearse.manifests.gitops.argo.build import ArgoSource, build_argo
 
@@ -98,7 +113,7 @@ def _source_folder(options: InputOptions) -> str:
 
 
 def _store(options: InputOptions) -> Store:
-    return Store(options.chart_archives, options.allow_remote)
+    return Store(options.chart_archives, options.allow_remote, no_cache=options.no_cache)
 
 
 def _located(application: Json | None, options: InputOptions) -> Manifest:

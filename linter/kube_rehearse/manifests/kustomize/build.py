@@ -13,6 +13,7 @@ from kube_rehearse.manifests.kustomize.failures import build_problem, explained
 from kube_rehearse.manifests.kustomize.memory import remembered_build
 from kube_rehearse.manifests.kustomize.program import Run, build_command
 from kube_rehearse.manifests.kustomize.provenance import BuiltOrigin, Provenance
+from kube_rehearse.manifests.kustomize.rendered import carry_over, rendered_in
 from kube_rehearse.manifests.kustomize.tree import DEEPEST_LAYER, MOST_LAYERS, Tree
 from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.manifests.syntax.documents import decode
@@ -21,6 +22,7 @@ from kube_rehearse.manifests.text import read_text
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.sources import IGNORE_COMMENT, Input, Manifest, ReadProblem
+from kube_rehearse.remote.store import Store
 
 _OUTSIDE = "is not in or below"
 _ALIAS = re.compile(rb"\*[\w-]")
@@ -32,7 +34,8 @@ def build(folder: str, dialect_name: str, *, allow_remote: bool) -> Input:
     if not kustomization_in(folder):
         reason = "holds no kustomization.yaml" if os.path.exists(folder) else "does not exist"
         raise CannotRunError(f"the folder {folder} {reason}")
-    return build_tree(Tree(folder), DIALECTS[dialect_name], repository_of(folder), allow_remote=allow_remote)
+    store = Store(allow_remote=allow_remote, no_cache=True)
+    return build_tree(Tree(folder), DIALECTS[dialect_name], repository_of(folder), store)
 
 
 def repository_of(folder: str) -> str:
@@ -43,10 +46,10 @@ def repository_of(folder: str) -> str:
 
 
 def build_tree(
-    tree: Tree, dialect: Dialect, root: str, *, allow_remote: bool, unrestricted: bool | None = None
+    tree: Tree, dialect: Dialect, root: str, store: Store, *, unrestricted: bool | None = None
 ) -> Input:
     """No file outside `root` is read. `unrestricted` is Argo CD's build option, where that is known."""
-    if tree.remote and not allow_remote:
+    if tree.remote and not store.allow_remote:
         place = tree.remote[0].location
         raise CannotRunError(
             f"{place.file}:{place.line}: this would be fetched from elsewhere; "
@@ -56,14 +59,15 @@ def build_tree(
         return Input(problems=unsafe)
     is_contained = _stays_in(root, tree)
     command = build_command(for_controller=dialect.build_command is not None)
-    run = Run(command, allow_remote, is_contained and (dialect.builds_folders or bool(unrestricted)))
-    output, error = remembered_build(tree, run)
+    run = Run(command, store.allow_remote, is_contained and (dialect.builds_folders or bool(unrestricted)))
+    output, error = remembered_build(tree, run, on_disk=not store.no_cache)
     doubts = []
     if error and _OUTSIDE in error and dialect.builds_top and is_contained and unrestricted is None:
-        output, error = remembered_build(tree, run._replace(unrestricted=True))
+        output, error = remembered_build(tree, run._replace(unrestricted=True), on_disk=not store.no_cache)
         doubts.append(_needs_build_options(tree))
     if error is not None:
-        return Input(problems=explained(tree, error, dialect))
+        omissions = [omission for rendered in rendered_in(tree) for omission in rendered.omissions]
+        return Input(problems=explained(tree, error, dialect, is_whole=not omissions), omissions=omissions)
     built = read_text(decode(output), f"<built from {tree.shown(tree.top.folder)}>", "kubectl")
     built.problems += doubts
     provenance = Provenance(tree)
@@ -71,6 +75,8 @@ def build_tree(
     commented = (path for path in tree.yaml_files if IGNORE_COMMENT.encode() in (tree.contents(path) or b""))
     origins = tree.kustomizations + _documents_of(tree, commented)
     built.ignore_comments = list(dict.fromkeys(one for origin in origins for one in ignore_comments(origin)))
+    for rendered in rendered_in(tree):
+        carry_over(rendered, built)
     return built
 
 
@@ -97,7 +103,9 @@ def _may_be_huge(data: bytes | None) -> bool:
 
 
 def _stays_in(root: str, tree: Tree) -> bool:
-    allowed = tuple(os.path.join(os.path.realpath(folder), "") for folder in (root, tree.top.folder))
+    allowed = tuple(
+        os.path.join(os.path.realpath(folder), "") for folder in (root, tree.top.folder, *tree.fetched)
+    )
     return all(file.startswith(allowed) for file in tree.files)
 
 

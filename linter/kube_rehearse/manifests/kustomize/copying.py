@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
 from kube_rehearse.manifests.kustomize.program import Built, Run, run_build
+from kube_rehearse.manifests.kustomize.rendered import rendered_text
 from kube_rehearse.manifests.kustomize.rewriting import Rewritten
 from kube_rehearse.manifests.kustomize.tree import Layer, Tree
 from kube_rehearse.manifests.syntax.writing import as_json
@@ -43,8 +44,9 @@ def _own_files(layer: Layer) -> list[tuple[str, bytes | None]]:
         present = (os.path.join(layer.folder, name) for name in KUSTOMIZATION_NAMES)
         return [(path, layer.tree.contents(path)) for path in present if os.path.isfile(path)]
     texts, settings = {}, origin.settings
-    if origin.rendered:
-        texts[_RENDERED_FILE] = "".join(f"---\n{as_json(manifest.body)}\n" for manifest in origin.rendered)
+    # An empty file keeps kustomize from refusing a kustomization whose only chart rendered nothing.
+    if origin.rendered.manifests or not settings.get("resources"):
+        texts[_RENDERED_FILE] = rendered_text(origin)
         settings = {**settings, "resources": [*dig_list(settings, "resources"), _RENDERED_FILE]}
     texts[os.path.basename(origin.file)] = as_json(settings)
     return [(os.path.join(layer.folder, name), text.encode(errors="replace")) for name, text in texts.items()]

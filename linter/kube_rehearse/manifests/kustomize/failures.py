@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from kube_rehearse.manifests import problems
 from kube_rehearse.manifests.dialects import Dialect
+from kube_rehearse.manifests.kustomize.rendered import rendered_text
 from kube_rehearse.manifests.kustomize.rewriting import Rewritten
 from kube_rehearse.manifests.kustomize.tree import Tree
 from kube_rehearse.manifests.origins import TextOrigin
@@ -43,10 +44,14 @@ class BuildError(CannotRunError):
         self.problem = problem
 
 
-def explained(tree: Tree, error: str, dialect: Dialect) -> list[ReadProblem]:
+def explained(tree: Tree, error: str, dialect: Dialect, *, is_whole: bool) -> list[ReadProblem]:
+    """Where a part was left out, only a fault in a file is certain: a patch may just lack its target."""
     folder = tree.shown(tree.top.folder)
     _refuse_to_blame_the_input(folder, error, dialect)
-    return list(_faults_in_files(tree, dialect)) or [_failure(tree, folder, error, dialect)]
+    found = list(_faults_in_files(tree, dialect))
+    if is_whole and not found:
+        found.append(_failure(tree, folder, error, dialect))
+    return [problem._replace(location=tree.in_repository(problem.location)) for problem in found]
 
 
 def _documents(tree: Tree) -> list[TextOrigin]:
@@ -112,13 +117,9 @@ def _reason(tree: Tree, error: str) -> str:
     if known := _SAFE_TO_QUOTE.search(error):
         return known[0]
     texts = [origin.document.text for origin in tree.kustomizations + _documents(tree)]
-    is_rendered = isinstance(tree.top.origin, Rewritten) and any(
-        map(
-            may_hold_secret,
-            [as_json(tree.top.settings), *(as_json(one.body) for one in tree.top.origin.rendered)],
-        )
-    )
-    if tree.remote or is_rendered or any(map(may_hold_secret, texts)):
+    for origin in tree.kustomizations:
+        texts += (as_json(origin.settings), rendered_text(origin)) if isinstance(origin, Rewritten) else ()
+    if tree.remote or any(map(may_hold_secret, texts)):
         return "its message is withheld, as it might quote a Secret"
     reason = " ".join(
         word for line in error.splitlines() if not line.startswith("#") for word in line.split()

@@ -2,35 +2,50 @@
 
 import hashlib
 import os
+import re
 
+from kube_rehearse import cache
 from kube_rehearse.manifests.kustomize.copying import build_in_copy, files_of
-from kube_rehearse.manifests.kustomize.program import Built, Run, run_build
+from kube_rehearse.manifests.kustomize.program import Built, Run, run_build, version_command
 from kube_rehearse.manifests.kustomize.rewriting import Rewritten
 from kube_rehearse.manifests.kustomize.tree import Tree
 
 _MOST_BYTES = 64 << 20
+_SECRET = re.compile(rb"""kind["']?: *["']?Secret\b|(?i:secretGenerator)""")
 _outputs: dict[bytes, bytes] = {}
 
 
-def remembered_build(tree: Tree, run: Run) -> Built:
+def remembered_build(tree: Tree, run: Run, *, on_disk: bool) -> Built:
+    """With `on_disk`, an output outlives this run, unless one of its files may hold a Secret."""
     files = files_of(tree)
     key = None if tree.remote or tree.missing else _digest(tree, files, run)
-    if key and (output := _outputs.get(key)) is not None:
+    if key is None:
+        return _build(tree, files, run)
+    if (output := _outputs.get(key)) is not None:
         return Built(output, None)
+    on_disk = on_disk and not any(_SECRET.search(data or b"") for _, data in files)
+    disk_key = cache.key_of(version_command(run.command), [key]) if on_disk else None
+    if disk_key is None or (output := cache.recall(disk_key)) is None:
+        output, error = _build(tree, files, run)
+        if error is not None:
+            return Built(output, error)
+        if disk_key:
+            cache.remember(disk_key, output)
+    if sum(map(len, list(_outputs.values()))) > _MOST_BYTES:
+        _outputs.clear()
+    _outputs[key] = output
+    return Built(output, None)
+
+
+def _build(tree: Tree, files: list[tuple[str, bytes | None]], run: Run) -> Built:
     if any(isinstance(layer.origin, Rewritten) for layer in tree.layers):
-        built = build_in_copy(tree, files, run)
-    else:
-        built = run_build(tree.top.folder, run)
-    if key and built.error is None:
-        if sum(map(len, list(_outputs.values()))) > _MOST_BYTES:
-            _outputs.clear()
-        _outputs[key] = built.output
-    return built
+        return build_in_copy(tree, files, run)
+    return run_build(tree.top.folder, run)
 
 
 def _digest(tree: Tree, files: list[tuple[str, bytes | None]], run: Run) -> bytes | None:
     """Of the program and of every file that the build reads, wherever they are. None if in doubt."""
-    digest = hashlib.sha256(ascii(run).encode())
+    digest = hashlib.sha256(ascii([run.command, run.unrestricted]).encode())
     for path, data in files:
         if data is None:
             return None

@@ -35,6 +35,11 @@ def build_command(*, for_controller: bool) -> tuple[str, ...]:
     return _build_command(os.environ.get("KUBECTL_PATH"), os.environ.get("PATH"), for_controller)
 
 
+def version_command(build: tuple[str, ...]) -> tuple[str, ...]:
+    program, verb = build
+    return (program, "version") if verb == "build" else (program, "version", "--client")
+
+
 def run_build(folder: str, run: Run) -> Built:
     # An absolute path is never taken for a flag or a repository's address.
     flags = ["--load-restrictor=LoadRestrictionsNone"] if run.unrestricted else []

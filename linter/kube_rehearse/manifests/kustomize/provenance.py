@@ -73,7 +73,7 @@ class Provenance:
                 components.append(part)
             else:
                 sources += self._sources(part, [])
-        for manifest in layer.origin.rendered if isinstance(layer.origin, Rewritten) else ():
+        for manifest in layer.origin.rendered.manifests if isinstance(layer.origin, Rewritten) else ():
             own = id_of(manifest.body)
             sources.append(_Source(manifest.origin, manifest.body, own.kind, [own.name], own.namespace))
         for section, kind in _GENERATORS.items():
@@ -111,7 +111,7 @@ class BuiltOrigin:
     @property
     def file(self) -> str:
         source = self.provenance.source_of(self.built)
-        return source.origin.file if source else self.locate(()).file
+        return source.origin.file if source and not self.provenance.tree.fetched else self.locate(()).file
 
     @property
     def template(self) -> str | None:
@@ -122,7 +122,7 @@ class BuiltOrigin:
         source = self.provenance.source_of(self.built)
         if source is None:
             return self.provenance.tree.top.origin.locate(())
-        location = self._locate(source, path)
+        location = self.provenance.tree.in_repository(self._locate(source, path))
         # A patch need not say that it is for a Secret.
         unmarked = is_secret_field(id_of(self.built), ()) and location.file != source.origin.file
         return location._replace(excerpt=None) if unmarked else location

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.sources import Manifest, Origin
+from kube_rehearse.model.sources import Input, Manifest, Origin
 from kube_rehearse.model.values import Json, dig, dig_list
 
 
@@ -30,8 +30,10 @@ class Rewritten(TextOrigin):
 
     settings: Json = field(default_factory=dict)
     added: dict[FieldPath, Stated] = field(default_factory=dict)
-    rendered: list[Manifest] = field(default_factory=list)
+    rendered: Input = field(default_factory=Input)
     """Further resources, which are in no file."""
+    from_helm: set[Manifest] = field(default_factory=set)
+    """Those of them that `helmCharts` made."""
 
     @classmethod
     def of(cls, own: TextOrigin, settings: Json) -> "Rewritten":
@@ -45,7 +47,7 @@ class Rewritten(TextOrigin):
     def as_written(self) -> TextOrigin:
         return TextOrigin(self.file, None, self.document)
 
-    def set(self, name: str, value: Any, stated: Stated) -> None:
+    def put(self, name: str, value: Any, stated: Stated) -> None:
         self.settings[name] = value
         self.added[name,] = stated
 

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES, kustomization_in, read_bytes
-from kube_rehearse.manifests.kustomize.rewriting import Rewritten
+from kube_rehearse.manifests.kustomize.rewriting import Rewritten, Stated
 from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES, LimitError
@@ -69,10 +69,16 @@ class Layer:
         return parts
 
 
+Prepare = Callable[[Layer, list[Layer]], TextOrigin]
+"""Gives the kustomization to build in a layer's place. It also gets the layers that include that one."""
+
+
 class Tree:
     """Only kustomizations and plugins' settings are parsed at once; resources wait until they are needed."""
 
-    def __init__(self, folder: str, rewritten: Rewritten | None = None) -> None:
+    def __init__(
+        self, folder: str, rewritten: Rewritten | None = None, prepare: Prepare | None = None
+    ) -> None:
         """`rewritten` stands in for the folder's own kustomization, which then need not exist."""
         self.remote: list[Reference] = []
         self.missing: list[Reference] = []
@@ -86,10 +92,13 @@ class Tree:
         """Every path that is named, whether or not it exists, before links are followed."""
         self.yaml_files: dict[str, None] = {}
         """The files of resources and patches."""
+        self.fetched: dict[str, Stated] = {}
+        """The top folder of each remote repository, with the entry that names it."""
+        self._prepare = prepare
         self._relative = not os.path.isabs(folder)
         self._contents: dict[str, bytes | None] = {}
         self._documents: dict[str, list[TextOrigin]] = {}
-        self._open: list[str] = []
+        self._open: list[Layer] = []
         self.top = self._layer(os.path.realpath(folder), of_plugins=False, rewritten=rewritten)
 
     @property
@@ -112,12 +121,21 @@ class Tree:
         """As reports name it: relative if the folder was given so."""
         return os.path.relpath(path) if self._relative else path
 
+    def in_repository(self, location: Location) -> Location:
+        """A place in a remote base becomes the entry that names the base."""
+        for top, entry in reversed(self.fetched.items()):
+            if os.path.abspath(location.file).startswith(os.path.join(top, "")):
+                location = entry.location
+        return location
+
     def _layer(self, folder: str, *, of_plugins: bool, rewritten: Rewritten | None = None) -> Layer:
-        origins = [rewritten] if rewritten else read_kustomization(self.shown(folder))
+        origins: list[TextOrigin] = [rewritten] if rewritten else read_kustomization(self.shown(folder))
         layer = Layer(self, folder, origins[0])
+        if self._prepare and not of_plugins:
+            origins[0] = layer.origin = self._prepare(layer, self._open)
         self.kustomizations += origins
         self.layers.append(layer)
-        self._open.append(folder)
+        self._open.append(layer)
         for origin in origins:
             for reference in _references(origin):
                 self._follow(layer, reference, of_plugins=of_plugins)
@@ -151,7 +169,7 @@ class Tree:
         if not kustomization_in(path):
             self.files.append(path)
             self.missing.append(reference)
-        elif (folder := os.path.realpath(path)) in self._open:
+        elif (folder := os.path.realpath(path)) in (one.folder for one in self._open):
             self.cycles.append(reference)
         elif len(self.layers) >= MOST_LAYERS or len(self._open) >= DEEPEST_LAYER:
             self.excess.append(reference)

@@ -6,8 +6,7 @@ from fnmatch import fnmatchcase
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.gitops import ignored
 from kube_rehearse.appliers.gitops.metadata import listed
-from kube_rehearse.manifests.gitops.applications import sources_of
-from kube_rehearse.model.objects import ObjectId, annotations_of, id_of
+from kube_rehearse.model.objects import ObjectId, annotations_of
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
 
 SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
@@ -40,7 +39,6 @@ class Settings:
 
 def settings_of(replay: Replay) -> Settings:
     application, flags = replay.application, replay.options
-    _note_source_overrides(replay)
     policy = dig_map(application, "spec", "syncPolicy")
     automated = isinstance(policy.get("automated"), dict) and dig(policy, "automated", "enabled") is not False
     prunes_itself = automated and dig(policy, "automated", "prune") is True
@@ -88,12 +86,3 @@ def _concerns(entry: Json, object_id: ObjectId) -> bool:
         and dig_text(entry, "name") in ("", object_id.name)
         and dig_text(entry, "namespace") in ("", object_id.namespace)
     )
-
-
-def _note_source_overrides(replay: Replay) -> None:
-    sources = sources_of(replay.application)
-    # An only source's `kustomize` settings are built into the input.
-    for tool in ("helm", "plugin", "kustomize") if len(sources) > 1 else ("helm", "plugin"):
-        if replay.application and any(source.get(tool) for source in sources):
-            what = f"the source's `{tool}` settings, as the input is taken to be rendered with them"
-            replay.server.note_unchecked(what, id_of(replay.application))

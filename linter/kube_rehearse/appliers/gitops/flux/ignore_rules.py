@@ -7,19 +7,21 @@ from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import annotations_of, labels_of
 from kube_rehearse.model.selectors import selects
 from kube_rehearse.model.values import Json, dig_list, dig_map, dig_maps, dig_text
+from kube_rehearse.server.cel import patterns
+from kube_rehearse.server.cel.allowance import TooCostlyError
 from kube_rehearse.server.context import Request
 
 
 def ignored_fields(replay: Replay, request: Request) -> list[Pattern]:
-    patterns = []
+    fields = []
     for rule in dig_maps(replay.application, "spec", "ignore"):
         try:
             if _is_target(dig_map(rule, "target"), request):
-                patterns += [from_pointer(str(pointer)) for pointer in dig_list(rule, "paths")]
-        except CannotRunError:
+                fields += [from_pointer(str(pointer)) for pointer in dig_list(rule, "paths")]
+        except (CannotRunError, TooCostlyError):
             what = "what spec.ignore leaves alone, as a selector or pattern of its target cannot be read"
             replay.server.note_unchecked(what, request.id)
-    return patterns
+    return fields
 
 
 def _is_target(target: Json, request: Request) -> bool:
@@ -35,11 +37,4 @@ def _is_target(target: Json, request: Request) -> bool:
 def _matches(pattern: str, text: str) -> bool:
     if pattern in ("", text):
         return True
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return re2.fullmatch(pattern, text, options) is not None
-    except re2.error as error:
-        raise CannotRunError(f"{pattern} is no regular expression") from error
+    return bool(patterns.matcher_for(pattern, text).fullmatch(patterns.utf8(text)))

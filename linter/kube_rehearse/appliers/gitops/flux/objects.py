@@ -62,9 +62,7 @@ def build(replay: Replay) -> tuple[list[Built], Owner]:
 
 
 def _post_build(replay: Replay) -> Input:
-    if (kustomization := replay.application) is None:
-        return replay.input
-    state = replay.server.state
+    kustomization, state = replay.application or {}, replay.server.state
     # A base may hold only this Kustomization's objects; with a kubeConfig the sources are in another cluster.
     if replay.server.accepts_all or state.basis is Basis.BASE or dig_map(kustomization, "spec", "kubeConfig"):
         return post_build(replay.input, kustomization, lambda _: None, lambda _: False)

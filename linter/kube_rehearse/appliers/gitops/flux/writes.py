@@ -1,6 +1,7 @@
 """What Flux does with one object: a server-side dry run, and then a write if that shows drift."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from kube_rehearse.appliers.common.recreate import recreate
 from kube_rehearse.appliers.common.replay import Replay
@@ -21,23 +22,28 @@ _MISFITS = (Reason.UNKNOWN_FIELD, Reason.WRONG_TYPE)
 _TAKEN_OVER = ("kubectl", "before-first-apply")
 
 
-def dry_run(replay: Replay, request: Request) -> tuple[Outcome, tuple[Refusal, ...]]:
-    """The outcome, and the step's `recreated_after`. Under `force`, even the dry run deletes."""
+class Tried(NamedTuple):
+    outcome: Outcome
+    recreated_after: tuple[Refusal, ...] = ()
+    passed_dry_run: bool = False
+    """If it is refused all the same, Flux has by then written the objects before it."""
+
+
+def dry_run(replay: Replay, request: Request) -> Tried:
+    """Under `force`, even the dry run deletes."""
     live = replay.server.state.get(request.id)
     marks = marks_of(request.manifest, live)
     if marks & LEFT_ALONE:
-        return Outcome(Action.SKIP, live, why="it is marked `ssa: Ignore` or `reconcile: disabled`"), ()
+        return Tried(Outcome(Action.SKIP, live, why="it is marked `ssa: Ignore` or `reconcile: disabled`"))
     if live is not None and "ssa=ifnotpresent" in marks_of(request.manifest):
-        return Outcome(Action.SKIP, live, why="it exists, and is marked `ssa: IfNotPresent`"), ()
+        return Tried(Outcome(Action.SKIP, live, why="it exists, and is marked `ssa: IfNotPresent`"))
     request.dry_run = True
     request.manifest, dropped = through_go_type(request.manifest, request.resource, replay.server.version)
-    outcome, recreated_after = _tried(replay, request, live, marks)
-    return outcome._replace(refusals=(*dropped, *outcome.refusals)), recreated_after
+    tried = _tried(replay, request, live, marks)
+    return tried._replace(outcome=tried.outcome._replace(refusals=(*dropped, *tried.outcome.refusals)))
 
 
-def _tried(
-    replay: Replay, request: Request, live: Json | None, marks: set[str]
-) -> tuple[Outcome, tuple[Refusal, ...]]:
+def _tried(replay: Replay, request: Request, live: Json | None, marks: set[str]) -> Tried:
     """The dry run sends ignored fields too, and comes before Flux takes over kubectl's fields."""
 
     def attempt() -> Outcome:
@@ -50,12 +56,11 @@ def _tried(
     if forces and not any(r.reason in _MISFITS and r.force is Force.CERTAIN for r in outcome.refusals):
         outcome, recreated_after = recreate(replay.server, request, outcome, attempt)
         if recreated_after:
-            return outcome, recreated_after
+            return Tried(outcome, recreated_after)
     if live is None or outcome.action is Action.REJECT:
-        return outcome, ()
-    return _written(
-        replay, request, live, outcome, cleans_up="ssa=merge" not in marks and _is_untidy(live)
-    ), ()
+        return Tried(outcome)
+    cleans_up = "ssa=merge" not in marks and _is_untidy(live)
+    return Tried(_written(replay, request, live, outcome, cleans_up=cleans_up), passed_dry_run=True)
 
 
 def _written(replay: Replay, request: Request, live: Json, tried: Outcome, *, cleans_up: bool) -> Outcome:

@@ -17,9 +17,10 @@ from kube_rehearse.manifests.gitops.argo.source import (
 )
 from kube_rehearse.manifests.kustomize.build import build_tree
 from kube_rehearse.manifests.kustomize.failures import BuildError, build_problem
+from kube_rehearse.manifests.kustomize.outside_parts import OutsideParts
 from kube_rehearse.manifests.kustomize.reach import paths_read, relative_to
 from kube_rehearse.manifests.kustomize.rewriting import Rewritten, Stated
-from kube_rehearse.manifests.kustomize.tree import Tree, read_kustomization
+from kube_rehearse.manifests.kustomize.tree import Prepare, Tree, read_kustomization
 from kube_rehearse.model.sources import Input, Manifest
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, dig_list, dig_map, dig_text
@@ -63,13 +64,11 @@ def build_argo(
         settings = _settings(source)
         if source_type(settings, source.folder) != "kustomize":
             return read_directory(source.folder, dig_map(settings, "directory"), source.root, untracked)
-        tree = _tree(source, settings)
+        tree = _tree(source, settings, OutsideParts(source.root, store, cluster, renders_charts=True))
     except BuildError as error:
         return Input(problems=[error.problem])
     unrestricted = None if build_options is None else "LoadRestrictionsNone" in build_options
-    return build_tree(
-        tree, DIALECTS["argocd"], source.root, allow_remote=store.allow_remote, unrestricted=unrestricted
-    )
+    return build_tree(tree, DIALECTS["argocd"], source.root, store, unrestricted=unrestricted)
 
 
 def paths_read_by_argo(source: ArgoSource) -> frozenset[str]:
@@ -101,7 +100,7 @@ def _settings(source: ArgoSource) -> Json:
     return with_overrides(source.as_written, source.folder, source.application.body)
 
 
-def _tree(source: ArgoSource, settings: Json) -> Tree:
+def _tree(source: ArgoSource, settings: Json, prepare: Prepare | None = None) -> Tree:
     folder, application = source.folder, source.application.body
     if not kustomization_in(folder):
         reason = "the source has `kustomize` settings, and its folder has no kustomization.yaml"
@@ -119,4 +118,4 @@ def _tree(source: ArgoSource, settings: Json) -> Tree:
         rewritten, dig_map(settings, "kustomize"), place, lambda text: expanded(text, application, settings)
     )
     editor.edit(folder)
-    return Tree(folder, rewritten if rewritten.added else None)
+    return Tree(folder, rewritten if rewritten.added else None, prepare)

@@ -23,7 +23,7 @@ class Editor:
     def edit(self, folder: str) -> None:
         for name in ("namePrefix", "nameSuffix", "namespace"):
             if self._own.get(name):
-                self._rewritten.set(name, self._own[name], self._place(name))
+                self._rewritten.put(name, self._own[name], self._place(name))
         self._set_by_name("images", [self._image(str(text)) for text in dig_list(self._own, "images")])
         self._set_by_name("replicas", [self._replica(entry) for entry in dig_maps(self._own, "replicas")])
         self._add_labels()

@@ -13,7 +13,7 @@ from kube_rehearse.manifests.gitops.flux.artifact import Artifact
 from kube_rehearse.manifests.gitops.flux.kustomization import add_settings, read_leniently
 from kube_rehearse.manifests.kustomize.build import build_tree, repository_of
 from kube_rehearse.manifests.kustomize.failures import BuildError, build_problem
-from kube_rehearse.manifests.kustomize.post_render import rebuilt
+from kube_rehearse.manifests.kustomize.outside_parts import OutsideParts
 from kube_rehearse.manifests.kustomize.reach import paths_read, relative_to
 from kube_rehearse.manifests.kustomize.rewriting import Rewritten, Stated
 from kube_rehearse.manifests.kustomize.tree import Tree, empty_kustomization, read_kustomization
@@ -71,14 +71,14 @@ def build_folder(
             return plain
     try:
         rewritten = _rewritten(folder, resources, kustomization)
+        if resources is not None and _is_built_as_written(resources, rewritten, plain):
+            return plain
+        tree = Tree(folder, rewritten, OutsideParts(artifact.root, store, None, renders_charts=False))
     except BuildError as error:
         return Input(problems=[error.problem])
-    if resources is not None and _is_built_as_written(resources, rewritten, plain):
-        return plain
-    tree = Tree(folder, rewritten)
     found = Input(problems=[*plain.problems, *_left_out(tree, artifact)], skipped=plain.skipped)
     if not found.first_error:
-        found.extend(build_tree(tree, _FLUX, artifact.root, allow_remote=store.allow_remote))
+        found.extend(build_tree(tree, _FLUX, artifact.root, store))
     return found
 
 
@@ -92,9 +92,10 @@ def with_settings(rendered: Input, folder: str, kustomization: Manifest, store: 
         return rendered
     if ("namespace",) not in rewritten.added:
         del rewritten.settings["namespace"]
-    rewritten.rendered = rendered.manifests
-    tree = Tree(folder, rewritten)
-    return rebuilt(rendered, build_tree(tree, _FLUX, repository_of(folder), allow_remote=store.allow_remote))
+    rewritten.rendered = rendered
+    return build_tree(
+        Tree(folder, rewritten), _FLUX, repository_of(folder), Store(None, store.allow_remote, no_cache=True)
+    )
 
 
 def _folder(root: str, kustomization: Json) -> str:

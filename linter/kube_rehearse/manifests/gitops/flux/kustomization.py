@@ -68,7 +68,7 @@ def add_settings(rewritten: Rewritten, spec: Json, stated: Stated, folder: str) 
     """`stated` is the Kustomization's `spec`."""
     for name, own_name in _NAMES.items():
         if spec.get(name):
-            rewritten.set(own_name, spec[name], stated.at(name))
+            rewritten.put(own_name, spec[name], stated.at(name))
     for index, patch in enumerate(dig_maps(spec, "patches")):
         entry = _as_shape(without(patch, "path", "options"), _PATCH)
         rewritten.append("patches", entry, stated.at("patches", index))
@@ -82,7 +82,7 @@ def add_settings(rewritten: Rewritten, spec: Json, stated: Stated, folder: str) 
     for index, image in enumerate(dig_maps(spec, "images")):
         _set_image(rewritten, _as_shape(without(image, "tagSuffix"), _IMAGE), stated.at("images", index))
     if spec.get("buildMetadata"):
-        rewritten.set("buildMetadata", spec["buildMetadata"], stated.at("buildMetadata"))
+        rewritten.put("buildMetadata", spec["buildMetadata"], stated.at("buildMetadata"))
 
 
 def _set_image(rewritten: Rewritten, image: Json, stated: Stated) -> None:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from kube_rehearse.manifests.gitops.flux.substitution import Variables, substitute
 from kube_rehearse.manifests.gitops.metadata import with_metadata
 from kube_rehearse.model.objects import ObjectId, annotations_of, id_of, labels_of
-from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.sources import Input, Manifest
-from kube_rehearse.model.values import Json, Unknown, dig, dig_map, dig_maps, dig_text
+from kube_rehearse.model.values import Json, Unknown, dig, dig_map, dig_maps, dig_text, with_value
 
 _MARKER = "kustomize.toolkit.fluxcd.io/substitute"
 _VALID_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _MENTION = re.compile(r"\$\{#?(\w+)")
+_UNSEEN = "the variables that these sources of postBuild set or override, as they could not be read"
 
 
 @dataclass(slots=True, eq=False)
@@ -45,10 +46,12 @@ def post_build(
             types = {"apiVersion": body["apiVersion"], "kind": body["kind"]}
             body = substitute(body, variables, refusals)
             body |= {key: text for key, text in types.items() if not dig_text(body, key)}
-        for field in ("labels", "annotations"):
-            body = with_metadata(body, field, dig_map(common, field))
+        body = _with_entries(body, "labels", dig_map(common, "labels"), refusals)
+        if annotations := dig_map(common, "annotations"):
+            body = _with_entries(body, "annotations", annotations, refusals)
         manifests.append(PostBuilt(body, manifest.origin, tuple(refusals)))
-    return replace(built, manifests=manifests)
+    unchecked = {_UNSEEN: variables.unseen} if variables and variables.unseen else {}
+    return replace(built, manifests=manifests, unchecked=built.unchecked | unchecked)
 
 
 def variable_sources(kustomization: Json) -> Iterator[tuple[ObjectId, bool]]:
@@ -56,6 +59,19 @@ def variable_sources(kustomization: Json) -> Iterator[tuple[ObjectId, bool]]:
     for reference in dig_maps(kustomization, "spec", "postBuild", "substituteFrom"):
         kind, name = dig_text(reference, "kind"), dig_text(reference, "name")
         yield ObjectId("", kind, id_of(kustomization).namespace, name), reference.get("optional") is True
+
+
+def _with_entries(body: Json, field: str, entries: Json, refusals: list[Refusal]) -> Json:
+    """Flux reads the labels or annotations to add its own, and finds none if one of them is not text."""
+    own = dig_map(body, "metadata", field)
+    if (key := next((key for key, value in own.items() if not isinstance(value, str | None)), None)) is None:
+        return with_metadata(body, field, {key: "" for key, value in own.items() if value is None} | entries)
+    message = f"is not text, so Flux silently drops all of the object's own {field}"
+    path = ("metadata", field, key)
+    refusals.append(
+        Refusal(Reason.SYNC_REFUSED, path, message, force=Force.TOLERATED, hint="quote the value")
+    )
+    return with_value(body, ("metadata", field), entries)
 
 
 def _variables(
@@ -71,9 +87,9 @@ def _variables(
             for name, value in (dig_map(source, "data") | dig_map(source, "stringData")).items():
                 variables.values[name] = None if source_id.kind == "Secret" else _text(value)
         elif not (is_optional and lacks(source_id)):
-            variables = Variables(dict.fromkeys(variables.values), complete=False)
+            variables.unseen.append(source_id)
     variables.values |= {name: _text(value) for name, value in dig_map(settings, "substitute").items()}
-    if not variables.values and variables.complete and settings.get("substituteStrategy") != "Always":
+    if not variables.values and not variables.unseen and settings.get("substituteStrategy") != "Always":
         return None
     variables.values = dict.fromkeys(_named_in_patches(kustomization)) | variables.values
     return variables

@@ -10,6 +10,7 @@ from typing import Any
 
 from kube_rehearse.manifests.gitops.flux import envsubst
 from kube_rehearse.manifests.syntax.documents import documents_of
+from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Placeholder, Unknown
@@ -30,7 +31,8 @@ _QUOTE = (
 class Variables:
     values: dict[str, str | None] = field(default_factory=dict)
     """None for a value that is set and that we cannot, or must not, show."""
-    complete: bool = True
+    unseen: list[ObjectId] = field(default_factory=list)
+    """The sources that may set more."""
 
 
 def substitute(value: Any, variables: Variables, refusals: list[Refusal], path: FieldPath = ()) -> Any:
@@ -92,7 +94,7 @@ class _Filling:
         return f"unknownvalue{len(self.unknown) - 1}x"
 
     def _value_of(self, expression: envsubst.Expression) -> str | None:
-        if expression.name in self.variables.values or not self.variables.complete:
+        if expression.name in self.variables.values or self.variables.unseen:
             return self.variables.values.get(expression.name)
         if expression.has_default:
             return ""
@@ -111,7 +113,7 @@ class _Filling:
         refusal = Refusal(Reason.SYNC_REFUSED, self.path, message, hint=_ESCAPE)
         if isinstance(error, envsubst.UnclosedError):
             refusal = refusal.only_if("a `}` in a later field may close it")
-        elif not self.variables.values and not self.variables.complete:
+        elif not self.variables.values and self.variables.unseen:
             refusal = refusal.only_if("Flux reads the text only if a source sets some variable")
         self.refusals.append(refusal)
 
