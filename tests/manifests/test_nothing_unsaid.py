@@ -32,6 +32,8 @@ def check(tmp_path):
         ({**SECRET, "stringData": {"a": "${PASSWORD}"}}, "${VAR}"),
         ({**SECRET, "data": {"a": ENCRYPTED}, "sops": {}}, "SOPS"),
         ({**SECRET, "stringData": {"a": ENCRYPTED}, "sops": {}}, "SOPS"),
+        ({**SECRET, "data": {"a": "<path:kv/data/db#password>"}}, "argocd-vault-plugin"),
+        (config_map("<name>", annotations={"avp.kubernetes.io/path": "kv/data/db"}), "argocd-vault-plugin"),
         ({"apiVersion": ENCRYPTED, "kind": ENCRYPTED, "sops": {}}, "SOPS encrypted whole"),
     ],
 )

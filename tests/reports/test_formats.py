@@ -44,7 +44,7 @@ def test_json_keeps_a_name_exactly(hostile):
 def test_markdown_renders_a_name_as_text(hostile):
     html = MarkdownIt("commonmark").enable("table").render(hostile("markdown"))
     assert "&lt;script&gt;" in html
-    tags = {"p", "strong", "code", "pre", "ul", "li", "details", "summary", "sub"}
+    tags = {"p", "strong", "code", "pre", "ul", "li", "br", "details", "summary", "sub"}
     assert set(re.findall(r"<(\w+)", html)) <= tags
 
 

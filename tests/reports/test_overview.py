@@ -103,6 +103,7 @@ def test_diffs_are_left_out_before_the_one_error_is():
     assert len(text.encode()) < 65_536
     assert "Deployment last cannot change its selector" in text[:400]
     assert "kubectl delete deployment last" in text
+    assert "@@ Deployment last  (reject) @@" in text
     assert "diffs. `-o json --diff` has everything" in text
     assert text.count("<details>") == text.count("</details>")
 
@@ -167,3 +168,17 @@ def test_a_related_location_keeps_its_label(tmp_path, output):
     places = (Location("values.yaml"), Location("values.yaml", 2, label="the value that feeds it"))
     with chdir(tmp_path):
         assert "the value that feeds it" in rendered(output, refused("a", locations=places))
+
+
+@both
+def test_a_downloaded_chart_gets_no_line_number(output):
+    text = rendered(output, refused("a", locations=(Location("web-1.0.0", template="web/templates/a.yaml"),)))
+    assert "web/templates/a.yaml" in text
+    assert "web-1.0.0:1" not in text
+
+
+def test_many_annotations_of_one_line_do_not_crowd_out_another(tmp_path):
+    (tmp_path / "a.yaml").write_text("a: 1\nb: 2\n")
+    results = [refused(f"w{n}", locations=(Location("a.yaml", 1 if n < 20 else 2),)) for n in range(21)]
+    with chdir(tmp_path):
+        assert PATHS["github"](rendered("github", *results))[:2] == ["a.yaml:1", "a.yaml:2"]

@@ -12,14 +12,14 @@ from kube_rehearse.manifests.helm_output import without_helm_messages
 from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.manifests.syntax.documents import decode, documents_of
 from kube_rehearse.manifests.syntax.scalars import Grammar
-from kube_rehearse.manifests.unknowns import ENCRYPTED, is_encrypted, with_unknowns
+from kube_rehearse.manifests.unknowns import SIGNS, is_encrypted, with_unknowns
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.sources import IGNORE_COMMENT, Input, Manifest
 from kube_rehearse.model.values import dig_text
 
 _SOURCE = re.compile(r"\n*# Source: (.*\S)")
-_MARKS = (IGNORE_COMMENT, ENCRYPTED, "${", "\ufffd")
+_MARKS = (IGNORE_COMMENT, "\ufffd", *SIGNS)
 """All that `_add_document` looks for in the text."""
 
 

@@ -1,5 +1,7 @@
 """Workflow commands that annotate lines. GitHub shows ten of each level per step, so the worst come first."""
 
+from collections import Counter
+
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.report import Report
 from kube_rehearse.reports.common.escaping import printable
@@ -15,7 +17,14 @@ def render(report: Report) -> str:
         f"::error title=kubectl-rehearse::{printable(text).translate(_IN_MESSAGE)}\n"
         for text in report.failures
     ]
-    placed = sorted(placed_findings(report), key=lambda each: -each.finding.severity.rank)
+    # One line with thirty findings of one rule must not crowd out the others.
+    seen: Counter[object] = Counter()
+
+    def order(each: Placed) -> tuple[bool, int, int]:
+        seen[key := (each.finding.rule, *each.places[:1])] += 1
+        return each.finding.is_new is False, -each.finding.severity.rank, seen[key]
+
+    placed = sorted(placed_findings(report), key=order)
     return "".join([*failures, *map(_annotation, placed)])
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from kube_rehearse.model.display import NOT_SET, count, some
-from kube_rehearse.model.findings import Location, Severity
+from kube_rehearse.model.findings import Finding, Location, Severity
 from kube_rehearse.model.report import Report, TargetResult
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.steps import Step
 from kube_rehearse.reports.comment.fitting import Part, Rank, fitted
 from kube_rehearse.reports.comment.markup import code, fenced, html, prose
 from kube_rehearse.reports.common import effects, summary
-from kube_rehearse.reports.common.diffs import MARKS, Differ, remarks, step_title
+from kube_rehearse.reports.common.diffs import Differ, changed_steps, remarks, step_title, urgency
 from kube_rehearse.reports.common.escaping import without_commands
 from kube_rehearse.reports.common.grouping import Group, Member, grouped
 from kube_rehearse.reports.common.unchecked import not_checked_lines
@@ -20,6 +20,7 @@ _RANKS = {Severity.ERROR: Rank.ERROR, Severity.WARNING: Rank.WARNING, Severity.N
 _MOST_UNFOLDED = 6
 _MOST_LOCATIONS = 4
 _MOST_DIFF_LINES = 300
+_MOST_IN_ONE_FOLD = 40
 
 
 def render(report: Report) -> str:
@@ -53,6 +54,8 @@ def _folded(title: str, inner: Sequence[Part]) -> Part:
 
 def _section(title: str, rows: list[Part]) -> Part:
     """A long list shows its start, and folds the rest."""
+    if len(rows) == 1:
+        return Part(rows[0].rank, f"\n**{title}:** {rows[0].text.removeprefix('- ')}")
     shown = len(rows) if len(rows) <= _MOST_UNFOLDED + 1 else _MOST_UNFOLDED
     return Part(None, f"\n**{title}**\n", [*rows[:shown], _folded(f"{len(rows) - shown} more", rows[shown:])])
 
@@ -67,8 +70,8 @@ def _findings(report: Report) -> Iterator[Part]:
         (alerts if report.fails_on(group.first) else old if is_old else notes if is_note else alerts).append(
             group
         )
-    yield from (Part(Rank.SUMMARY, f"\n{prose(outcome)}") for outcome in summary.outcomes(report))
     yield from (_finding(group, _RANKS[group.first.severity], report) for group in alerts)
+    yield from (Part(Rank.SUMMARY, f"\n{prose(outcome)}") for outcome in summary.outcomes(report))
     for groups, noun, remark in ((notes, "note", ""), (old, "finding", " from before this change")):
         title = count(sum(len(group.members) for group in groups), noun) + remark
         yield _folded(title, [_finding(group, Rank.MILDER_FINDING, report) for group in groups])
@@ -84,7 +87,7 @@ def _finding(group: Group, rank: Rank, report: Report) -> Part:
         *[f"- {' '.join(subject)}"] * bool(subject),
         *(f"- {_place(place)}" for place in finding.locations[:_MOST_LOCATIONS]),
         *(
-            f"- {prose(label)}: {prose(text)}" if label else f"- also {prose(text)}"
+            f"- {prose(label)}: {prose(text)}" if label else f"  <br>{prose(text)}"
             for label, text in finding.details
         ),
         f"- **fix:** {prose(finding.remedy)}",
@@ -95,49 +98,58 @@ def _finding(group: Group, rank: Rank, report: Report) -> Part:
     ]
     commands = [Part(Rank.COMMAND_BLOCK, "\n" + fenced("sh", group.commands))] if group.commands else []
     if others:
-        members = _folded(f"All {len(group.members)}", list(map(_member, group.members)))
+        members = _folded(f"All {len(group.members)}", [_member(one, finding) for one in group.members])
         commands = [members, _folded(f"The commands for all {len(group.members)}", commands)]
     return Part(rank, "\n".join(lines), commands)
 
 
 def _place(place: Location) -> str:
+    if place.names_only_its_template:
+        return f"rendered by {code(place.template)} of {code(place.file)}"
     return f"at {code(f'{place.file}:{place.line}')}" + (f", {prose(place.label)}" if place.label else "")
 
 
-def _member(member: Member) -> Part:
-    places = [_place(place._replace(label="")) for place in member.finding.locations[:1]]
-    return Part(Rank.LISTED_OBJECT, " ".join(["-", code(member.name), *places]))
+def _member(member: Member, first: Finding) -> Part:
+    places = set(member.finding.locations[:1]) - set(first.locations[:1])
+    name = code(member.name) + prose(effects.where(member.target))
+    return Part(
+        Rank.LISTED_OBJECT, " ".join(["-", name, *(_place(one._replace(label="")) for one in places)])
+    )
 
 
 def _effect(effect: effects.Effect) -> Part:
-    names = some((code(subject.step.id) for subject in effect.subjects), 3)
-    return Part(Rank.RESTART, f"- {names}{_where(effect)}: {prose(effect.what.replace(' -> ', ' → '))}")
+    what = prose(effect.what.replace(" -> ", " → "))
+    return Part(Rank.RESTART, f"- {effect.names(3, code, prose)}: {what}")
 
 
 def _deletions(report: Report) -> Iterator[Part]:
     for effect in effects.deletions(report):
         why = f": {prose(effect.what)}" if effect.what else ""
         yield from (
-            Part(Rank.DELETION, f"- {code(one.step.id)}{_where(effect)}{why}") for one in effect.subjects
+            Part(Rank.DELETION, f"- {code(one.step.id)}{prose(one.where)}{why}") for one in effect.subjects
         )
 
 
-def _where(effect: effects.Effect) -> str:
-    return f" in {prose(target)}" if (target := effects.target_of(effect)) else ""
-
-
 def _diffs(report: Report) -> Part:
-    differ = Differ(report)
-    changed = [
-        (r, steps) for r in report.results if (steps := [s for s in r.rehearsal.steps if s.action in MARKS])
-    ]
-    folds = [
-        _diff(result, steps, differ if _shows_fields(report, result) else None) for result, steps in changed
-    ]
-    if len(folds) == 1:
-        return folds[0]
-    noun = "application" if report.coverage else "target"
-    return _folded(f"Changes in {count(len(folds), noun)}", folds)
+    differ, changed = Differ(report), changed_steps(report)
+    blocks = {
+        _title(result, steps): _diff(steps, differ if _shows_fields(report, result) else None)
+        for result, steps in changed
+    }
+    title = f"Changes in {count(len(changed), 'application' if report.coverage else 'target')}"
+    if len(blocks) == 1:
+        title = next(iter(blocks))
+    if sum(map(len, blocks.values())) > _MOST_IN_ONE_FOLD and len(blocks) > 1:
+        folds = [_folded(name, [Part(Rank.DIFF, fenced("diff", lines))]) for name, lines in blocks.items()]
+        return _folded(title, folds)
+    lines = [line for name, own in blocks.items() for line in [f"# {name}"] * (name != title) + own]
+    return _folded(title, [Part(Rank.DIFF, fenced("diff", lines))] if lines else [])
+
+
+def _title(result: TargetResult, steps: list[Step]) -> str:
+    return (
+        f"{result.name or 'Changes'} ({', '.join(filter(None, (count(len(steps), 'object'), result.cause)))})"
+    )
 
 
 def _shows_fields(report: Report, result: TargetResult) -> bool:
@@ -145,22 +157,23 @@ def _shows_fields(report: Report, result: TargetResult) -> bool:
     return report.show_diff or result.rehearsal.before.basis is Basis.BASE
 
 
-def _diff(result: TargetResult, steps: list[Step], differ: Differ | None) -> Part:
+def _diff(steps: list[Step], differ: Differ | None) -> list[str]:
     lines: list[str] = []
-    for number, step in enumerate(steps):
+    for number, step in enumerate(sorted(steps, key=urgency)):
         if len(lines) > _MOST_DIFF_LINES:
-            lines.append(f"@@ and {count(len(steps) - number, 'more object')} @@")
-            break
+            return [*lines, f"@@ and {count(len(steps) - number, 'more object')} @@"]
         lines += _step_lines(step, differ)
-    facts = ", ".join(filter(None, (count(len(steps), "object"), result.cause)))
-    return _folded(f"{result.name or 'Changes'} ({facts})", [Part(Rank.DIFF, fenced("diff", lines))])
+    return lines
 
 
 def _step_lines(step: Step, differ: Differ | None) -> list[str]:
     lines = [f"@@ {step_title(step)} @@"]
     for diff in differ.of(step) if differ else ():
+        if not diff.lines and NOT_SET in (diff.old, diff.new):
+            sign, value = ("+", diff.new) if diff.old == NOT_SET else ("-", diff.old)
+            lines.append(f"{sign} {diff.field}: {value}{remarks(diff)}")
+            continue
         lines.append(f"  {diff.field}:{remarks(diff)}")
-        values = [f"{sign} {value}" for sign, value in (("-", diff.old), ("+", diff.new)) if value != NOT_SET]
-        lines += (f"{line[0]}  {line[1:]}" for line in diff.lines or values)
+        lines += (f"{line[0]}  {line[1:]}" for line in diff.lines or (f"- {diff.old}", f"+ {diff.new}"))
     more = len(lines) - _MOST_DIFF_LINES
     return lines if more < 2 else [*lines[:_MOST_DIFF_LINES], f"  ... and {more} more lines"]

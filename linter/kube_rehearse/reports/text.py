@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Callable, Iterator
 
 from kube_rehearse.model.display import count, some
-from kube_rehearse.model.findings import Location, Severity
+from kube_rehearse.model.findings import Finding, Location, Severity
 from kube_rehearse.model.report import Report
 from kube_rehearse.reports.common import effects, summary
-from kube_rehearse.reports.common.diffs import MARKS, Differ, remarks, step_title
+from kube_rehearse.reports.common.diffs import MARKS, Differ, changed_steps, remarks, step_title
 from kube_rehearse.reports.common.escaping import printable, without_commands
 from kube_rehearse.reports.common.grouping import Group, Member, grouped
 from kube_rehearse.reports.common.unchecked import not_checked_lines
@@ -70,11 +70,12 @@ def _finding(group: Group, names_target: bool, paint: Paint) -> Iterator[str]:
         yield from _excerpt(location, finding.severity, paint)
     if len(finding.locations) > _MOST_LOCATIONS:
         yield f"  ... and {count(len(finding.locations) - _MOST_LOCATIONS, 'more place')}"
+    listed = [_named(member, finding, names_target) for member in others]
     rows = [
         *([("in", target)] if names_target and target else []),
         *([("such as", str(finding.object))] if group.needs_example else []),
         *finding.details,
-        *(("" if n else "also", line) for n, line in enumerate(_first_few(list(map(_named, others))))),
+        *(("" if n else "also", line) for n, line in enumerate(_first_few(listed))),
         ("fix", finding.remedy),
         *(
             ("or", f"for {some(names, 3)}: {remedy}")
@@ -88,8 +89,10 @@ def _finding(group: Group, names_target: bool, paint: Paint) -> Iterator[str]:
     yield from (f"{indent}  $ {printable(command)}" for command in group.commands)
 
 
-def _named(member: Member) -> str:
-    return member.name + "".join(f"  {at.file}:{at.line}" for at in member.finding.locations[:1])
+def _named(member: Member, first: Finding, names_target: bool) -> str:
+    name = member.name + effects.where(member.target if names_target else None)
+    places = set(member.finding.locations[:1]) - set(first.locations[:1])
+    return name + "".join(f"  {at.file}:{at.line}" for at in places)
 
 
 def _labelled(label: str, text: str, indent: str) -> Iterator[str]:
@@ -106,6 +109,8 @@ def _excerpt(location: Location, severity: Severity, paint: Paint) -> Iterator[s
     is_in_template = location.file.endswith((location.template or "").partition("/")[2])
     template = "" if is_in_template else f" (from {location.template})"
     place = f"  --> {location.file}:{location.line}:{location.column}{template}"
+    if location.names_only_its_template:
+        place = f"  --> {location.file}{template}"
     if location.excerpt is None:
         yield printable(f"{place}  {location.label}".rstrip())
         return
@@ -120,34 +125,21 @@ def _excerpt(location: Location, severity: Severity, paint: Paint) -> Iterator[s
 
 
 def _effects(title: str, found: list[effects.Effect], paint: Paint) -> list[str]:
-    lines = [
-        f"{some(one.step.id for one in effect.subjects)}{_where(effect)}: {effect.what}" for effect in found
-    ]
-    return (
-        [paint("strong", f"{title}:"), *(printable(f"  {line}") for line in _first_few(lines))]
-        if lines
-        else []
-    )
+    lines = _first_few([f"{effect.names(5)}: {effect.what}" for effect in found])
+    return [paint("strong", f"{title}:"), *(printable(f"  {line}") for line in lines)] if lines else []
 
 
 def _deletions(report: Report, paint: Paint) -> Iterator[str]:
     """Every one of them, however many."""
     for effect in effects.deletions(report):
-        yield paint("strong", f"Deleted{_where(effect)}") + printable(
-            f" ({effect.what}):" if effect.what else ":"
-        )
-        yield from (printable(f"  {subject.step.id}") for subject in effect.subjects)
-
-
-def _where(effect: effects.Effect) -> str:
-    return f" in {target}" if (target := effects.target_of(effect)) else ""
+        yield paint("strong", "Deleted") + printable(f" ({effect.what}):" if effect.what else ":")
+        yield from (printable(f"  {subject.step.id}{subject.where}") for subject in effect.subjects)
 
 
 def _diffs(report: Report, paint: Paint) -> Iterator[list[str]]:
     differ = Differ(report)
-    for result in report.results:
-        steps = [step for step in result.rehearsal.steps if step.action in MARKS]
-        lines = [paint("strong", f"{result.name}:")] if steps and len(report.results) > 1 else []
+    for result, steps in changed_steps(report):
+        lines = [paint("strong", f"{result.name}:")] if len(report.results) > 1 else []
         for step in steps:
             lines.append(paint("strong", f"{MARKS[step.action]} {step_title(step)}"))
             for diff in differ.of(step):

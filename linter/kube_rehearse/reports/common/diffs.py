@@ -9,7 +9,7 @@ from kube_rehearse.model.display import HIDDEN, Hidden, as_text, where_they_diff
 from kube_rehearse.model.objects import SECRET, content_of
 from kube_rehearse.model.paths import FieldPath, format_path
 from kube_rehearse.model.redaction import texts_in
-from kube_rehearse.model.report import Report
+from kube_rehearse.model.report import Report, TargetResult
 from kube_rehearse.model.secrets import HOLDERS_OF_VALUES, confidential_keys, confidential_values
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.workloads import TEMPLATE
@@ -74,6 +74,17 @@ class Differ:
     @cached_property
     def _all_secrets(self) -> str:
         return "\0".join(self._secrets)
+
+
+def changed_steps(report: Report) -> list[tuple[TargetResult, list[Step]]]:
+    """The targets that change. Those that refuse, delete or restart something come first."""
+    changed = [(r, [step for step in r.rehearsal.steps if step.action in MARKS]) for r in report.results]
+    return sorted((pair for pair in changed if pair[1]), key=lambda pair: min(map(urgency, pair[1])))
+
+
+def urgency(step: Step) -> int:
+    """The lower, the sooner a reviewer should see it."""
+    return (step.action is Action.REJECT, step.action is Action.DELETE, step.restarts, True).index(True)
 
 
 def step_title(step: Step) -> str:

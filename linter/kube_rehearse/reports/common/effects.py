@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from kube_rehearse.model.changes import changes
@@ -21,8 +21,8 @@ _DIGEST_SHOWN = len("sha256:") + 12
 
 class Subject(NamedTuple):
     step: Step
-    target: str | None
-    """None where the report has only one."""
+    where: str
+    """Such as " in prod". Empty where the report has only one target."""
 
 
 class Effect(NamedTuple):
@@ -30,6 +30,12 @@ class Effect(NamedTuple):
 
     what: str
     subjects: list[Subject]
+
+    def names(self, most: int, name: Callable[[object], str] = str, words: Callable[[str], str] = str) -> str:
+        """The first few objects. `name` and `words` mark up an object's name and where it is."""
+        if len({one.where for one in self.subjects}) == 1:
+            return some((name(one.step.id) for one in self.subjects), most) + words(self.subjects[0].where)
+        return some((name(one.step.id) + words(one.where) for one in self.subjects), most)
 
 
 def restarts(report: Report) -> list[Effect]:
@@ -60,24 +66,22 @@ def deletions(report: Report) -> list[Effect]:
     found = defaultdict(list)
     for subject in _subjects(report):
         if subject.step.action is Action.DELETE:
-            found[subject.target, subject.step.why].append(subject)
+            found[subject.step.why].append(subject)
         elif subject.step.recreated_after:
-            found[subject.target, "deleted and created again"].append(subject)
-    return [Effect(why, subjects) for (_, why), subjects in found.items()]
+            found["deleted and created again"].append(subject)
+    return [Effect(*item) for item in found.items()]
 
 
-def target_of(effect: Effect) -> str | None:
-    """The target of its objects, if they share one."""
-    targets = {subject.target for subject in effect.subjects}
-    return targets.pop() if len(targets) == 1 else None
+def where(target: str | None) -> str:
+    """A followed application is CLUSTER/KIND/NAMESPACE/NAME, and its cluster is enough to place an object."""
+    return f" in {target.rsplit('/', 3)[0] if target.count('/') >= 3 else target}" if target else ""
 
 
 def _subjects(report: Report) -> Iterator[Subject]:
     for result in report.results:
         target = result.name if len(report.results) > 1 else None
-        yield from (
-            Subject(one, target) for one in result.rehearsal.steps if one.action is not Action.UNCHANGED
-        )
+        steps = (step for step in result.rehearsal.steps if step.action is not Action.UNCHANGED)
+        yield from (Subject(step, where(target)) for step in steps)
 
 
 def _changed_in_template(step: Step) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from kube_rehearse.model.display import same_start
 from kube_rehearse.model.findings import Finding
 from kube_rehearse.model.report import Report
 
@@ -18,7 +19,7 @@ class Member(NamedTuple):
 
     @property
     def name(self) -> str:
-        return str(self.finding.object or self.target or self.finding.message)
+        return str(self.finding.object or self.finding.message)
 
 
 class Group(NamedTuple):
@@ -51,7 +52,7 @@ class Group(NamedTuple):
         for member in self.members:
             gist = _gist(member.finding.remedy, member)
             found.setdefault(gist, (member.finding.remedy, []))[1].append(member.name)
-        return list(found.values())[1:]
+        return [(_ending(remedy, self.first.remedy), names) for remedy, names in list(found.values())[1:]]
 
     @property
     def commands(self) -> list[str]:
@@ -76,6 +77,12 @@ def _gist(text: str, member: Member) -> str:
     """The text without what tells its object from others."""
     gist = text.replace(str(member.finding.object or member.target), "")
     return _POD_COUNT.sub("", gist) if " pod" in gist else gist
+
+
+def _ending(text: str, shown: str) -> str:
+    """Without the clauses that it shares with a text just above it."""
+    start = max(text.rfind(mark, 0, same_start(text, shown)) for mark in (", ", ". ", "; "))
+    return f'the same, but ending "{text[start + 2 :]}"' if start > 0 else text
 
 
 def _split_if_small(group: Group) -> list[Group]:

@@ -92,6 +92,8 @@ def _plan(report: Report) -> str:
     if report.coverage:
         # The objects of unaffected applications were not counted, so this number would mislead.
         del tally[Action.UNCHANGED]
+        if not tally[Action.REJECT]:  # then the skipped ones are those that the applier always leaves alone
+            del tally[Action.SKIP]
     parts = [f"{tally[action]} {words}" for action, words in _ACTION_WORDS.items() if tally[action]]
     if parts:
         return f"Plan: {', '.join(parts)}."

@@ -3,18 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from kube_rehearse.manifests.unknowns import is_encrypted
+from kube_rehearse.manifests.unknowns import is_encrypted, refers_to_vault
 from kube_rehearse.model.display import count, some
 from kube_rehearse.model.objects import CONFIG_MAP, ObjectId
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.report import Report
+from kube_rehearse.model.state import Basis
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.unknown_values import unknown_values
 from kube_rehearse.model.values import Placeholder, Unknown, dig
 
 _PLACEHOLDERS = "values with a ${VAR}, which were taken to be filled in before the apply"
 _ENCRYPTED = "values that SOPS encrypted, which were taken to be decrypted before the apply"
+_FROM_VAULT = "values with a <placeholder> for argocd-vault-plugin to fill in"
 
 
 def not_checked(rehearsal: Rehearsal) -> dict[str, list[ObjectId]]:
@@ -23,7 +25,9 @@ def not_checked(rehearsal: Rehearsal) -> dict[str, list[ObjectId]]:
     for step in rehearsal.steps:
         if step.action is Action.UNKNOWN and not step.refusals:
             found[f"what the apply changes, as {step.why}"].append(step.id)
-        for what in _passed_over(step):
+        # What is as it was in the base is not part of the change.
+        is_old = step.action is Action.UNCHANGED and rehearsal.before.basis is Basis.BASE
+        for what in () if is_old else _passed_over(step):
             found[what].append(step.id)
     return {what: list(dict.fromkeys(objects)) for what, objects in (found | rehearsal.unchecked).items()}
 
@@ -52,6 +56,8 @@ def _passed_over(step: Step) -> Iterator[str]:
                 yield _ENCRYPTED
             elif isinstance(value, Placeholder) and not _takes_any_text(step.id, path):
                 yield _PLACEHOLDERS
+            elif not isinstance(value, Placeholder) and refers_to_vault(value):
+                yield _FROM_VAULT
 
 
 def _is_filled_in(step: Step, path: FieldPath) -> bool:
