@@ -11,13 +11,12 @@ from kube_rehearse.model.workloads import ROLLING_KINDS
 from tests.support import real_apply
 from tests.support.cli import rehearse
 from tests.support.record import write_dump
-from tests.support.rollouts import settle
+from tests.support.rollouts import EVENTS, settle
 from tests.support.scenarios import all_scenarios, dump_flags
 
 pytestmark = pytest.mark.real
 
 SET_BY_THE_SERVER = ("uid", "creationTimestamp")
-EVENTS = {"pods-refused": "FailedCreate", "pods-unschedulable": "FailedScheduling"}
 
 
 @pytest.fixture(params=[scenario for scenario in all_scenarios() if scenario.runs_for_real], ids=str)

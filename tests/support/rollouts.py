@@ -17,6 +17,7 @@ CAPACITY = {"cpu": "16", "memory": "64Gi", "ephemeral-storage": "200Gi", "pods":
 NOT_READY = "node.kubernetes.io/not-ready"
 WORKLOADS = {"Deployment": "apps", "StatefulSet": "apps", "DaemonSet": "apps", "Job": "batch"}
 WATCHED = ("Pod", "PersistentVolumeClaim", "ResourceQuota", "ServiceAccount", "Namespace", "Node")
+EVENTS = {"pods-refused": "FailedCreate", "pods-unschedulable": "FailedScheduling"}
 # Seconds without a change. A stall must outlast the scheduler's first back-offs.
 AT_REST, STALLED = 1, 5
 

@@ -21,8 +21,6 @@ from kube_rehearse.staging.folder import SCRIPT, clear_folder, is_ours, write_fo
 from kube_rehearse.staging.graph import TrueCycleError
 from kube_rehearse.staging.plan import Plan, plan_stages
 
-_APPLIERS = ("kubectl", "server-side")
-
 
 @takes(*JOB_FLAGS)
 def order(
@@ -49,9 +47,9 @@ def _rehearse(job: Job) -> Rehearsal:
     asked = job.asked
     if len(asked) > 1:
         raise CannotRunError("order divides one apply: choose it with --target")
-    if (applier := asked[0].apply.applier) not in _APPLIERS:
+    if not (profile := asked[0].apply.profile).is_kubectl:
         raise CannotRunError(
-            f"the stages are applied by kubectl, behind the back of {applier}. "
+            f"the stages are applied by kubectl, behind the back of {profile.name}. "
             "To see them and their Argo CD waves, give the rendered manifests with -f and no --applier"
         )
     earlier: dict[str, Rehearsal] = {}
@@ -100,7 +98,7 @@ def _report(plan: Plan, rehearsal: Rehearsal, folder: Path) -> Iterator[str]:
     if plan.refusals:
         yield ""
         yield "No order cures these; `kubectl rehearse check` has their remedies:"
-        yield from views.leftovers(plan)
+        yield from views.remaining_refusals(plan)
 
 
 def _print(lines: Iterable[str]) -> None:

@@ -121,6 +121,8 @@ class ApplierProfile(NamedTuple):
     """It marks each object with its application, and can prune the marked ones that the input drops."""
     waits_between_stages: bool = False
     """The workloads of one `Step.stage` must be healthy before the next begins."""
+    judges_by_kstatus: bool = False
+    """Its waits use kstatus, which needs every pod and accepted CRD names. Helm 3's own check asks less."""
 
 
 KUBECTL = ApplierProfile(
@@ -148,7 +150,7 @@ HELM3 = ApplierProfile(
     dialect="helm",
     keeps_release=True,
 )
-HELM4 = HELM3._replace(name="helm4", server_side=None)
+HELM4 = HELM3._replace(name="helm4", server_side=None, judges_by_kstatus=True)
 ARGO_CD = ApplierProfile(
     "argocd",
     "Argo CD",
@@ -174,6 +176,7 @@ FLUX = ApplierProfile(
     retries=True,
     application_kind=FLUX_KUSTOMIZATION,
     prunes_by_marks=True,
+    judges_by_kstatus=True,
 )
 HELM_CONTROLLER = HELM4._replace(
     name="helm-controller",

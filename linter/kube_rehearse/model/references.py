@@ -12,6 +12,7 @@ from kube_rehearse.model.objects import (
     SERVICE_ACCOUNT,
     GroupKind,
     ObjectId,
+    annotations_of,
     group_of,
 )
 from kube_rehearse.model.paths import FieldPath
@@ -69,6 +70,19 @@ def made_by(object_id: ObjectId, body: Json | None) -> list[ObjectId]:
     return [
         ObjectId("", kind, object_id.namespace, n) for kind in maker.kinds for n in names or [object_id.name]
     ]
+
+
+def deleted_with(object_id: ObjectId, body: Json | None) -> list[ObjectId]:
+    """What its operator takes away again once this object no longer asks for it."""
+    maker = MAKERS.get(object_id.group_kind)
+    if maker is None or not maker.owns:
+        return []
+    is_disowned = dig(body, "spec", "target", "creationPolicy") not in (None, "Owner") or any(
+        name.startswith("sealedsecrets.bitnami.com/")
+        and name.endswith(("skip-set-owner-references", "patch"))
+        for name in annotations_of(body)
+    )
+    return [] if is_disowned else made_by(object_id, body)
 
 
 def _texts_at(value: object, route: list[str]) -> list[str]:

@@ -1,60 +1,58 @@
-"""Turns what the model refuses, and the deadlocks that the rules find, into edges."""
+"""Turns what the model refuses, and the deadlocks that it finds, into edges."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
+from kube_rehearse.controllers.webhook_deadlocks import admission_deadlocks, conversion_deadlocks
 from kube_rehearse.model.objects import NAMESPACE, ObjectId
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.rehearsal import Rehearsal
-from kube_rehearse.model.rules import Problem, Spot
 from kube_rehearse.model.sources import Manifest
-from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import dig_maps, with_value
 from kube_rehearse.server.admission.backends import Backends, Status
 from kube_rehearse.server.admission.webhooks import webhooks_in
 from kube_rehearse.server.catalog import kind_defined_by
 from kube_rehearse.server.custom.schemas import storage_version
 from kube_rehearse.staging.graph import Edge, Node, Strength, Until
-from kube_rehearse.staging.ordered_replay import Survey
 from kube_rehearse.staging.prerequisites import prerequisites
-from kube_rehearse_rules.webhooks.conversion_webhook_deadlock import conversion_webhook_deadlock
-from kube_rehearse_rules.webhooks.webhook_deadlock import webhook_deadlock
+from kube_rehearse.staging.race_free import RaceFreeApply
 
 
 class Dependencies:
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
-        self._installed = webhooks_in(survey.rehearsal.before)
+    def __init__(self, apply: RaceFreeApply) -> None:
+        self._apply = apply
+        self._installed = webhooks_in(apply.rehearsal.before)
         self._installed_keys = {(w.configuration, w.name, w.service) for w in self._installed}
-        self.manifests = {Node(key): manifests for key, manifests in survey.manifests.items()}
-        self.edges = dict.fromkeys([*self._standing(), *self._storage_moves(), *self._own_pods()])
-        self.learn_from(survey.at_its_worst(), old_webhooks=False)
+        self.manifests = {Node(key): manifests for key, manifests in apply.manifests.items()}
+        self.edges = dict.fromkeys([*self._prerequisites(), *self._storage_moves(), *self._own_pods()])
+        self.learn_from(apply.with_every_race_lost(), old_webhooks=False)
 
     def learn_from(self, rehearsal: Rehearsal, *, old_webhooks: bool = True) -> bool:
         """Whether its refusals show anything new. With `old_webhooks`, it began with the cluster's own."""
         found: list[Edge] = []
         reasons = (Reason.CRD_NOT_ESTABLISHED, Reason.WEBHOOK_NOT_READY, Reason.CONVERSION_NOT_READY)
         for step, refusal in rehearsal.refused(*reasons):
-            if step.manifest and (key := self._survey.id_of.get(step.manifest)) and refusal.culprit:
-                found += self._against(key, refusal, refusal.culprit, old_webhooks)
+            if step.manifest and (key := self._apply.id_of.get(step.manifest)) and refusal.culprit:
+                found += self._edges_for(key, refusal, refusal.culprit, old_webhooks)
         known = len(self.edges)
         self.edges.update(dict.fromkeys(found))
         return len(self.edges) > known
 
-    def _standing(self) -> Iterator[Edge]:
+    def _prerequisites(self) -> Iterator[Edge]:
         """Edges that cost no stage, and keep an object from going ahead of what it needs."""
-        survey = self._survey
-        needs = list(prerequisites({key: manifests[-1].body for key, manifests in survey.manifests.items()}))
-        needs += [(service, key) for service, workloads in survey.backends.items() for key in workloads]
+        apply = self._apply
+        needs = list(prerequisites({key: manifests[-1].body for key, manifests in apply.manifests.items()}))
+        needs += [(service, key) for service, workloads in apply.backends.items() for key in workloads]
         needs += [
-            (ObjectId(*NAMESPACE, None, key.namespace), key) for key in survey.manifests if key.namespace
+            (ObjectId(*NAMESPACE, None, key.namespace), key) for key in apply.manifests if key.namespace
         ]
         for needed, key in needs:
-            if needed in survey.manifests:
-                strength = Strength.REQUIRED if survey.is_new(needed) else Strength.ADVISABLE
+            if needed in apply.manifests:
+                strength = Strength.REQUIRED if apply.is_new(needed) else Strength.ADVISABLE
                 yield Edge(Node(needed), Node(key), "it needs it", strength=strength)
 
-    def _against(
+    def _edges_for(
         self, key: ObjectId, refusal: Refusal, cause: ObjectId, old_webhooks: bool
     ) -> Iterator[Edge]:
         node = Node(key)
@@ -82,55 +80,49 @@ class Dependencies:
 
     def _after_new_webhook(self, key: ObjectId, refusal: Refusal, configuration: ObjectId) -> Iterator[Edge]:
         """What its backend needs goes ahead of a new webhook, and so is not intercepted."""
-        if configuration in self._survey.manifests and (readiness := self._readiness_of(refusal.new)):
+        if configuration in self._apply.manifests and (readiness := self._readiness_of(refusal.new)):
             node = Node(configuration)
             yield from (Edge(first, node, "that is its backend", wait) for first, wait in readiness)
             yield Edge(node, Node(key), "that intercepts it", Until.REGISTERED, Strength.PREFERRED)
 
     def _readiness_of(self, service: ObjectId) -> list[tuple[Node, Until]]:
-        if workloads := self._survey.backends.get(service):
+        if workloads := self._apply.backends.get(service):
             return [(Node(key), Until.ROLLED_OUT) for key in workloads]
-        return [(Node(service), Until.ANSWERING)] if service in self._survey.manifests else []
+        return [(Node(service), Until.ANSWERING)] if service in self._apply.manifests else []
 
     def _changes(self, key: ObjectId) -> bool:
-        return any(step.action is Action.UPDATE for step in self._survey.outcome.steps_by_object.get(key, ()))
+        return any(step.action is Action.UPDATE for step in self._apply.outcome.steps_by_object.get(key, ()))
 
     def _storage_moves(self) -> Iterator[Edge]:
         """Such a CRD is applied twice: with the old storage version, and again after its backend."""
-        for problem in conversion_webhook_deadlock.check(self._survey.rehearsal):
-            crd, restart = _steps_of(problem)
+        for crd, restart, *_ in conversion_deadlocks(self._apply.rehearsal):
             interim, final, backend = Node(crd.id, interim=True), Node(crd.id), Node(restart.id)
             last = self.manifests[final][-1]
             self.manifests = {interim: [_stored_as(last, storage_version(crd.before))], **self.manifests}
             yield Edge(interim, backend, "it may need the new version")
             yield Edge(backend, final, "that converts its objects", Until.ROLLED_OUT, webhook=crd.id)
-            for key in self._survey.outcome.after.of_kind(kind_defined_by(last.body)):
-                if key in self._survey.manifests:
+            for key in self._apply.outcome.after.of_kind(kind_defined_by(last.body)):
+                if key in self._apply.manifests:
                     yield Edge(
                         final, Node(key), "the old backend may not convert it", None, Strength.PREFERRED
                     )
 
     def _own_pods(self) -> Iterator[Edge]:
         """A backend whose pods its own webhook intercepts can start only while that is not installed."""
-        survey, before = self._survey, self._survey.rehearsal.before
+        apply, before = self._apply, self._apply.rehearsal.before
         health = Backends(before, before, ()).health
         down = {
             key: webhook.configuration
             for webhook in self._installed
             if webhook.service and webhook.fails_closed and health(webhook.service).status is Status.DOWN
-            for key in survey.backends[webhook.service]
+            for key in apply.backends[webhook.service]
         }
-        for problem in webhook_deadlock.check(survey.outcome):
-            keys = [step.id for step in _steps_of(problem)]
-            workload = Node(keys[-1])
-            if workload.id in down:
-                yield Edge(workload, workload, problem.message, Until.ROLLED_OUT, webhook=down[workload.id])
-            elif len(keys) == 2 and survey.is_new(workload.id):
-                yield Edge(workload, Node(keys[0]), "that is its backend", Until.ROLLED_OUT)
-
-
-def _steps_of(problem: Problem) -> list[Step]:
-    return [spot.step for spot in problem.spots if isinstance(spot, Spot)]
+        for deadlock in admission_deadlocks(apply.outcome):
+            backend, configuration = Node(deadlock.backend), Node(deadlock.webhook.configuration)
+            if backend.id in down:
+                yield Edge(backend, backend, str(deadlock), Until.ROLLED_OUT, webhook=down[backend.id])
+            elif {backend, configuration} <= self.manifests.keys() and apply.is_new(backend.id):
+                yield Edge(backend, configuration, "that is its backend", Until.ROLLED_OUT)
 
 
 def _stored_as(crd: Manifest, name: str) -> Manifest:

@@ -12,7 +12,7 @@ from kube_rehearse.model.steps import Step
 from kube_rehearse.server.api import ApiServer
 from kube_rehearse.staging.dependencies import Dependencies
 from kube_rehearse.staging.graph import Node, Until, arrange
-from kube_rehearse.staging.ordered_replay import Survey
+from kube_rehearse.staging.race_free import RaceFreeApply
 
 
 class Stage(NamedTuple):
@@ -34,29 +34,30 @@ class Plan:
 
     @property
     def refusals(self) -> list[tuple[Step, Refusal]]:
-        """Those that no order cures."""
-        steps = self.rehearsal.steps
-        return [(step, r) for step in steps for r in step.refusals if r.force is not Force.TOLERATED]
+        """The worst refusal of each write that no order lets through."""
+        refused = (step for step in self.rehearsal.steps if step.refusals)
+        worst = ((step, min(step.refusals, key=lambda refusal: refusal.force)) for step in refused)
+        return [(step, refusal) for step, refusal in worst if refusal.force is not Force.TOLERATED]
 
 
 def plan_stages(rehearsal: Rehearsal) -> Plan:
     """Raises TrueCycleError where no order will do."""
-    survey = Survey(rehearsal)
-    dependencies = Dependencies(survey)
+    apply = RaceFreeApply(rehearsal)
+    dependencies = Dependencies(apply)
     while True:
         manifests = dependencies.manifests
         stages = [
             Stage(f"stage-{number:02}.yaml", {node: manifests[node] for node in nodes}, waits)
             for number, (nodes, waits) in enumerate(arrange(list(manifests), dependencies.edges), 1)
         ]
-        staged = _rehearse(stages, survey)
+        staged = _rehearse(stages, apply)
         if not dependencies.learn_from(staged):
             return Plan(stages, staged)
 
 
-def _rehearse(stages: list[Stage], survey: Survey) -> Rehearsal:
+def _rehearse(stages: list[Stage], apply: RaceFreeApply) -> Rehearsal:
     whole = Input([manifest for stage in stages for manifest in stage.manifests])
-    before, options = survey.rehearsal.before, survey.options
+    before, options = apply.rehearsal.before, apply.options
     server = ApiServer(before, [manifest.body for manifest in whole.manifests])
     steps: list[Step] = []
     for stage in stages:

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from kube_rehearse.model.objects import RBAC_GROUP, SECRET, SERVICE_ACCOUNT, ObjectId
+from kube_rehearse.model.objects import RBAC_GROUP, SERVICE_ACCOUNT, ObjectId
+from kube_rehearse.model.references import made_by, references_of
 from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text
-from kube_rehearse.model.workloads import JOB, ROLLING_KINDS, template_of
-from kube_rehearse_rules.common.configuration import reads_of
+from kube_rehearse.model.workloads import JOB, ROLLING_KINDS, account_of
 
 _CERTIFICATE = ("cert-manager.io", "Certificate")
 
@@ -24,9 +24,8 @@ def prerequisites(objects: dict[ObjectId, Json]) -> Iterator[tuple[ObjectId, Obj
 
 def _provided_by(key: ObjectId, body: Json) -> Iterator[ObjectId]:
     """A Certificate stands for its Secret, and a binding for part of each account that it names."""
-    if key.group_kind == _CERTIFICATE:
-        yield ObjectId(*SECRET, key.namespace, dig_text(body, "spec", "secretName"))
-    elif key.group == RBAC_GROUP:
+    yield from made_by(key, body)
+    if key.group == RBAC_GROUP:
         for subject in dig_maps(body, "subjects"):
             if subject.get("kind") == "ServiceAccount":
                 namespace = dig_text(subject, "namespace") or key.namespace
@@ -35,23 +34,12 @@ def _provided_by(key: ObjectId, body: Json) -> Iterator[ObjectId]:
 
 def _needed_by(key: ObjectId, body: Json) -> Iterator[ObjectId]:
     if key.group_kind in (*ROLLING_KINDS, JOB):
-        yield from (read.source for read in reads_of(key, body))
-        yield from _needed_by_pods(key.namespace, dig_map(template_of(body), "spec"))
+        yield from (reference.target for reference in references_of(key, body))
+        yield account_of(key, body)
     elif key.group_kind == _CERTIFICATE:
         yield _referred_to(key, dig_map(body, "spec", "issuerRef"), "Issuer")
     elif key.group == RBAC_GROUP and dig(body, "roleRef"):
         yield _referred_to(key, dig_map(body, "roleRef"), "Role")
-
-
-def _needed_by_pods(namespace: str | None, pod: Json) -> Iterator[ObjectId]:
-    yield ObjectId(*SERVICE_ACCOUNT, namespace, dig_text(pod, "serviceAccountName") or "default")
-    yield ObjectId("scheduling.k8s.io", "PriorityClass", None, dig_text(pod, "priorityClassName"))
-    yield ObjectId("node.k8s.io", "RuntimeClass", None, dig_text(pod, "runtimeClassName"))
-    for secret in dig_maps(pod, "imagePullSecrets"):
-        yield ObjectId(*SECRET, namespace, dig_text(secret, "name"))
-    for volume in dig_maps(pod, "volumes"):
-        claim = dig_text(volume, "persistentVolumeClaim", "claimName")
-        yield ObjectId("", "PersistentVolumeClaim", namespace, claim)
 
 
 def _referred_to(key: ObjectId, reference: Json, namespaced_kind: str) -> ObjectId:

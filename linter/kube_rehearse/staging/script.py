@@ -3,13 +3,13 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from kube_rehearse.model.commands import kubectl, kubectl_in
 from kube_rehearse.model.objects import ObjectId, id_of
 from kube_rehearse.model.selectors import format_selector
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import dig, dig_map
 from kube_rehearse.staging.graph import Node, Until
 from kube_rehearse.staging.plan import Plan, Stage
-from kube_rehearse_rules.common.remedies.commands import kubectl, kubectl_in
 
 _START = """\
 # Applies the stages in order, and stops at the first failure. Each wait gives up after TIMEOUT seconds.
@@ -51,7 +51,7 @@ def script_for(plan: Plan, cluster_flags: Sequence[str]) -> str:
 
 def _flags(options: ApplyOptions) -> list[str]:
     flags = {
-        "--server-side": options.applier == "server-side",
+        "--server-side": options.profile.server_side,
         f"--namespace={options.namespace}": options.namespace,
         f"--field-manager={options.field_manager}": options.field_manager,
         "--force-conflicts": options.force_conflicts,

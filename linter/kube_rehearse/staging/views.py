@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.display import count, some
 from kube_rehearse.model.objects import CRD
+from kube_rehearse.model.paths import format_path
 from kube_rehearse.model.refusals import Force
 from kube_rehearse.staging.folder import holds_secrets
 from kube_rehearse.staging.graph import Edge
 from kube_rehearse.staging.plan import Plan, Stage
-from kube_rehearse_rules.common.explaining import by_step, field_clause
-from kube_rehearse_rules.common.remedies.commands import kubectl
 
 _MOST_NAMED = 6
 _NOT_PLAIN_IN_MERMAID = re.compile(r"[^A-Za-z0-9 ./,()-]")
@@ -44,16 +44,12 @@ def waves(plan: Plan) -> Iterator[str]:
         yield f"  A sync writes {crd} only once: add its new version in an earlier sync."
 
 
-def leftovers(plan: Plan) -> Iterator[str]:
-    for step, refusals in by_step(plan.refusals):
-        worst = min(refusals, key=lambda refusal: refusal.force.value)
-        clause = (
-            f"{step.id}: {worst.message}" if worst.party and not worst.path else field_clause(step, worst)
-        )
-        clause += f" ({worst.culprit})" if worst.culprit else ""
-        yield (
-            f"  refused: {clause}" if worst.force is Force.CERTAIN else f"  at risk: {clause}; {worst.caveat}"
-        )
+def remaining_refusals(plan: Plan) -> Iterator[str]:
+    for step, refusal in plan.refusals:
+        clause = f"{step.id}: " + f"{format_path(refusal.path)} {refusal.message}".lstrip()
+        clause += f" ({refusal.culprit})" if refusal.culprit else ""
+        is_certain = refusal.force is Force.CERTAIN
+        yield f"  refused: {clause}" if is_certain else f"  at risk: {clause}; {refusal.caveat}"
 
 
 def cycle(edges: list[Edge], cluster_flags: Sequence[str]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from kube_rehearse.model.changes import Change
-from kube_rehearse.model.display import show
+from kube_rehearse.model.display import show_change
 from kube_rehearse.model.paths import format_path
 from kube_rehearse.model.refusals import Force, Refusal
 from kube_rehearse.model.rules import Problem, Spot, severity_of
@@ -41,10 +41,7 @@ def field_clause(step: Step, refusal: Refusal) -> str:
 
 
 def change_details(step: Step, changes: Iterable[Change], label: str = "changes", most: int = 6) -> Details:
-    lines = [
-        f"{format_path(path)}: {show(step.id, path, old)} -> {show(step.id, path, new)}"
-        for path, old, new in changes
-    ]
+    lines = [f"{format_path(path)}: {show_change(step.id, path, old, new)}" for path, old, new in changes]
     shown = lines[:most] + ([f"and {len(lines) - most} more"] if len(lines) > most else [])
     return tuple((label if number == 0 else "", line) for number, line in enumerate(shown))
 

@@ -4,14 +4,6 @@ from kube_rehearse.model.steps import Step
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.server.fields import entries
 
-_OWN_MANAGERS = {
-    "kubectl": "kubectl-client-side-apply",
-    "server-side": "kubectl",
-    "helm3": "helm",
-    "helm4": "helm",
-    "argocd": "argocd-controller",
-    "flux": "kustomize-controller",
-}
 # People and deployment tools, which write once and do not write back.
 _NOT_CONTROLLERS = (
     "kubectl",
@@ -30,7 +22,7 @@ _NOT_CONTROLLERS = (
 
 
 def own_manager(options: ApplyOptions) -> str:
-    return options.field_manager or _OWN_MANAGERS.get(options.applier, "")
+    return options.field_manager or options.profile.field_manager
 
 
 def is_controller(manager: str, options: ApplyOptions) -> bool:
@@ -39,6 +31,6 @@ def is_controller(manager: str, options: ApplyOptions) -> bool:
 
 def is_server_side(step: Step, options: ApplyOptions) -> bool:
     """Helm 4 and Argo CD can write either way, and the object's managed fields show which."""
-    if options.applier in ("helm4", "argocd"):
+    if options.profile.server_side is None:
         return (own_manager(options), entries.APPLY) in (entry[:2] for entry in entries.read(step.after))
-    return options.applier in ("server-side", "flux")
+    return options.profile.server_side

@@ -1,4 +1,4 @@
-"""The workloads of a cluster, indexed by their pods' labels and by their selectors."""
+"""The workloads of a namespace, indexed by their pods' labels and by their selectors."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,46 +9,42 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.selectors import selects
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, dig_map
-from kube_rehearse.model.workloads import REPLICA_SET, ROLLING_KINDS, pod_labels_of
+from kube_rehearse.model.workloads import REPLICA_SET, ROLLING_KINDS, pod_labels_of, workloads_in
 
 _ADOPTERS = (*ROLLING_KINDS, REPLICA_SET)
-_Label = tuple[str | None, str, str]
-"""A namespace, a key and a value."""
+_Label = tuple[str, str]
+_NO_LABEL = ("", "")
 
 
 class Neighbours:
-    def __init__(self, state: ClusterState) -> None:
+    def __init__(self, state: ClusterState, namespace: str | None) -> None:
         self._carrying: dict[_Label, list[tuple[ObjectId, Json]]] = defaultdict(list)
         self._selecting: dict[_Label, list[tuple[ObjectId, Json]]] = defaultdict(list)
-        for key, body in (pair for kind in ROLLING_KINDS for pair in state.of_kind(kind).items()):
-            for label in _labels(key, pod_labels_of(body)):
+        for key, body in workloads_in(state, namespace).items():
+            for label in _labels(pod_labels_of(body)):
                 self._carrying[label].append((key, pod_labels_of(body)))
-        for key, body in (pair for kind in _ADOPTERS for pair in state.of_kind(kind).items()):
+        for key, body in workloads_in(state, namespace, _ADOPTERS).items():
             selector = dig_map(body, "spec", "selector")
-            required = _labels(key, dig_map(selector, "matchLabels"))
-            rarest = min(required, key=lambda label: len(self._carrying[label]), default=_no_label(key))
+            required = _labels(dig_map(selector, "matchLabels"))
+            rarest = min(required, key=lambda label: len(self._carrying[label]), default=_NO_LABEL)
             self._selecting[rarest].append((key, selector))
 
     def labels_that_include(self, labels: Json, workload: ObjectId) -> list[Json]:
-        """The pod labels of each other workload in its namespace that has all of these."""
-        fewest = min((self._carrying[label] for label in _labels(workload, labels)), key=len, default=[])
+        """The pod labels of each other workload that has all of these."""
+        fewest = min((self._carrying[label] for label in _labels(labels)), key=len, default=[])
         return [theirs for key, theirs in fewest if key != workload and labels.items() <= theirs.items()]
 
     def that_select(self, labels: Json, workload: ObjectId) -> Iterator[ObjectId]:
-        for label in (*_labels(workload, labels), _no_label(workload)):
+        for label in (*_labels(labels), _NO_LABEL):
             for key, selector in self._selecting[label]:
                 if key != workload and selects(selector, labels):
                     yield key
 
 
-@lru_cache(maxsize=1)
-def neighbours_before(rehearsal: Rehearsal) -> Neighbours:
-    return Neighbours(rehearsal.before)
+@lru_cache(maxsize=16)
+def neighbours_before(rehearsal: Rehearsal, namespace: str | None) -> Neighbours:
+    return Neighbours(rehearsal.before, namespace)
 
 
-def _labels(workload: ObjectId, labels: Json) -> list[_Label]:
-    return [(workload.namespace, key, str(value)) for key, value in labels.items()]
-
-
-def _no_label(workload: ObjectId) -> _Label:
-    return workload.namespace, "", ""
+def _labels(labels: Json) -> list[_Label]:
+    return [(key, str(value)) for key, value in labels.items()]

@@ -17,9 +17,11 @@ class Stamp(NamedTuple):
     """`label`, `annotation` or `env`."""
     name: str
     what: str
+    covers: str = ""
+    """For a checksum, the stamp of another object that moves it."""
 
     def __str__(self) -> str:
-        return f"{self.place} {self.name}"
+        return f"{self.place} {self.name}" + (f", which covers {self.covers}" if self.covers else "")
 
 
 def what_stamp(place: str, name: str, value: object) -> str | None:

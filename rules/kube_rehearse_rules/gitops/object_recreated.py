@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from kube_rehearse.model.appliers import ApplierProfile
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import (
     CLAIM,
@@ -18,7 +19,16 @@ from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.model.workloads import CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, REPLICA_SET, STATEFUL_SET
+from kube_rehearse.model.workloads import (
+    CRON_JOB,
+    DAEMON_SET,
+    DEPLOYMENT,
+    JOB,
+    REPLICA_SET,
+    ROLLING_KINDS,
+    STATEFUL_SET,
+    pod_count,
+)
 
 EXPLANATION = """
     The server refuses the update, and the applier gets past that by deleting the object and creating it
@@ -28,6 +38,9 @@ EXPLANATION = """
 
     These appliers take any invalid update for an immutable field. Flux deletes during its dry run, so an
     invalid manifest, or another refusal in the same stage, leaves the object deleted with no replacement.
+
+    A Deployment, StatefulSet or DaemonSet that is a Helm or Argo CD hook is reported too. A hook is deleted
+    before each run, so every upgrade is an outage.
 
     For Jobs and bindings, where recreating is the usual way to make a change, this is a note. Claims, CRDs
     and Namespaces are reported by `destructive-prune`.
@@ -45,10 +58,6 @@ _LOSSES: dict[GroupKind, str] = {
     ("", "PersistentVolume"): "the volume's binding, and its data if the reclaim policy is Delete",
 }
 _ANY_LOSS = "its status, what others have set on it, and every object that it owns"
-_FORCE = {
-    "argocd": "drop Force=true from its sync options",
-    "flux": "turn off the Kustomization's spec.force and the object's kustomize.toolkit.fluxcd.io/force",
-}
 
 
 @rule("object-recreated", Severity.WARNING, "An object is deleted and created again", EXPLANATION)
@@ -56,16 +65,33 @@ def object_recreated(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step in rehearsal.steps:
         if step.recreated_after and step.id.group_kind not in _HOLD_DATA:
             yield _problem(step, rehearsal)
+    for step in rehearsal.steps_of(*ROLLING_KINDS):
+        old = rehearsal.before.get(step.id) if step.hook and step.action is Action.CREATE else None
+        if old and pod_count(step.id, old) != 0 and rehearsal.after.get(step.id):
+            yield _recreated_hook(step, rehearsal.options.profile)
+
+
+def _recreated_hook(step: Step, profile: ApplierProfile) -> Problem:
+    annotation = profile.words.hook_annotation
+    remedy = f"remove {annotation} from it, so that it gets rolling updates"
+    if profile.keeps_release:
+        remedy += "; the release must then adopt the live one, as `helm-ownership` will explain"
+    return Problem(
+        f"{step.id} is a {step.hook} hook, so {profile.title} deletes it and creates it again on every run",
+        remedy,
+        (Spot(step, ("metadata", "annotations", annotation)),),
+        details=(("lost", _LOSSES[step.id.group_kind]),),
+    )
 
 
 def _problem(step: Step, rehearsal: Rehearsal) -> Problem:
     cause, kind = step.recreated_after[0], step.id.group_kind
     because = f"{format_path(cause.path) or 'it'} {cause.message}"
-    unforced = _FORCE.get(rehearsal.options.applier, "leave out --force")
+    unforced = rehearsal.options.profile.words.stop_forcing
     severity = Severity.NOTE if kind == JOB or kind in _BINDINGS else Severity.WARNING
     if step.action in (Action.REJECT, Action.DELETE) and rehearsal.after.get(step.id) is None:
         message = f"{step.id} is deleted and not created again, as the apply then fails"
-        remedy = f"put the errors right before this is applied, or {unforced}, which only leaves it refused"
+        remedy = f"fix the errors before this is applied, or {unforced}, so that the old object stays"
         severity = Severity.WARNING
     elif cause.reason is Reason.ALREADY_EXISTS:
         message = f"{step.id} is deleted and created again on every sync"

@@ -9,17 +9,22 @@ from kube_rehearse.model.rules import Problem, rule, severity_of
 from kube_rehearse_rules.common.explaining import caveat_of, field_clause, refusal_problem
 
 EXPLANATION = """
-    The controller itself turns the object down.
+    Argo CD or Flux refuses the object itself, before it sends anything to the server.
 
-    Flux fails when a namespaced object has no namespace and the Kustomization no `targetNamespace`, when a
-    `postBuild.substituteFrom` source is missing, and when a `${` is no valid variable, as in a dashboard or a
-    script. Two more are warnings, as they hang on what the input does not show: an unset variable, which
-    fails the build from kustomize-controller 1.9 and is empty text before, and a SOPS-encrypted Secret with
-    no `spec.decryption`.
+    Flux fails in these cases:
 
-    Argo CD fails when `Force` meets `ServerSideApply` on an object that has no `Replace=true`.
+    - A namespaced object has no namespace, and the Kustomization has no `targetNamespace`.
+    - A ConfigMap or Secret in `postBuild.substituteFrom` is missing.
+    - A `${` starts no valid variable, as often happens in a dashboard or a script.
+    - A variable is not set. This is a warning: kustomize-controller fails the build from version 1.9, and
+      earlier versions put in empty text.
+    - A Secret is encrypted with SOPS, and the Kustomization has no `spec.decryption`. This is a warning, as a
+      parent Kustomization may add it.
 
-    Neither takes `generateName` in place of a name, except Argo CD in a hook or with `Replace=true`.
+    Argo CD fails when an object has both the `Force` and `ServerSideApply` sync options, without
+    `Replace=true`.
+
+    Both need a `name` and do not take `generateName`, except for Argo CD in a hook or with `Replace=true`.
 """
 
 

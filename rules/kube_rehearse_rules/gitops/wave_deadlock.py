@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import SERVICE_ACCOUNT, ObjectId
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.references import Need, references_of
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Step
-from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_text
-from kube_rehearse.model.workloads import JOB, ROLLING_KINDS, TEMPLATE
+from kube_rehearse.model.values import dig
+from kube_rehearse.model.workloads import JOB, POD, ROLLING_KINDS
 
 EXPLANATION = """
     Argo CD starts a wave only when the hooks of the last have finished and its workloads are healthy. A pod
@@ -20,36 +21,15 @@ EXPLANATION = """
     The usual case is a migration Job as a PreSync (or Helm `pre-install`) hook that reads the application's
     own Secret. A cluster that already has the object is not affected, so often only a first install fails.
 """
-_POD = ("", "Pod")
-_EACH = None
-# Where a pod spec names another object. The mapping that holds the name may also say `optional`.
-_REFERENCES: tuple[tuple[str, tuple[str | None, ...]], ...] = (
-    ("ServiceAccount", ("serviceAccountName",)),
-    ("ConfigMap", ("volumes", _EACH, "configMap", "name")),
-    ("Secret", ("volumes", _EACH, "secret", "secretName")),
-    ("PersistentVolumeClaim", ("volumes", _EACH, "persistentVolumeClaim", "claimName")),
-    ("ConfigMap", ("volumes", _EACH, "projected", "sources", _EACH, "configMap", "name")),
-    ("Secret", ("volumes", _EACH, "projected", "sources", _EACH, "secret", "name")),
-    *(
-        (kind, (containers, _EACH, *route, "name"))
-        for containers in ("initContainers", "containers")
-        for kind, route in (
-            ("ConfigMap", ("envFrom", _EACH, "configMapRef")),
-            ("Secret", ("envFrom", _EACH, "secretRef")),
-            ("ConfigMap", ("env", _EACH, "valueFrom", "configMapKeyRef")),
-            ("Secret", ("env", _EACH, "valueFrom", "secretKeyRef")),
-        )
-    ),
-)
 
 
 @rule("wave-deadlock", Severity.WARNING, "A sync wave waits for an object of a later one", EXPLANATION)
 def wave_deadlock(rehearsal: Rehearsal) -> Iterator[Problem]:
-    if rehearsal.options.applier != "argocd":
+    if not rehearsal.options.profile.waits_between_stages:
         return
     stages = dict.fromkeys(step.stage for step in rehearsal.steps if step.stage)
     ranks = {stage: rank for rank, stage in enumerate(stages)}
-    for step in rehearsal.steps_of(*ROLLING_KINDS, JOB, _POD):
+    for step in rehearsal.steps_of(*ROLLING_KINDS, JOB, POD):
         if step.manifest is None or ranks.get(step.stage, len(ranks)) >= len(ranks) - 1:
             continue
         for needed, path in _needs(step).items():
@@ -62,26 +42,10 @@ def _needs(step: Step) -> dict[ObjectId, FieldPath]:
     body = step.after or {}
     if dig(body, "spec", "replicas") == 0 or dig(body, "spec", "suspend") or dig(body, "spec", "paused"):
         return {}
-    pod = ("spec",) if step.id.group_kind == _POD else (*TEMPLATE, "spec")
-    needs = {
-        ObjectId("", kind, step.id.namespace, dig_text(body, *path)): path
-        for kind, route in _REFERENCES
-        for path in _paths(body, pod, route)
-        if not dig_map(body, *path[:-1]).get("optional")
-    }
+    needs = {one.target: one.path for one in references_of(step.id, body) if one.need is Need.REQUIRED}
     # The cluster makes this one in every Namespace.
     needs.pop(ObjectId(*SERVICE_ACCOUNT, step.id.namespace, "default"), None)
     return needs
-
-
-def _paths(body: Json, start: FieldPath, route: tuple[str | None, ...]) -> Iterator[FieldPath]:
-    if not route:
-        yield start
-    elif route[0] is None:
-        for index in range(len(dig_list(body, *start))):
-            yield from _paths(body, (*start, index), route[1:])
-    elif dig(body, *start, route[0]):
-        yield from _paths(body, (*start, route[0]), route[1:])
 
 
 def _problem(step: Step, path: FieldPath, provider: Step, *, is_absent: bool) -> Problem:
@@ -95,4 +59,4 @@ def _problem(step: Step, path: FieldPath, provider: Step, *, is_absent: bool) ->
     else:
         remedy = f"move {provider.id} to {step.stage} or earlier with argocd.argoproj.io/sync-wave; "
         remedy += "its later changes then also arrive in that wave"
-    return Problem(message, remedy, (Spot(step, path), Spot(provider)))
+    return Problem(message, remedy, (Spot(step, path, "needs it"), Spot(provider, label="comes too late")))

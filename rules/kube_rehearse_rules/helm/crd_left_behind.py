@@ -16,22 +16,22 @@ from kube_rehearse.model.values import Json, dig_list
 from kube_rehearse_rules.common.explaining import MOST_SPOTS
 
 EXPLANATION = """
-    An upgrade never sends the files in a chart's `crds/` folder, and a Helm 3 install passes over those
-    that exist. The new controller then runs against the old schema: the server prunes its new fields and
-    does not serve its new kinds. Apply the CRDs yourself before the upgrade. A CRD that differs only in its
-    descriptions is a note.
+    `helm upgrade` never applies the files in a chart's `crds/` folder, and a Helm 3 install skips the CRDs
+    that exist already. The new version of the operator then runs against the old schema: the server drops the
+    fields that are new, and does not serve the kinds that are new.
+
+    Apply the CRDs yourself before the upgrade. In a Flux HelmRelease, set `spec.upgrade.crds: CreateReplace`.
+    A CRD that differs only in its descriptions is a note.
 """
 _MOST_REPORTED_SINGLY = 3
 _VERSIONS = ("spec", "versions")
-_REMEDY = (
-    "first pipe `helm show crds` of the chart into `kubectl apply --server-side --force-conflicts -f -`; "
-    "that changes the CRD for all its users in the cluster"
-)
 
 
 @rule("helm-crd-left-behind", Severity.WARNING, "A CRD in crds/ that Helm will not update.", EXPLANATION)
 def helm_crd_left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
-    problems = list(_left_behind(rehearsal))
+    update = rehearsal.options.profile.words.update_crds
+    remedy = f"{update}; that changes the CRD for all its users in the cluster"
+    problems = list(_left_behind(rehearsal, remedy))
     spots = [
         spot for each in problems if each.severity is None for spot in each.spots if isinstance(spot, Spot)
     ]
@@ -40,12 +40,12 @@ def helm_crd_left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
         message = (
             f"{len(spots)} CRDs in crds/ are new or differ from the live ones, and Helm sends none of them"
         )
-        yield Problem(message, _REMEDY, tuple(spots[:MOST_SPOTS]), details=(("left behind", names),))
+        yield Problem(message, remedy, tuple(spots[:MOST_SPOTS]), details=(("left behind", names),))
     else:
         yield from problems
 
 
-def _left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
+def _left_behind(rehearsal: Rehearsal, remedy: str) -> Iterator[Problem]:
     state = rehearsal.before
     for step in rehearsal.steps_of(CRD):
         if step.stage != CRDS_STAGE or step.action is not Action.SKIP or step.after or not step.manifest:
@@ -53,7 +53,7 @@ def _left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
         if step.before is None:
             if state.lacks(step.id) or state.basis is Basis.BASE:
                 message = f"{step.id} is new in crds/, and an upgrade does not install it"
-                yield Problem(message, _REMEDY, (Spot(step),))
+                yield Problem(message, remedy, (Spot(step),))
             continue
         differences = list(changes(_versions(step.before), _versions(step.manifest.body), _VERSIONS))
         if differences:
@@ -61,7 +61,7 @@ def _left_behind(rehearsal: Rehearsal) -> Iterator[Problem]:
             yield Problem(
                 f"{step.id} differs from the live CRD in {count(len(differences), 'field')}, "
                 "and Helm leaves the live one as it is",
-                _REMEDY,
+                remedy,
                 (Spot(step, (telling or differences)[0].path),),
                 None if telling else Severity.NOTE,
             )

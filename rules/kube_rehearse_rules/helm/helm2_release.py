@@ -28,7 +28,7 @@ EXPLANATION = """
 
 @rule("helm2-release", Severity.WARNING, "A release still, or half, in Helm 2 storage.", EXPLANATION)
 def helm2_release(rehearsal: Rehearsal) -> Iterator[Problem]:
-    if not rehearsal.options.applier.startswith("helm"):
+    if not rehearsal.options.profile.keeps_release:
         return
     release = release_of(rehearsal.options, rehearsal.before)
     named = [record for record in rehearsal.before.releases if record.tiller and record.name == release.name]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.helm import HOOK_DELETE_POLICY
 from kube_rehearse.model.objects import CRD
@@ -11,15 +12,14 @@ from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.workloads import JOB
 from kube_rehearse_rules.common.explaining import caveat_of
-from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
-    Helm creates a hook's object anew for every event. It deletes the last one first only if
-    `helm.sh/hook-delete-policy` is absent or lists `before-hook-creation`, and it never deletes a CRD.
-    With any other policy, an object left by an earlier run makes a client-side create fail.
+    Helm creates a hook's object each time the hook runs. It first deletes the object of the last run only if
+    `helm.sh/hook-delete-policy` is absent or lists `before-hook-creation`, and it never deletes a CRD. With
+    any other policy, an object that an earlier run left behind makes the hook fail with "already exists".
 
-    Under Helm 4's server-side apply the leftover is patched instead. That is a warning for a Job, which
-    has finished and does not run again.
+    Under server-side apply, Helm 4 patches the old object instead. For a Job that is a warning, because the
+    Job has finished and does not run again.
 """
 _POLICY = ("metadata", "annotations", HOOK_DELETE_POLICY)
 _ADD_POLICY = (
@@ -29,7 +29,7 @@ _ADD_POLICY = (
 
 @rule("helm-leftover-hook", Severity.ERROR, "A hook whose object is left from an earlier run.", EXPLANATION)
 def helm_leftover_hook(rehearsal: Rehearsal) -> Iterator[Problem]:
-    if not rehearsal.options.applier.startswith("helm"):
+    if not rehearsal.options.profile.keeps_release:
         return
     for step, refusal in rehearsal.refused(Reason.ALREADY_EXISTS):
         if not step.hook or not (rehearsal.before.get(step.id) or _ran_earlier(step, rehearsal)):

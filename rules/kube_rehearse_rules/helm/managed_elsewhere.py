@@ -10,9 +10,11 @@ from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.values import Json, dig_map, dig_maps, dig_text
 
 EXPLANATION = """
-    The live object carries the marks of a Helm release, an Argo CD application or a Flux Kustomization.
-    That tool does not know of this apply: its next run can undo the change, conflict with it, or delete
-    the object. Make the change in the tool's own source, or take the object out of its care first.
+    kubectl writes an object whose labels or annotations say that it belongs to a Helm release, an Argo CD
+    Application or a Flux Kustomization. That tool does not know of this apply, so its next run can undo the
+    change, conflict with it, or delete the object.
+
+    Make the change in the chart or repository that the tool applies, or remove the object from there first.
 """
 
 
@@ -46,7 +48,7 @@ _TOOLS = (
 
 @rule("managed-elsewhere", Severity.WARNING, "kubectl writes what another tool manages.", EXPLANATION)
 def managed_elsewhere(rehearsal: Rehearsal) -> Iterator[Problem]:
-    if rehearsal.options.applier not in ("kubectl", "server-side"):
+    if not rehearsal.options.profile.is_kubectl:
         return
     for step in rehearsal.steps:
         if step.before is None or step.manifest is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.helm import NAMESPACE_STAGE, Release, release_of
 from kube_rehearse.model.objects import NAMESPACE, ObjectId
@@ -9,7 +10,6 @@ from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule, severity_of
 from kube_rehearse_rules.common.explaining import caveat_of
-from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
     Before Helm writes anything, it reads each object that the release's stored manifest does not hold in
@@ -26,13 +26,16 @@ EXPLANATION = """
 @rule("helm-ownership", Severity.ERROR, "An existing object that the release may not adopt.", EXPLANATION)
 def helm_ownership(rehearsal: Rehearsal) -> Iterator[Problem]:
     release = release_of(rehearsal.options, rehearsal.before)
+    take_ownership = rehearsal.options.profile.words.take_ownership
     for step, refusal in rehearsal.refused(Reason.NOT_OWNED):
-        remedy = "adopt it with these commands or --take-ownership; uninstalling the release then deletes it"
+        remedy = (
+            f"adopt it with these commands, or {take_ownership}; uninstalling the release then deletes it"
+        )
         details = list(caveat_of(refusal))
         if refusal.party:
             details.append(("owner", f"release {refusal.party}"))
             remedy = (
-                f"give it another name, or {remedy}. So does release {refusal.party} when it drops "
+                f"give it another name, or {remedy}. Release {refusal.party} also deletes it when it drops "
                 "the object, unless its manifest has helm.sh/resource-policy: keep"
             )
         yield Problem(

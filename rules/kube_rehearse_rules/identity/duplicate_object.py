@@ -26,7 +26,7 @@ files so that each variant is a whole install and only one is applied.
 """
 _REMEDY = (
     "keep one definition: turn the later one into a kustomize patch of the first, or split the files so that "
-    "only one of them is applied. Keeping what wins today changes nothing in the cluster"
+    "only one of them is applied. Keeping the last one changes nothing in the cluster"
 )
 
 
@@ -51,7 +51,10 @@ def _copies(steps: list[Step]) -> list[Step]:
 def _problem(copies: list[Step]) -> Problem:
     first = copies[0]
     times = "twice" if len(copies) == 2 else f"{len(copies)} times"
-    spots = tuple(Spot(step) for step in copies[:MOST_SPOTS])
+    spots = (
+        Spot(first, label="first defined here"),
+        *(Spot(one, label="defined again here") for one in copies[1:MOST_SPOTS]),
+    )
     differences = next((found for step in reversed(copies[1:]) if (found := _differences(first, step))), None)
     refusal = next(
         (r for s in copies for r in s.refusals if r.reason in (Reason.ALREADY_EXISTS, Reason.DUPLICATE)), None

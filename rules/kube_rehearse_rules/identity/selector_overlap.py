@@ -8,7 +8,7 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.selectors import format_selector, selects
 from kube_rehearse.model.values import Json, dig_map
-from kube_rehearse.model.workloads import ROLLING_KINDS, pod_labels_of
+from kube_rehearse.model.workloads import ROLLING_KINDS, pod_labels_of, workloads_in
 from kube_rehearse_rules.common.explaining import MOST_SPOTS
 from kube_rehearse_rules.common.selector_fields import SELECTOR
 
@@ -30,7 +30,9 @@ _REMEDY = (
 @rule("selector-overlap", Severity.WARNING, "Two workloads select each other's pods.", EXPLANATION)
 def selector_overlap(rehearsal: Rehearsal) -> Iterator[Problem]:
     steps = {step.id: step for step in rehearsal.steps_of(*ROLLING_KINDS) if step.manifest and not step.hook}
-    workloads = {key: body for kind in ROLLING_KINDS for key, body in rehearsal.after.of_kind(kind).items()}
+    workloads: dict[ObjectId, Json] = {}
+    for namespace in dict.fromkeys(key.namespace for key in steps):
+        workloads |= workloads_in(rehearsal.after, namespace)
     index = _index_by_pod_label(workloads)
     reported: set[ObjectId] = set()
     for key, step in steps.items():

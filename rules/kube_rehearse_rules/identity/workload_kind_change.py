@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.rehearsal import Rehearsal
@@ -14,8 +15,8 @@ from kube_rehearse.model.workloads import (
     pod_count,
     pod_labels_of,
     template_of,
+    workloads_in,
 )
-from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
 A workload keeps its name or its selector and changes its kind, say from StatefulSet to Deployment. To the
@@ -48,8 +49,8 @@ def workload_kind_change(rehearsal: Rehearsal) -> Iterator[Problem]:
 
 def _left_running(rehearsal: Rehearsal) -> Iterator[tuple[ObjectId, Json]]:
     """The workloads that the input does not hold, and that the apply does not delete."""
-    for kind in ROLLING_KINDS:
-        for key, body in rehearsal.after.of_kind(kind).items():
+    for namespace in dict.fromkeys(step.id.namespace for step in rehearsal.steps_of(*ROLLING_KINDS)):
+        for key, body in workloads_in(rehearsal.after, namespace).items():
             written = any(step.manifest for step in rehearsal.steps_by_object.get(key, ()))
             if not written and pod_count(key, body) != 0:
                 yield key, body

@@ -14,15 +14,15 @@ EXPLANATION = """
     controller notices.
 
     - `replicas` under an autoscaler: every apply scales the workload to the manifest's number. Merely
-      deleting the line makes a client-side apply scale it to one, so the finding says how to let go of the
-      field.
+      deleting the line makes a client-side apply scale it to one, so the finding says how to hand the field
+      over.
     - An injected `caBundle`: until it is injected again, the API server cannot call the webhook or
       aggregated API.
     - An object that a running reconciler writes, such as a CRD or webhook configuration that an operator
       keeps up to date, or the rules of an aggregated ClusterRole: the change is undone, and the two may go
       on undoing each other.
 
-    Where the manifest states `replicas` and the state shows no other count, the finding is a note.
+    If the manifest sets `replicas` and the workload runs that many at present, the finding is a note.
 """
 
 

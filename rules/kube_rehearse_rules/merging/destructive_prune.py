@@ -2,49 +2,45 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
+from kube_rehearse.model.appliers import RemedyWords
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.display import count, some
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.helm import HOOK, PRUNE_STAGE
+from kube_rehearse.model.helm import PRUNE_STAGE
 from kube_rehearse.model.objects import (
     CLAIM,
     CRD,
-    LAST_APPLIED,
     NAMESPACE,
     STORAGE_CLASS,
     GroupKind,
     ObjectId,
 )
 from kube_rehearse.model.paths import format_path
+from kube_rehearse.model.references import references_of
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.state import Scope
 from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.model.values import dig, dig_maps, dig_text
-from kube_rehearse.model.workloads import ROLLING_KINDS, STATEFUL_SET, template_of
+from kube_rehearse.model.values import dig, dig_text
+from kube_rehearse.model.workloads import STATEFUL_SET, workloads_in
 from kube_rehearse.server.catalog import kind_defined_by
-from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
-    Helm, Argo CD, Flux and `kubectl apply --prune` delete what an earlier apply wrote and this one leaves
-    out, and their "force" options delete an object to get past a refusal. For most kinds the next apply can
-    undo that. It cannot for a PersistentVolumeClaim, whose volume is usually erased; a
-    CustomResourceDefinition, which takes every object of its kind along; a Namespace, which takes all that
-    is in it; a PersistentVolume; or a StatefulSet that is set to delete its claims.
+    Helm, Argo CD, Flux and `kubectl apply --prune` delete the objects that an earlier apply wrote and this
+    one leaves out. Their force options also delete an object whose update is refused. Most objects can simply
+    be applied again, but these take data with them:
 
-    Keep the object in the input, or mark the live object so that the applier lets go of it. The finding
-    gives the command for the applier in use.
+    - a PersistentVolumeClaim, whose volume is usually erased, and a PersistentVolume;
+    - a CustomResourceDefinition, with every object of its kind;
+    - a Namespace, with everything in it;
+    - a StatefulSet whose retention policy deletes its claims.
+
+    Keep the object in the input, or annotate the live object so that the applier does not prune it. The
+    finding gives the command for your applier.
 """
 _VOLUME = ("", "PersistentVolume")
-_HELM_MARK = "helm.sh/resource-policy=keep"
-_MARKS = {
-    "kubectl": f"{LAST_APPLIED}-",
-    "helm3": _HELM_MARK,
-    "helm4": _HELM_MARK,
-    "argocd": "argocd.argoproj.io/sync-options=Prune=false",
-    "flux": "kustomize.toolkit.fluxcd.io/prune=disabled",
-}
 
 
 @rule("destructive-prune", Severity.WARNING, "The apply deletes a claim, a CRD or a Namespace", EXPLANATION)
@@ -57,20 +53,20 @@ def destructive_prune(rehearsal: Rehearsal) -> Iterator[Problem]:
         if loss := _LOSSES[step.id.group_kind](losses, step):
             what = "is deleted and created again" if step.recreated_after else "is deleted"
             when = " once the upgrade gets that far" if postponed else ""
-            remedy, commands = _remedy(step, rehearsal.options.applier)
+            remedy, commands = _remedy(step, rehearsal.options.profile.words)
             details = (("because", step.why),) if step.why and not postponed else ()
             yield Problem(f"{step.id} {what}{when}: {loss}", remedy, (Spot(step),), None, details, commands)
 
 
-def _remedy(step: Step, applier: str) -> tuple[str, tuple[str, ...]]:
+def _remedy(step: Step, words: RemedyWords) -> tuple[str, tuple[str, ...]]:
     if step.recreated_after:
         fields = some(dict.fromkeys(format_path(refusal.path) for refusal in step.recreated_after))
         return f"keep the live value of {fields}, or turn force off so that the apply fails instead", ()
     if step.hook:
-        annotation = "argocd.argoproj.io/hook" if applier == "argocd" else HOOK
+        annotation = words.hook_annotation
         return f"remove {annotation} from it; it is then created along with the other objects, not before", ()
-    remedy = "put it back in the input, or first tell the applier to let go of it, which leaves it unmanaged"
-    mark = _MARKS.get(applier)
+    remedy = "put it back in the input, or first have the applier keep it, which leaves it unmanaged"
+    mark = words.keep_annotation
     return remedy, (kubectl("annotate", step.id, "--overwrite", mark),) if mark else ()
 
 
@@ -79,6 +75,7 @@ class _Losses:
 
     def __init__(self, rehearsal: Rehearsal) -> None:
         self._before, self._after = rehearsal.before, rehearsal.after
+        self._users_of_claims = cache(self._find_users_of_claims)
 
     def of_claim(self, step: Step) -> str:
         volume = self._before.get(ObjectId(*_VOLUME, None, dig_text(step.before, "spec", "volumeName")))
@@ -90,7 +87,7 @@ class _Losses:
             loss = "its volume keeps the data, but must be bound to a new claim by hand"
         else:
             loss = "its volume's data is erased" + ("" if policy else ", unless the reclaim policy is Retain")
-        users = self._users_of_claims.get(step.id)
+        users = self._users_of_claims(step.id.namespace).get(step.id)
         return f"{loss}; {some(users)} still mounts it, and its next pod will not start" if users else loss
 
     def of_volume(self, step: Step) -> str:
@@ -116,16 +113,12 @@ class _Losses:
         claims = dig(step.before, "spec", "volumeClaimTemplates")
         return "its retention policy deletes its claims too" if erases and claims else ""
 
-    @cached_property
-    def _users_of_claims(self) -> dict[ObjectId, list[ObjectId]]:
+    def _find_users_of_claims(self, namespace: str | None) -> dict[ObjectId, list[ObjectId]]:
         users = defaultdict(list)
-        for kind in ROLLING_KINDS:
-            for workload, body in self._after.of_kind(kind).items():
-                for volume in dig_maps(template_of(body), "spec", "volumes"):
-                    name = dig_text(volume, "persistentVolumeClaim", "claimName")
-                    claim = ObjectId(*CLAIM, workload.namespace, name)
-                    if self._after.get(claim) is None:
-                        users[claim].append(workload)
+        for workload, body in workloads_in(self._after, namespace).items():
+            for reference in references_of(workload, body):
+                if reference.target.group_kind == CLAIM and self._after.get(reference.target) is None:
+                    users[reference.target].append(workload)
         return users
 
     @cached_property

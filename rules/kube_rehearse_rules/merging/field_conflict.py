@@ -14,16 +14,17 @@ from kube_rehearse_rules.common.explaining import by_step
 from kube_rehearse_rules.common.managers import is_controller
 
 EXPLANATION = """
-    The server records which manager set each field. A server-side apply that would change a field of
-    another manager is refused whole. `kubectl scale`, `kubectl edit`, an autoscaler, and the `kubectl
-    create` that made the object are all other managers. Setting the value that the field already has is no
-    conflict.
+    The server records which field manager set each field. If a server-side apply would change a field that
+    another manager set, the server refuses the whole object. `kubectl scale`, `kubectl edit`, an autoscaler
+    and the `kubectl create` that made the object all count as other managers. Setting a field to the value
+    that it already has is no conflict.
 
-    Leave the field out of the manifest if the other manager should keep it. Otherwise take it with
-    `--force-conflicts`; a controller that wants the field will set it back. `kubectl apply
-    --overwrite=false` refuses in the same way to undo what was changed in the cluster after the last apply.
+    Leave the field out of the manifest if the other manager should keep it. Otherwise take it over with
+    `--force-conflicts`, though a controller that wants the field will set it back. The rule also covers
+    `kubectl apply --overwrite=false`, which refuses to undo what was changed in the cluster since the last
+    apply.
 
-    A dump without `managedFields` does not show the managers, and the finding is then only a note.
+    A dump without `managedFields` does not show the managers, so the finding is then only a note.
 """
 _MOST_FIELDS = 8
 
@@ -67,8 +68,9 @@ def _details(step: Step, conflicts: list[Refusal]) -> Iterator[tuple[str, str]]:
 
 def _remedy(step: Step, conflicts: list[Refusal], options: ApplyOptions) -> str:
     keep = "leave these fields out of the manifest, which keeps their live values"
-    if options.applier == "helm4" and (step.hook or options.force_conflicts):
+    if options.profile.keeps_release and (step.hook or options.force_conflicts):
         return f"{keep}; or delete the live object: --force-conflicts reaches neither hooks nor an install"
     controllers = dict.fromkeys(found.party for found in conflicts if is_controller(found.party, options))
     fight = f", and which {some(controllers)} may set back" if controllers else ""
-    return f"{keep}; or take them with --force-conflicts, which overwrites those values{fight}"
+    force = options.profile.words.force_conflicts
+    return f"{keep}; or {force}, which overwrites those values{fight}" if force else keep

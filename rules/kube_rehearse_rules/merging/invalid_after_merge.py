@@ -91,7 +91,7 @@ def _remedy_without_leftover(
         )
     if refusal.path[-1:] in (("resourceVersion",), (LAST_APPLIED,)):
         remedy = (
-            "drop the record of the last apply; the next one then removes no field, and writes a new record"
+            "remove the last-applied annotation; the next apply then deletes no field, and writes it again"
         )
         return remedy, (kubectl("annotate", step.id, f"{LAST_APPLIED}-"),)
     remedy = (

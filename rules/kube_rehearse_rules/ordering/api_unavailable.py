@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
 from kube_rehearse_rules.common.explaining import refusal_problem
-from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
 The kind is served by an aggregated API server, and its APIService is not available. The cluster can then

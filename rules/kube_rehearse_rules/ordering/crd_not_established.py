@@ -6,7 +6,6 @@ from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse_rules.common.explaining import refusal_problem
-from kube_rehearse_rules.common.remedies.sequencing import how_to_wait_for
 
 EXPLANATION = """
 A custom resource is in the same apply as its CRD, or as the version of the CRD that it uses. kubectl and
@@ -14,7 +13,7 @@ Helm look up every kind before their first write, so the resource is refused eve
 CRD. kubectl creates the CRD all the same, which is why a second run works and the fault goes unnoticed
 until the next new cluster.
 
-Where the state does not show whether the CRD is installed, this is a warning.
+With `--base` or `--offline` the CRD may be installed already, so the finding is a warning.
 """
 
 
@@ -27,8 +26,10 @@ def crd_not_established(rehearsal: Rehearsal) -> Iterator[Problem]:
             step,
             refusal,
             f"{step.id} {refusal.message}",
-            how_to_wait_for("crd", rehearsal),
+            rehearsal.options.profile.words.crd_first,
             (("defined by", f"{refusal.culprit}, in this same apply"),),
         )
         definitions = rehearsal.steps_by_object.get(refusal.culprit, []) if refusal.culprit else []
-        yield replace(problem, spots=(*problem.spots, *map(Spot, definitions[:1])))
+        yield replace(
+            problem, spots=(*problem.spots, *(Spot(one, label="defined here") for one in definitions[:1]))
+        )

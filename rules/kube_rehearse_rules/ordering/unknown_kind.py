@@ -7,11 +7,12 @@ from kube_rehearse.model.rules import Problem, rule
 from kube_rehearse_rules.common.explaining import refusal_problem
 
 EXPLANATION = """
-Neither the cluster nor the input defines this kind in this version. It is misspelt, its CRD is not
-installed, or the API is newer than the server or switched off.
+Neither the cluster nor the input defines this kind in this version. It is misspelt, its CRD is not installed,
+or the API is newer than the server or switched off.
 
-If the CRD is installed some other way before the apply, give it with `--crds`. Without a full state an
-undefined custom kind is only counted as not checked.
+If the CRD is installed some other way before the apply, give it with `--crds`. With `--base`, `--offline` or
+a partial dump, we cannot know which CRDs the cluster has, so an unknown custom kind is only listed as not
+checked.
 """
 
 
@@ -20,7 +21,7 @@ def unknown_kind(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step, refusal in rehearsal.refused(Reason.KIND_UNKNOWN):
         remedy = (
             "check its spelling, or install what defines it first; "
-            "--crds tells us of CRDs installed elsewhere"
+            "if its CRD is installed some other way, give that with --crds"
         )
         message = f"{step.id}: {step.api_version} {step.id.kind} {refusal.message}"
         yield refusal_problem(

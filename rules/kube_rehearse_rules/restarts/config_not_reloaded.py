@@ -1,19 +1,20 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from kube_rehearse.model.changes import Change
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.display import some
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import CONFIG_MAP, SECRET, ObjectId, annotations_of
+from kube_rehearse.model.references import references_of
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.values import Json, dig
-from kube_rehearse.model.workloads import ROLLING_KINDS, pod_count
-from kube_rehearse_rules.common.configuration import changed_keys, reads_of
+from kube_rehearse.model.workloads import pod_count, workloads_in
+from kube_rehearse_rules.common.config_changes import changed_keys
 from kube_rehearse_rules.common.explaining import MOST_SPOTS
-from kube_rehearse_rules.common.remedies.commands import kubectl
 
 EXPLANATION = """
 A ConfigMap or Secret changes, and pods that read it only when they start do not restart. That is the case
@@ -39,11 +40,11 @@ def config_not_reloaded(rehearsal: Rehearsal) -> Iterator[Problem]:
     }
     keys_of = cache(_certainly_changed)
     stale: dict[Step, dict[ObjectId, str]] = defaultdict(dict)
-    for workload_id, workload in _running_on(rehearsal, {key.namespace for key in changed}):
-        for read in reads_of(workload_id, workload):
-            if read.only_at_start and (step := changed.get(read.source)):
-                key = next(iter(keys_of(step)), None) if read.key is None else read.key
-                if key in keys_of(step):
+    for workload_id, workload in _running_on(rehearsal, dict.fromkeys(key.namespace for key in changed)):
+        for read in references_of(workload_id, workload):
+            if read.only_at_start and (step := changed.get(read.target)):
+                key = next(iter(keys_of(step)), None) if read.part is None else read.part
+                if isinstance(key, str) and key in keys_of(step):
                     stale[step].setdefault(workload_id, key)
     for step, readers in stale.items():
         key = next(iter(readers.values()))
@@ -56,15 +57,11 @@ def config_not_reloaded(rehearsal: Rehearsal) -> Iterator[Problem]:
         )
 
 
-def _running_on(rehearsal: Rehearsal, namespaces: set[str | None]) -> Iterator[tuple[ObjectId, Json]]:
+def _running_on(rehearsal: Rehearsal, namespaces: Iterable[str | None]) -> Iterator[tuple[ObjectId, Json]]:
     """The workloads whose pods this apply leaves as they are."""
-    for kind in ROLLING_KINDS if namespaces else ():
-        for key, workload in rehearsal.after.of_kind(kind).items():
-            if (
-                key.namespace not in namespaces
-                or not rehearsal.before.get(key)
-                or pod_count(key, workload) == 0
-            ):
+    for namespace in namespaces:
+        for key, workload in workloads_in(rehearsal.after, namespace).items():
+            if not rehearsal.before.get(key) or pod_count(key, workload) == 0:
                 continue
             reloads = any(marker in name for name in annotations_of(workload) for marker in _RELOADERS)
             if not reloads and not any(step.restarts for step in rehearsal.steps_by_object.get(key, ())):

@@ -13,13 +13,13 @@ from kube_rehearse_rules.common.remedies.delete_and_create import remedy_for
 from kube_rehearse_rules.common.selector_fields import is_about_selector
 
 EXPLANATION = """
-The server forbids this change on an existing object: most of a StatefulSet's spec, a Job's template, a
-binding's `roleRef`, a Secret's type, a field that a CRD guards with a transition rule. The finding names
-the guilty field, which for a StatefulSet the server does not.
+The server forbids this change to an existing object. Examples are most of a StatefulSet's spec, a Job's
+template, a binding's `roleRef`, a Secret's type, and a field that a CRD guards with a transition rule. The
+finding names the field that changed, which the server's own message does not do for a StatefulSet.
 
-Values are compared after merging and defaulting, so spelling out a default is no change.
+Values are compared after merging and defaulting, so writing out a default value is no change.
 
-Keep the live value, or replace the object; the finding gives the commands and their cost.
+Keep the live value, or replace the object. The finding gives the commands for that, and their cost.
 """
 
 

@@ -11,11 +11,13 @@ from kube_rehearse.server.custom.schemas import stored_versions, version_names
 from kube_rehearse_rules.common.explaining import caveat_of
 
 EXPLANATION = """
-The apply goes through, but putting the previous revision back would not. That revision is the base, the
-Helm release or each object's last-applied manifest, and it is replayed on what this apply leaves.
+The apply goes through, but a rollback would be refused. The tool finds this by replaying the previous
+revision on the result of the apply. That revision is the base, the Helm release or each object's last-applied
+annotation.
 
-A CRD cannot drop a version that has been its storage version. A claim cannot shrink. A ConfigMap or Secret
-that has become immutable stays so, and a CRD's transition rule may allow a change in one direction only.
+For example, a CRD cannot drop a version that has been its storage version, a claim cannot shrink, and a
+ConfigMap or Secret that has become immutable stays so. A CRD's transition rule may also allow a change in one
+direction only.
 
 Ship such a change on its own, so that everything else can still be rolled back.
 """

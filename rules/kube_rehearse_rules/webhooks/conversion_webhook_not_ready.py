@@ -5,7 +5,6 @@ from kube_rehearse.model.refusals import Force, Reason
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule
 from kube_rehearse_rules.common.explaining import by_step, refusal_problem
-from kube_rehearse_rules.common.remedies.sequencing import how_to_wait_for
 
 EXPLANATION = """
 The server calls a CRD's conversion webhook whenever it writes an object in another version than the
@@ -30,6 +29,6 @@ def conversion_webhook_not_ready(rehearsal: Rehearsal) -> Iterator[Problem]:
             "it converts no field"
         )
         if refusal.new in rehearsal.steps_by_object and refusal.force is not Force.CERTAIN:
-            remedy = how_to_wait_for("backend", rehearsal)
+            remedy = rehearsal.options.profile.words.backend_first
         details = (("webhook", f"named by {refusal.culprit}"),) if refusal.culprit else ()
         yield refusal_problem(step, refusal, f"{step.id} {refusal.message}", remedy, details)

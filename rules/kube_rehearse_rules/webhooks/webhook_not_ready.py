@@ -1,6 +1,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.display import count, some
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import ObjectId
@@ -9,8 +10,6 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.steps import Step
 from kube_rehearse_rules.common.explaining import MOST_SPOTS, by_step, caveat_of, refusal_problem
-from kube_rehearse_rules.common.remedies.commands import kubectl
-from kube_rehearse_rules.common.remedies.sequencing import how_to_wait_for
 
 EXPLANATION = """
 A webhook with `failurePolicy: Fail`, the default, intercepts this write, and its backend cannot answer.
@@ -27,7 +26,7 @@ Apply the intercepted objects after the backend is ready. Remove a webhook that 
 @rule(
     "webhook-not-ready",
     Severity.ERROR,
-    "A fail-closed webhook intercepts a write and cannot answer.",
+    "A webhook that must answer a write cannot be reached.",
     EXPLANATION,
 )
 def webhook_not_ready(rehearsal: Rehearsal) -> Iterator[Problem]:
@@ -44,9 +43,9 @@ def webhook_not_ready(rehearsal: Rehearsal) -> Iterator[Problem]:
 
 def _refused(step: Step, refusal: Refusal, rehearsal: Rehearsal) -> Problem:
     message = f"{step.id} is refused, as webhook {refusal.party} cannot answer"
-    details = (("webhook", f"in {refusal.culprit}, failing closed"), ("backend", refusal.message))
+    details = (("webhook", f"in {refusal.culprit}, with failurePolicy: Fail"), ("backend", refusal.message))
     if refusal.new in rehearsal.steps_by_object or refusal.culprit is None:
-        return refusal_problem(step, refusal, message, how_to_wait_for("backend", rehearsal), details)
+        return refusal_problem(step, refusal, message, rehearsal.options.profile.words.backend_first, details)
     remedy = (
         "bring the backend up first. If it is gone for good, delete the webhook; "
         "what it checked then goes unchecked"
@@ -59,12 +58,12 @@ def _race(at_risk: list[tuple[Step, Refusal]], rehearsal: Rehearsal) -> Problem:
     subject = steps[0].id if len(steps) == 1 else count(len(steps), "object")
     return Problem(
         f"{subject} may be refused, as webhook {refusal.party} may be unable to answer",
-        how_to_wait_for("backend", rehearsal),
+        rehearsal.options.profile.words.backend_first,
         tuple(map(Spot, steps[:MOST_SPOTS])),
         Severity.WARNING,
         (
             ("at risk", some((step.id for step in steps), MOST_SPOTS)),
-            ("webhook", f"in {refusal.culprit}, failing closed"),
+            ("webhook", f"in {refusal.culprit}, with failurePolicy: Fail"),
             ("backend", refusal.message),
             *caveat_of(refusal),
         ),

@@ -10,7 +10,12 @@ from kube_rehearse.model.objects import SERVICE, ObjectId, id_of, labels_of
 from kube_rehearse.model.selectors import Label, label_pairs
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.values import Json, Unknown, dig, dig_list, dig_map, dig_maps, dig_text
-from kube_rehearse.model.workloads import ROLLING_KINDS, keeps_a_pod_while_rolling, pod_labels_of
+from kube_rehearse.model.workloads import (
+    ROLLING_KINDS,
+    has_ready_pods,
+    keeps_a_pod_while_rolling,
+    pod_labels_of,
+)
 from kube_rehearse.server.context import Outcome
 
 ENDPOINT_SLICE = ("discovery.k8s.io", "EndpointSlice")
@@ -151,7 +156,7 @@ class Backends:
         existing = [body for key in workloads if (body := initial.get(key))]
         if initial.basis is Basis.BASE:
             return True if existing else None
-        if any(dig(body, "status", count) for body in existing for count in ("readyReplicas", "numberReady")):
+        if any(map(has_ready_pods, existing)):
             return True
         if (listed := self._endpoints.get(service_id)) is not None:
             return listed

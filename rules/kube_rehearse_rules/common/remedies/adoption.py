@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from kube_rehearse.model.commands import kubectl, kubectl_in
 from kube_rehearse.model.display import count
 from kube_rehearse.model.objects import ObjectId, Resource
 from kube_rehearse.model.rehearsal import Rehearsal
@@ -22,7 +23,6 @@ from kube_rehearse.server.builtin.kinds import decode
 from kube_rehearse.server.builtin.updates import differs
 from kube_rehearse.server.context import Context
 from kube_rehearse_rules.common.neighbours import neighbours_before
-from kube_rehearse_rules.common.remedies.commands import kubectl, kubectl_in
 from kube_rehearse_rules.common.remedies.replacement import Replacement
 from kube_rehearse_rules.common.remedies.stateful_sets import with_its_claims
 from kube_rehearse_schemas.openapi import nearest_version
@@ -121,7 +121,7 @@ def _outright(step: Step, why: str) -> Replacement:
 def _rival(step: Step, labels: Json, rehearsal: Rehearsal) -> ObjectId | None:
     """Orphans go to whichever workload selects them first. A Deployment adopts no pods, only ReplicaSets."""
     kinds = (DEPLOYMENT,) if step.id.group_kind == DEPLOYMENT else (DAEMON_SET, REPLICA_SET)
-    selecting = neighbours_before(rehearsal).that_select(labels, step.id)
+    selecting = neighbours_before(rehearsal, step.id.namespace).that_select(labels, step.id)
     return next((key for key in selecting if key.group_kind in kinds), None)
 
 
@@ -137,7 +137,7 @@ def _relabelling(step: Step, old: Json, new: Json, rehearsal: Rehearsal) -> Rela
     changes = [f"{key}={value}" for key, value in result.items() if live.get(key) != value]
     changes += [f"{key}-" for key in live if key not in result]
     keeps_owner = selects(dig_map(old, "spec", "selector"), result)
-    others = neighbours_before(rehearsal).labels_that_include(live, step.id)
+    others = neighbours_before(rehearsal, step.id.namespace).labels_that_include(live, step.id)
     return Relabelling(
         _selecting_only(live, others if keeps_owner else [*others, wanted]), changes, keeps_owner
     )

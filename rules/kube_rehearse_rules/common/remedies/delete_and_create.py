@@ -2,8 +2,8 @@
 
 import shlex
 from collections.abc import Callable
-from typing import NamedTuple
 
+from kube_rehearse.model.commands import kubectl, kubectl_in
 from kube_rehearse.model.objects import CLAIM, CRD, GroupKind, ObjectId
 from kube_rehearse.model.refusals import Reason
 from kube_rehearse.model.rehearsal import Rehearsal
@@ -12,7 +12,6 @@ from kube_rehearse.model.values import dig_text
 from kube_rehearse.model.workloads import JOB, REPLICA_SET, ROLLING_KINDS
 from kube_rehearse.server.catalog import BUILTIN_GROUPS
 from kube_rehearse_rules.common.remedies.adoption import replace_workload
-from kube_rehearse_rules.common.remedies.commands import kubectl, kubectl_in
 from kube_rehearse_rules.common.remedies.replacement import Replacement
 from kube_rehearse_rules.common.remedies.stateful_sets import SIZE, class_that_forbids_growth, growing, grows
 
@@ -34,38 +33,13 @@ _COSTS = {
 }
 
 
-class Dialect(NamedTuple):
-    again: str
-    replaces_jobs: str
-    """How the applier itself can run a changed Job again."""
-    caution: str = ""
-
-
-_KUBECTL = Dialect("apply again", "a new name for each run avoids this")
-_HELM = Dialect("run helm upgrade again", "as a hook, Helm replaces it in each release")
-_DIALECTS = {
-    "helm3": _HELM,
-    "helm4": _HELM,
-    "argocd": Dialect(
-        "sync the Application",
-        "as a hook, Argo CD replaces it in each sync",
-        "merge the change first, or self-heal puts the old one back",
-    ),
-    "flux": Dialect(
-        "let Flux reconcile",
-        "with the annotation kustomize.toolkit.fluxcd.io/force: enabled, Flux replaces it itself",
-        "merge the change first, or Flux puts the old one back",
-    ),
-}
-
-
 def remedy_for(step: Step, rehearsal: Rehearsal, keeping: str) -> tuple[str, tuple[str, ...]]:
     """The remedy and its commands. `keeping` is the way out that replaces nothing."""
-    dialect = _DIALECTS.get(rehearsal.options.applier, _KUBECTL)
+    words = rehearsal.options.profile.words
     plan = _REPLACERS.get(step.id.group_kind, _delete)(step, rehearsal)
-    remarks = [plan.cost, dialect.replaces_jobs if step.id.group_kind == JOB else "", dialect.caution]
-    afterwards = (f"# now {dialect.again}, and then:", *plan.after) if plan.after else ()
-    remedy = f"{keeping}. Or {plan.action} and {dialect.again}: {'; '.join(filter(None, remarks))}"
+    remarks = [plan.cost, words.rerun_job if step.id.group_kind == JOB else "", words.merge_first]
+    afterwards = (f"# now {words.apply_again}, and then:", *plan.after) if plan.after else ()
+    remedy = f"{keeping}. Or {plan.action} and {words.apply_again}: {'; '.join(filter(None, remarks))}"
     return remedy, (*plan.before, *afterwards)
 
 

@@ -3,18 +3,17 @@
 import json
 import re
 
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.objects import CLAIM, STORAGE_CLASS, ObjectId
 from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text, with_value
 from kube_rehearse.model.workloads import pod_count, template_of
+from kube_rehearse.server.admission.default_classes import default_class
 from kube_rehearse.server.builtin import quantities
-from kube_rehearse.server.builtin.plugins import default_class
 from kube_rehearse.server.builtin.updates import differs
-from kube_rehearse_rules.common.remedies.commands import kubectl
 from kube_rehearse_rules.common.remedies.replacement import Replacement
 
 SIZE = ("spec", "resources", "requests", "storage")
-_IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"
 _MOST_PODS = 100
 
 
@@ -53,7 +52,7 @@ def grows(old: Json | None, new: Json | None) -> bool:
 
 
 def class_that_forbids_growth(claim: Json | None, state: ClusterState) -> ObjectId | None:
-    name = dig_text(claim, "spec", "storageClassName") or default_class(state, STORAGE_CLASS, _IS_DEFAULT)
+    name = dig_text(claim, "spec", "storageClassName") or default_class(state, STORAGE_CLASS)
     key = ObjectId(*STORAGE_CLASS, None, name or "")
     found = state.get(key)
     return key if found is not None and not found.get("allowVolumeExpansion") else None
@@ -95,11 +94,7 @@ def _claims(template: str, set_id: ObjectId, pods: list[ObjectId], state: Cluste
     """Those of the running pods, and any that the state shows to be left from a larger set."""
     expected = (ObjectId(*CLAIM, pod.namespace, f"{template}-{pod.name}") for pod in pods)
     pattern = re.compile(re.escape(f"{template}-{set_id.name}-") + r"\d+")
-    listed = (
-        key
-        for key in state.of_kind(CLAIM)
-        if key.namespace == set_id.namespace and pattern.fullmatch(key.name)
-    )
+    listed = (key for key in state.in_namespace(CLAIM, set_id.namespace) if pattern.fullmatch(key.name))
     return list(
         dict.fromkeys(
             [*(key for key in expected if state.basis is Basis.BASE or not state.lacks(key)), *listed]

@@ -35,7 +35,7 @@ def reconciled_objects(rehearsal: Rehearsal) -> Iterator[Problem]:
         if paths:
             fields = some(map(format_path, paths), 3)
             yield Problem(
-                f"{step.id} is kept by {reconciler}, which will write back {fields}",
+                f"{step.id} is reconciled by {reconciler}, which will undo the change to {fields}",
                 f"make the change in what configures {reconciler}, or upgrade or stop it first; "
                 "or leave these fields out of the manifest, which keeps its values",
                 (Spot(step, paths[0]),),

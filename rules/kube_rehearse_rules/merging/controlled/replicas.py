@@ -1,36 +1,38 @@
 """Replicas under an autoscaler."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import LAST_APPLIED, ObjectId, group_of
+from kube_rehearse.model.objects import LAST_APPLIED, ObjectId
+from kube_rehearse.model.references import AUTOSCALERS, references_of
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
-from kube_rehearse.model.values import dig, dig_map, dig_text
+from kube_rehearse.model.values import dig
 from kube_rehearse_rules.common.managers import is_server_side
-from kube_rehearse_rules.common.remedies.commands import kubectl
 
 REPLICAS = ("spec", "replicas")
-_AUTOSCALERS = (("keda.sh", "ScaledObject"), ("autoscaling", "HorizontalPodAutoscaler"))
 _NOT_WRITTEN = (Action.REJECT, Action.SKIP, Action.DELETE)
 
 
-def autoscalers_by_target(state: ClusterState) -> dict[ObjectId, ObjectId]:
-    targets = {}
-    for kind in _AUTOSCALERS:
-        for autoscaler, body in state.of_kind(kind).items():
-            target = dig_map(body, "spec", "scaleTargetRef")
-            group = group_of(dig_text(target, "apiVersion") or "apps/v1")
-            kind_name, name = dig_text(target, "kind") or "Deployment", dig_text(target, "name")
-            targets[ObjectId(group, kind_name, autoscaler.namespace, name)] = autoscaler
-    return targets
+def autoscalers_by_target(
+    state: ClusterState, namespaces: Iterable[str | None] | None = None
+) -> dict[ObjectId, ObjectId]:
+    return {
+        reference.target: autoscaler
+        for namespace in namespaces or {key.namespace for kind in AUTOSCALERS for key in state.of_kind(kind)}
+        for kind in AUTOSCALERS
+        for autoscaler, body in state.in_namespace(kind, namespace).items()
+        for reference in references_of(autoscaler, body)
+    }
 
 
 def overwritten_replicas(rehearsal: Rehearsal) -> Iterator[Problem]:
-    for target, autoscaler in autoscalers_by_target(rehearsal.after).items():
+    namespaces = dict.fromkeys(key.namespace for key in rehearsal.steps_by_object)
+    for target, autoscaler in autoscalers_by_target(rehearsal.after, namespaces).items():
         for step in rehearsal.steps_by_object.get(target, ()):
             if step.manifest is None or step.action in _NOT_WRITTEN:
                 continue
@@ -46,18 +48,18 @@ def overwritten_replicas(rehearsal: Rehearsal) -> Iterator[Problem]:
                 )
                 yield _problem(step, message, Severity.WARNING, rehearsal.options, stated=stated is not None)
             elif stated == after:
-                message = f"{step.id} states its replicas, so an apply can undo what {autoscaler} decides"
+                message = f"{step.id} sets replicas, so each apply undoes the scaling of {autoscaler}"
                 yield _problem(step, message, Severity.NOTE, rehearsal.options, stated=True)
 
 
 def _problem(step: Step, message: str, severity: Severity, options: ApplyOptions, *, stated: bool) -> Problem:
-    remedy = "leave `replicas` out of the manifest" if stated else "leaving `replicas` out is right"
+    remedy = "leave `replicas` out of the manifest" if stated else "leave `replicas` out as you do"
     commands: tuple[str, ...] = ()
     if step.action is Action.CREATE:
         remedy += "; the workload then starts with one pod, until the autoscaler acts"
     elif is_server_side(step, options):
         remedy += ", but only after the autoscaler has scaled it once: until then that resets it to 1"
-    elif options.applier in ("kubectl", "argocd"):
+    elif options.profile.keeps_last_applied:
         remedy += (
             f", but first delete it from {LAST_APPLIED} on the live object, or else that apply resets it to 1"
         )

@@ -12,18 +12,18 @@ from kube_rehearse.server.admission.backends import workloads_behind
 from kube_rehearse.server.admission.conversion import conversion_service
 from kube_rehearse.server.admission.webhooks import MUTATING, VALIDATING, webhooks_in
 
-_GROUNDWORK = (NAMESPACE, CRD)
+_DEFINITIONS = (NAMESPACE, CRD)
 _CONFIGURATIONS = (MUTATING, VALIDATING)
 
 
-class Survey:
+class RaceFreeApply:
     def __init__(self, rehearsal: Rehearsal) -> None:
         self.rehearsal = rehearsal
         # A stage that pruned would delete the other stages' objects.
         self.options = rehearsal.options.only_writing()
         self._chosen = [s.manifest for s in rehearsal.steps if s.manifest and s.action is not Action.SKIP]
-        self._ground = self._accepted(self._of_kinds(*_GROUNDWORK), rehearsal.before).after
-        self.outcome = self._accepted(self._chosen, self._ground)
+        self._with_definitions = self._accepted(self._of_kinds(*_DEFINITIONS), rehearsal.before).after
+        self.outcome = self._accepted(self._chosen, self._with_definitions)
         """The apply with every write accepted."""
         self.id_of = {step.manifest: step.id for step in self.outcome.steps if step.manifest}
         self.manifests: dict[ObjectId, list[Manifest]] = {}
@@ -35,17 +35,17 @@ class Survey:
     def is_new(self, object_id: ObjectId) -> bool:
         return self.rehearsal.before.get(object_id) is None
 
-    def at_its_worst(self) -> Rehearsal:
+    def with_every_race_lost(self) -> Rehearsal:
         """With each webhook in effect and its backend just written, the refusals show all that races."""
         parts = dict.fromkeys(key for service, behind in self.backends.items() for key in (service, *behind))
         if not parts:
             return self.outcome
-        state = self._accepted(self._of_kinds(*_CONFIGURATIONS), self._ground).after
+        state = self._accepted(self._of_kinds(*_CONFIGURATIONS), self._with_definitions).after
         rest = (key for key in self.manifests if key not in parts)
         manifests = [
             manifest
             for key in (*parts, *rest)
-            if key.group_kind not in (*_GROUNDWORK, *_CONFIGURATIONS)
+            if key.group_kind not in (*_DEFINITIONS, *_CONFIGURATIONS)
             for manifest in self.manifests.get(key, ())
         ]
         return replay(Input(manifests), self.options, state)

@@ -1,0 +1,1 @@
+"""Names and selectors that will lead nowhere."""

@@ -1,0 +1,1 @@
+"""Workloads that the server stores, and that do not get their pods."""
