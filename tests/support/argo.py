@@ -1,8 +1,7 @@
 """A repository for tests of Argo CD's sources and generators."""
 
 from kube_rehearse.remote.errors import UnavailableError
-
-URL = "https://git.example.com/acme/fleet.git"
+from tests.support.fleets import URL
 
 
 class Checkouts:

@@ -13,7 +13,8 @@ from kube_rehearse.following.argo.application_sets import generate, reconciled
 from kube_rehearse.following.argo.clusters import SECRET_TYPE, Clusters, clusters_among, destination_of
 from kube_rehearse.manifests.text import read_text
 from kube_rehearse.model.values import Unknown, dig
-from tests.support.argo import URL, Checkouts
+from tests.support.argo import Checkouts
+from tests.support.fleets import URL
 
 FINALIZER = "resources-finalizer.argocd.argoproj.io"
 OWN_SERVER = "https://kubernetes.default.svc"

@@ -13,10 +13,10 @@ from kube_rehearse.model.state import Basis, ClusterState
 from kube_rehearse.model.values import Unknown
 from kube_rehearse.remote.errors import UnavailableError
 from kube_rehearse.remote.store import ChartReference, Store
-from tests.support.argo import URL, Checkouts
+from tests.support.argo import Checkouts
+from tests.support.fleets import CHARTS, URL
 from tests.support.programs import kubernetes_program
 
-CHARTS = "https://charts.example.com"
 SHOWS_VALUES = """\
 apiVersion: v1
 kind: ConfigMap

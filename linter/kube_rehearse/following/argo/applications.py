@@ -1,12 +1,13 @@
 """Argo CD's Applications and ApplicationSets, described as the graph needs them."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from kube_rehearse.following.application import CLUSTER_SECRETS, Application, Surroundings
 from kube_rehearse.following.argo.application_sets import generate
 from kube_rehearse.following.argo.clusters import Clusters, clusters_among, destination_of
+from kube_rehearse.following.argo.plugins import as_kustomize_sources, only_runs_kustomize
 from kube_rehearse.following.argo.reads import reads_of
 from kube_rehearse.following.argo.render import RepoServer
 from kube_rehearse.following.argo.sources import all_sources
@@ -19,14 +20,13 @@ from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text
 
 
 def describe(manifest: Manifest, around: Surroundings) -> Application:
-    reads = reads_of(manifest, around.repositories)
+    built = as_kustomize_sources(manifest, partial(_is_plain_plugin, around))
+    reads = reads_of(built, around.repositories)
     paths = around.tree.within(reads.paths)
     local_charts = [path for path in reads.paths if (path / "Chart.yaml").is_file()]
 
     def render(state: ClusterState) -> Input:
-        return RepoServer(around.repositories, around.store, state, use_cache=around.use_cache).render(
-            manifest
-        )
+        return RepoServer(around.repositories, around.store, state, use_cache=around.use_cache).render(built)
 
     return Application(
         manifest,
@@ -57,6 +57,12 @@ def describe_set(manifest: Manifest, around: Surroundings) -> Application:
 
     paths = frozenset(_searched(dig(manifest.body, "spec", "generators"), around))
     return Application(manifest, around, lambda _: generated(), paths=paths)
+
+
+def _is_plain_plugin(around: Surroundings, name: str) -> bool:
+    return around.store.once(
+        (around.tree, name), lambda: only_runs_kustomize(name, around.tree.texts.values())
+    )
 
 
 def _searched(generators: Any, around: Surroundings) -> Iterator[str]:

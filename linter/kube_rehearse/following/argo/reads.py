@@ -8,8 +8,10 @@ from pathlib import Path
 
 from kube_rehearse.following.argo.helm_values import HelmValues
 from kube_rehearse.following.argo.paths import Repositories, fixed_part
+from kube_rehearse.following.argo.plugins import as_kustomize_sources
 from kube_rehearse.following.argo.sources import OCI, Checkout, Source, all_sources, checked_out, root_of
 from kube_rehearse.manifests.charts.dependencies import sources_of
+from kube_rehearse.manifests.files import kustomization_in
 from kube_rehearse.manifests.gitops.argo.build import paths_read_by_argo
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import annotations_of
@@ -53,7 +55,9 @@ def _add_folder(reads: Reads, source: Source, root: Path) -> Checkout | None:
         checkout = checked_out(source, root)
         if checkout.type in ("helm", "plugin"):
             _add_chart(reads, checkout)
-        else:
+        if checkout.type == "plugin":
+            reads.paths.update(_guessed_for_plugin(checkout))
+        elif checkout.type != "helm":
             reads.paths.update(root / path for path in paths_read_by_argo(checkout.for_building))
     except CannotRunError:
         reads.paths.add(Path(os.path.normpath(root / dig_text(source.settings, "path"))))
@@ -62,15 +66,18 @@ def _add_folder(reads: Reads, source: Source, root: Path) -> Checkout | None:
 
 
 def _add_chart(reads: Reads, checkout: Checkout) -> None:
-    """A plugin's folder may hold a chart too. What else it reads, only the Application can say."""
     folders, charts = sources_of(checkout.folder)
-    reads.paths.update((checkout.folder, *folders, *_declared_paths(checkout)))
+    reads.paths.update((checkout.folder, *folders))
     reads.charts.update(charts)
 
 
-def _declared_paths(checkout: Checkout) -> Iterator[Path]:
-    if checkout.type == "plugin":
-        stated = dig_text(annotations_of(checkout.source.application.body), _GENERATE_PATHS)
-        for path in filter(None, map(str.strip, stated.split(";"))):
-            start = checkout.root if path.startswith("/") else checkout.folder
-            yield Path(os.path.normpath(start / fixed_part(path.lstrip("/"))))
+def _guessed_for_plugin(checkout: Checkout) -> Iterator[Path]:
+    """Most plugins wrap helm or kustomize. What else one reads, only the Application can say."""
+    if kustomization_in(str(checkout.folder)):
+        plain = as_kustomize_sources(checkout.source.application, lambda _: True)
+        build = checkout.for_building._replace(application=plain)
+        yield from (checkout.root / path for path in paths_read_by_argo(build))
+    stated = dig_text(annotations_of(checkout.source.application.body), _GENERATE_PATHS)
+    for path in filter(None, map(str.strip, stated.split(";"))):
+        start = checkout.root if path.startswith("/") else checkout.folder
+        yield Path(os.path.normpath(start / fixed_part(path.lstrip("/"))))

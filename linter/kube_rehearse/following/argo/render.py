@@ -87,7 +87,7 @@ class RepoServer(NamedTuple):
 
 def _needs_plugin() -> UnavailableError:
     return UnavailableError(
-        "a config management plugin renders it, and plugins are never run",
+        "a config management plugin renders it, and no plugin is run",
         "Run the plugin yourself, and pipe its output to `kubectl rehearse -f - --applier argocd`.",
     )
 
