@@ -43,11 +43,13 @@ def replay_sync(replay: Replay) -> None:
         progress.stop(why)
     started = not progress.stopped
     _create_namespace(replay, settings, tasks)
-    regular = (task for task in tasks if task.phase != hooks.SYNC_FAIL)
+    regular = [task for task in tasks if task.phase != hooks.SYNC_FAIL]
     for stage, wave in groupby(regular, key=lambda task: task.stage):
+        first = len(replay.steps)
         if not _run_wave(replay, settings, list(wave)):
             progress.stop(f"the sync stops after {stage} fails")
-        replay.server.wait_until_ready()
+        # A sync succeeds as soon as its last wave is applied, and that wave's hooks have finished.
+        progress.wait_for([step for step in replay.steps[first:] if step.hook or stage != regular[-1].stage])
     progress.close()
     if started and progress.stopped:
         _run_wave(replay, settings, on_failure)

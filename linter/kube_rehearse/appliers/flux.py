@@ -17,7 +17,7 @@ from kube_rehearse.model.helm import PRUNE_STAGE
 from kube_rehearse.model.objects import CRD, NAMESPACE, RBAC_GROUP, ObjectId
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.steps import Action, Step
-from kube_rehearse.model.values import dig, dig_map, dig_text
+from kube_rehearse.model.values import dig, dig_map, dig_maps, dig_text
 from kube_rehearse.server import verdicts
 from kube_rehearse.server.admission.quotas import QUOTA
 
@@ -56,7 +56,20 @@ def replay_reconciliation(replay: Replay) -> None:
         prunes = replay.options.prune or dig(replay.application, "spec", "prune") is True
         kept = {each.id for each in objects}
         _prune(replay, owner, kept, "it is no longer in the input", "" if prunes else "pruning is off")
+    if awaited := _health_checked(replay):
+        progress.wait_for(awaited)
     progress.close()
+
+
+def _health_checked(replay: Replay) -> list[Step]:
+    spec = dig_map(replay.application, "spec")
+    if spec.get("wait") is True or replay.options.wait:
+        return replay.steps
+    checks = {
+        (*(dig_text(one, key) for key in ("kind", "namespace", "name")),)
+        for one in dig_maps(spec, "healthChecks")
+    }
+    return [step for step in replay.steps if step.id[1:] in checks]
 
 
 def replay_finalizer(replay: Replay) -> None:

@@ -1,6 +1,7 @@
 """How far a controller gets: where it stops, and what its retries heal."""
 
 from kube_rehearse.appliers.common.replay import Replay
+from kube_rehearse.controllers import waits
 from kube_rehearse.model.objects import CRD, SERVICE, ObjectId
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.steps import Action, Step
@@ -32,6 +33,12 @@ class Progress:
         if not self._why and not self._replay.server.accepts_all:
             self._why, self._first_unreached = why, len(self._replay.steps)
             self._at_stop = self._replay.server.checkpoint()
+
+    def wait_for(self, steps: list[Step]) -> None:
+        """A health check, which a stalled rollout fails."""
+        if refusal := waits.wait_for(self._replay, [] if self.stopped else steps):
+            self._replay.refusals.append(refusal)
+            self.stop(f"the controller waits, and {refusal.message}")
 
     def close(self) -> None:
         _drop_doubts_about_crds(self._replay.steps)
