@@ -251,7 +251,7 @@ def test_standard_input_is_never_edited():
 def test_a_chart_is_never_edited_and_its_template_is_named(monkeypatch):
     monkeypatch.setenv("PATH", f"{helm_program(3).parent}{os.pathsep}{os.environ['PATH']}")
     chart = {"shop/Chart.yaml": "apiVersion: v2\nname: shop\nversion: 1.0.0\n", "shop/templates/a.yaml": BARE}
-    assert "change the template shop/templates/a.yaml" in fix(chart, "--chart", "shop").out
+    assert "it is rendered; change shop/templates/a.yaml:6" in fix(chart, "--chart", "shop").out
     assert Path("shop/templates/a.yaml").read_text() == BARE
 
 

@@ -76,7 +76,7 @@ FILES = {"templates/_helpers.tpl": HELPERS, "templates/web.yaml": DEPLOYMENT, "v
 FIRST, SECOND = (("spec", "template", "spec", "containers", index) for index in (0, 1))
 CASES = {
     ("kind",): ["web.yaml kind: Deployment"],
-    ("metadata", "name"): ["web.yaml name: {{ include", '_helpers.tpl {{- define "name"'],
+    ("metadata", "name"): ["web.yaml name: {{ include", "_helpers.tpl {{ printf"],
     ("spec", "replicas"): ["values.yaml replicas: 2", "web.yaml replicas: {{"],
     ("spec", "minReady"): ["web.yaml minReady", "values.yaml minReady"],
     ("spec", "revisionHistoryLimit"): ["web.yaml revisionHistoryLimit", "values.yaml history"],

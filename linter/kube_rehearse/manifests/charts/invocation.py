@@ -98,7 +98,9 @@ def invocation_of(
         version=request.version,
     )
     values: tuple[Values, ...] = (reused.values, *request.values) if reused.values else request.values
-    defaults = reused.defaults if reused.defaults is not None else default_values(request, chart.files)
+    defaults = (
+        reused.defaults if reused.defaults is not None else default_values(request, chart.files, stand_ins)
+    )
     return Invocation(
         request._replace(post_renderer=()),
         chart,

@@ -68,9 +68,9 @@ def read_values(path: str, flag: str = "--values") -> ValuesFile:
     return ValuesFile(path, data)
 
 
-def default_values(request: ChartRequest, files: ChartFiles) -> Json | None:
+def default_values(request: ChartRequest, files: ChartFiles, stand_ins: StandIns) -> Json | None:
     """What takes the place of values.yaml, if anything does."""
-    found = list(_as_files(request.default_values, request, files, StandIns()))
+    found = list(_as_files(request.default_values, request, files, stand_ins))
     documents = (value for path, data in found for value in parse_documents(data, path))
     return reduce(merged, map(dig_map, documents), Json()) if found else None
 

@@ -10,11 +10,17 @@ from kube_rehearse.manifests.charts.files import ChartFiles, templates_of
 from kube_rehearse.manifests.charts.lines.markers import KEY_LINE, TemplateLine
 
 Keys = tuple[str, ...]
+_Helper = tuple[TemplateLine, list[tuple[int, bytes]]]
+"""Its `define`, and its actions with their lines."""
 
 _OPENS_BLOCK = (b"if", b"with", b"range", b"define", b"block")
 _WRITES_NOTHING = re.compile(rb"\s*(?:(?:if|with|range|define|else|end)\b|\$\w*\s*:?=)")
 _INCLUDE = re.compile(rb'\b(?:include|template)\s+"([^"]+)"')
 _DEFINE = re.compile(rb'\s*define\s+"([^"]+)"')
+_ASSIGNMENT = re.compile(rb"\s*(\$\w+)\s*:?=")
+_FORMAT = re.compile(rb'\bprintf\s+"([^"]+)"')
+_VERB = re.compile("%[sdv]")
+_MOST_ASSIGNMENTS = 6
 _SHORTEST_EVIDENCE = 2
 _FURTHEST_HELPER = 2
 
@@ -77,8 +83,8 @@ class Template:
         variables = {
             token.partition(b".")[0] for code in own for token in tokens_of(code) if token[:1] == b"$"
         }
-        setting = {tokens[0]: code for code in before if (tokens := tokens_of(code))[1:2] in ([b":"], [b"="])}
-        return own + [setting[one] for one in variables if one in setting]
+        setting = [code for code in before if (found := _ASSIGNMENT.match(code)) and found[1] in variables]
+        return own + setting[-_MOST_ASSIGNMENTS:]
 
 
 class Templates:
@@ -91,33 +97,41 @@ class Templates:
             self._read[name] = Template(self._files[name])
         return self._read[name]
 
-    def helper_line(self, line: TemplateLine) -> TemplateLine | None:
-        """The `define` of the first helper that a line includes."""
-        return next((start for start, _ in self._included(self[line.file].code_on(line.number))), None)
+    def helper_line(self, line: TemplateLine, value: object) -> tuple[TemplateLine, bool] | None:
+        """The line of an included helper whose `printf` gives the value, with True; else its `define`."""
+        first = helpers = list(self._included(self[line.file].code_on(line.number)))
+        for _ in range(_FURTHEST_HELPER):
+            for start, body in helpers:
+                for number, code in body:
+                    formats = (_VERB.split(one.decode(errors="replace")) for one in _FORMAT.findall(code))
+                    if any(any(parts) and _fits(parts, str(value)) for parts in formats):
+                        return start._replace(number=number), True
+            helpers = list(self._included([code for _, body in helpers for _, code in body]))
+        return (first[0][0], False) if first else None
 
     def keys_named(self, line: TemplateLine) -> list[set[Keys]]:
         """Chains such as `image.tag`: those of the line itself, then of its helpers, then of theirs."""
         levels = [self[line.file].code_behind(line.number)]
         for _ in range(_FURTHEST_HELPER):
-            levels.append([code for _, body in self._included(levels[-1]) for code in body])
+            levels.append([code for _, body in self._included(levels[-1]) for _, code in body])
         return [{keys for code in level for keys in _chains_in(code)} for level in levels]
 
-    def _included(self, codes: list[bytes]) -> Iterator[tuple[TemplateLine, list[bytes]]]:
+    def _included(self, codes: list[bytes]) -> Iterator[_Helper]:
         names = dict.fromkeys(name for code in codes for name in _INCLUDE.findall(code))
         return (self._helpers[name] for name in names if name in self._helpers)
 
     @cached_property
-    def _helpers(self) -> dict[bytes, tuple[TemplateLine, list[bytes]]]:
+    def _helpers(self) -> dict[bytes, _Helper]:
         """Of two with one name, Helm keeps the one nearest to the top chart."""
         helpers = {}
         defining = (name for name, text in templates_of(self._files) if b"define" in text)
         for name in sorted(defining, key=lambda name: -len(name.parts)):
-            body: list[bytes] = []
+            body: list[tuple[int, bytes]] = []
             for number, code in self[name].actions:
                 if defined := _DEFINE.match(code):
                     body = []
                     helpers[defined[1]] = TemplateLine(name, number), body
-                body.append(code)
+                body.append((number, code))
         return helpers
 
 

@@ -57,9 +57,8 @@ class Tracer:
 
     def locate(self, rendered: Rendered, path: FieldPath) -> Location:
         origin = rendered.origin
-        first, *others = self._places(rendered, existing_part(origin.value, path) or ("kind",)) or [
-            self.file_of(origin.template)
-        ]
+        places = self._places(rendered, existing_part(origin.value, path) or ("kind",))
+        first, *others = places or [self.file_of(origin.template)]
         return first._replace(template=origin.template, related=tuple(others))
 
     def _places(self, rendered: Rendered, path: FieldPath) -> list[Location]:
@@ -74,23 +73,29 @@ class Tracer:
         is_public = origin.locate(path).excerpt is not None
         wanted = Wanted(dig(origin.value, *path), path[depth:], prefix)
         lines = self._writing_lines(key_line, wanted, origin, path)
-        fed = [
-            (one, line)
-            for line in lines
-            if (one := feeding(self._leaves, wanted, self._templates.keys_named(line)))
-        ]
-        (_, leaf), line = max(fed, key=lambda pair: pair[0][0], default=(((), None), lines[0]))
+        line, leaf = self._fed_line(lines, wanted)
         place = self._place(line, is_public)
         if leaf is None:
-            helper = self._templates.helper_line(line)
-            if helper and self.layout.on_disk(helper.file):
-                return [place, self._place(helper)._replace(label="the helper that it includes")]
-            return [place]
+            return self._with_helper(place, line, wanted.value)
         value = leaf.location._replace(label="the value that feeds it")
-        is_first = _is_the_line_to_change(leaf, wanted, origin.value, path) or not self.layout.on_disk(
-            line.file
+        is_packed = self.layout.on_disk(line.file) is None
+        return (
+            [value, place] if is_packed or _is_to_blame(leaf, wanted, origin.value, path) else [place, value]
         )
-        return [value, place] if is_first else [place, value]
+
+    def _fed_line(self, lines: list[TemplateLine], wanted: Wanted) -> tuple[TemplateLine, Leaf | None]:
+        found = ((feeding(self._leaves, wanted, self._templates.keys_named(line)), line) for line in lines)
+        scored = [(*fed, line) for fed, line in found if fed]
+        _, leaf, line = max(scored, key=lambda one: one[0]) if scored else ((), None, lines[0])
+        return line, leaf
+
+    def _with_helper(self, place: Location, line: TemplateLine, value: object) -> list[Location]:
+        helper, formats_it = self._templates.helper_line(line, value) or (None, False)
+        if helper is None or self.layout.on_disk(helper.file) is None:
+            return [place]
+        in_helper = self._place(helper)._replace(label="the helper that it comes from")
+        is_odd = formats_it and not _USUAL_NAME.fullmatch(str(value))
+        return [in_helper, place] if is_odd else [place, in_helper]
 
     def _key_line(self, rendered: Rendered, path: FieldPath) -> tuple[TemplateLine, int] | None:
         """Marking every key serves all findings with one render, but some charts do not bear it."""
@@ -168,24 +173,27 @@ class Tracer:
         return leaves_of(self._values)
 
 
-def _is_the_line_to_change(leaf: Leaf, wanted: Wanted, body: Json, path: FieldPath) -> bool:
-    """Otherwise the template is: it misspelt the key, changed the value's type, or added to a selector."""
+def _is_to_blame(leaf: Leaf, wanted: Wanted, body: Json, path: FieldPath) -> bool:
+    """Otherwise the template is: it misspelt the key, got the value's type wrong, or added to a selector."""
     if wanted.below:
         return True
     is_copied = leaf.value == wanted.value and not isinstance(leaf.value, dict)
     if path == ("metadata", "name"):  # A finding about the whole object points here too.
         return is_copied and not _USUAL_NAME.fullmatch(str(wanted.value))
-    if _is_misspelt(body, path):
+    schema = _schema_at(body, path)
+    if schema is None:
         return False
     if leaf.text.is_default:
-        return is_copied and "selector" not in path
+        lacks_quotes = schema.get("type") == "string" and not isinstance(wanted.value, str)
+        return is_copied and not lacks_quotes and "selector" not in path
     return is_copied or (isinstance(leaf.value, str) and isinstance(wanted.value, str))
 
 
-def _is_misspelt(body: Json, path: FieldPath) -> bool:
+def _schema_at(body: Json, path: FieldPath) -> Json | None:
+    """None for a field that a built-in kind does not have. Empty where nothing is known."""
     schema = schema_of(NEWEST, body["apiVersion"], body["kind"]) or {}
     for part in path:
         if "properties" in schema and part not in schema["properties"]:
-            return True
+            return None
         schema = dig_map(schema, "items") if isinstance(part, int) else dig_map(schema, "properties", part)
-    return False
+    return schema
