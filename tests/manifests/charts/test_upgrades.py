@@ -45,9 +45,9 @@ def test_values_are_reused_as_a_real_upgrade_reuses_them(each_helm, cluster, tmp
         "--reset-then-reuse-values --set=map.b=2,list[0]=c": {"reset_then_reuse_values": True, **setting},
     }
     for flags, options in cases.items():
-        real = json.loads(run_helm("upgrade", "web", new, "--dry-run=server", "-ojson", *flags.split()))[
-            "manifest"
-        ]
+        real = json.loads(
+            run_helm("upgrade", "web", new, "--dry-run=server", "--output=json", *flags.split())
+        )["manifest"]
         ours = render_chart(
             InputOptions(chart=str(new), **options), ApplyOptions("helm4", release="web"), state
         )

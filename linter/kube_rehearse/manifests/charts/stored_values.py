@@ -39,7 +39,17 @@ def reused_by(request: ChartRequest, history: History) -> Reused:
             values = _without_path(values, key.split("."))
     if request.reuse != "reuse":
         return Reused(values)
-    return Reused(values, record.chart_values, lacks_defaults=record.chart_values is None)
+    if record.chart_values is None:
+        return Reused(values, lacks_defaults=True)
+    return Reused(values, _without_nulled(record.chart_values, record.values))
+
+
+def _without_nulled(defaults: Json, values: Json) -> Json:
+    return {
+        key: _without_nulled(default, dig_map(values, key)) if isinstance(default, dict) else default
+        for key, default in defaults.items()
+        if key not in values or values[key] is not None
+    }
 
 
 def _gives_values(request: ChartRequest) -> bool:
