@@ -49,7 +49,7 @@ class Invocation:
         if self.cacheable and (output := cache.recall(self._command.cache_key())) is not None:
             return output.decode()
         text = self._command.run(is_lenient=self.is_lenient)
-        if self.is_lenient or not self.calls.random:
+        if not self.calls.random:
             self.remember(text)
         return text
 
