@@ -22,7 +22,7 @@ from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.report import TargetResult
 from kube_rehearse.model.sources import Manifest
 from kube_rehearse.model.targets import Target
-from kube_rehearse.reports.common.places import described
+from kube_rehearse.reports.common.places import described, is_in_packaged_chart
 
 
 class EditPlan(NamedTuple):
@@ -181,10 +181,8 @@ class Candidates:
 def _line_to_change(manifest: Manifest, proposal: Proposal, is_chart: bool) -> str:
     """For an object that a chart rendered."""
     places = proposal.finding.locations or [manifest.origin.locate(())]
-    # Under `# Source:`, a place is in the rendered text, which is no more to be changed than an archive is.
-    in_files = [
-        one for one in places if is_chart and Path(one.file).is_file() and not one.file.endswith(".tgz")
-    ]
+    # Without a chart, the places are in text that was rendered earlier.
+    in_files = [one for one in places if is_chart and not is_in_packaged_chart(one)]
     if not in_files:
         return rendered_from(manifest.origin.template or manifest.origin.file)
     first, *related = map(described, in_files)

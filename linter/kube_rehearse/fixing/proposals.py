@@ -44,6 +44,13 @@ class Case(NamedTuple):
         steps = self.rehearsal.steps_by_object.get(self.finding.object, ()) if self.finding.object else ()
         return [(step, step.manifest) for step in steps if step.manifest]
 
+    def points_at(self, place: Location) -> bool:
+        """A finding's own places may have gained labels."""
+        return any(
+            (one.file, one.line, one.column) == (place.file, place.line, place.column)
+            for one in self.finding.locations
+        )
+
     def refused(self, reason: Reason) -> Iterator[tuple[Step, Manifest, Refusal]]:
         """The refusals that the finding explains."""
         for step, manifest in self.steps:

@@ -35,11 +35,6 @@ class Location(NamedTuple):
     related: tuple["Location", ...] = ()
     """Further places that an origin knows of. The engine lists them after this one."""
 
-    @property
-    def names_only_its_template(self) -> bool:
-        """As for a chart that was downloaded, whose lines the user cannot open."""
-        return self.template is not None and (self.line, self.column, self.excerpt) == (1, 1, None)
-
 
 class Finding(NamedTuple):
     rule: str

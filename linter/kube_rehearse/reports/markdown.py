@@ -13,6 +13,7 @@ from kube_rehearse.reports.common import effects, summary
 from kube_rehearse.reports.common.diffs import Differ, changed_steps, remarks, step_title, urgency
 from kube_rehearse.reports.common.escaping import without_commands
 from kube_rehearse.reports.common.grouping import Group, Member, grouped
+from kube_rehearse.reports.common.places import is_in_packaged_chart
 from kube_rehearse.reports.common.unchecked import not_checked_lines
 
 _ICONS = {Severity.ERROR: "❌", Severity.WARNING: "⚠️", Severity.NOTE: "💡"}
@@ -104,7 +105,7 @@ def _finding(group: Group, rank: Rank, report: Report) -> Part:
 
 
 def _place(place: Location) -> str:
-    if place.names_only_its_template:
+    if is_in_packaged_chart(place):
         return f"rendered by {code(place.template)} of {code(place.file)}"
     return f"at {code(f'{place.file}:{place.line}')}" + (f", {prose(place.label)}" if place.label else "")
 

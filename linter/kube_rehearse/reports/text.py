@@ -10,6 +10,7 @@ from kube_rehearse.reports.common import effects, summary
 from kube_rehearse.reports.common.diffs import MARKS, Differ, changed_steps, remarks, step_title
 from kube_rehearse.reports.common.escaping import printable, without_commands
 from kube_rehearse.reports.common.grouping import Group, Member, grouped
+from kube_rehearse.reports.common.places import is_in_packaged_chart
 from kube_rehearse.reports.common.unchecked import not_checked_lines
 
 Paint = Callable[[str, str], str]
@@ -109,7 +110,7 @@ def _excerpt(location: Location, severity: Severity, paint: Paint) -> Iterator[s
     is_in_template = location.file.endswith((location.template or "").partition("/")[2])
     template = "" if is_in_template else f" (from {location.template})"
     place = f"  --> {location.file}:{location.line}:{location.column}{template}"
-    if location.names_only_its_template:
+    if is_in_packaged_chart(location):
         place = f"  --> {location.file}{template}"
     if location.excerpt is None:
         yield printable(f"{place}  {location.label}".rstrip())

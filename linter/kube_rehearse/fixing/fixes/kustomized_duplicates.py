@@ -22,7 +22,7 @@ def keep_one_resource(case: Case) -> Iterator[Proposal]:
             if isinstance(part, Layer):
                 seen += _resources(part)
                 continue
-            if part.locate(("metadata", "name")) in case.finding.locations:
+            if case.points_at(part.locate(("metadata", "name"))):
                 yield from _proposals(case, layer, part, seen)
             seen.append(part)
 

@@ -14,6 +14,6 @@ def quote_scalar(case: Case) -> Iterator[Proposal]:
         if (
             refusal.wants_text
             and isinstance(dig(manifest.body, *path), int | float)
-            and place_of(step, manifest, refusal.path) in case.finding.locations
+            and case.points_at(place_of(step, manifest, refusal.path))
         ):
             yield Proposal(case.finding, f"quote {case.finding.field}", {manifest: [Quote(path)]})

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from kube_rehearse.engine.findings import aimed
 from kube_rehearse.fixing.edits import Remove
 from kube_rehearse.fixing.proposals import Case, Proposal
+from kube_rehearse.model.commands import kubectl
 from kube_rehearse.model.objects import LAST_APPLIED, ObjectId, annotations_of
 from kube_rehearse.model.paths import format_path
 from kube_rehearse.model.rehearsal import Rehearsal
@@ -16,7 +17,6 @@ from kube_rehearse.model.values import Unknown, dig, dig_map
 from kube_rehearse.server.fields import entries
 from kube_rehearse.server.merge import last_applied
 from kube_rehearse_rules.common.managers import is_controller, is_server_side
-from kube_rehearse_rules.common.remedies.commands import kubectl
 from kube_rehearse_rules.merging.controlled.replicas import REPLICAS, autoscalers_by_target
 
 _RESETS = "the next apply would reset the workload to one pod"
@@ -39,7 +39,7 @@ def drop_replicas(case: Case) -> Iterator[Proposal]:
 
 
 def _autoscalers(rehearsal: Rehearsal) -> dict[ObjectId, ObjectId]:
-    return autoscalers_by_target(rehearsal.after)
+    return autoscalers_by_target(rehearsal.after, {key.namespace for key in rehearsal.steps_by_object})
 
 
 def _obstacle(step: Step, rehearsal: Rehearsal) -> tuple[str, tuple[str, ...]]:

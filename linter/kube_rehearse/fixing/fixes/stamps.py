@@ -51,9 +51,7 @@ def _stamped(case: Case) -> Iterator[tuple[Step, Manifest, list[Stamp]]]:
     shared: set[str] = set()
     for step, manifest in case.steps:
         possible = _possible_stamps(step)
-        if stamps := [
-            one for one in possible if place_of(step, manifest, one.path) in case.finding.locations
-        ]:
+        if stamps := [one for one in possible if case.points_at(place_of(step, manifest, one.path))]:
             yield step, manifest, stamps
             shared.update(map(str, stamps) if step.before is None else ())
     for step in case.rehearsal.steps_of(*ROLLING_KINDS) if shared else ():

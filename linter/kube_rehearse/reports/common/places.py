@@ -1,6 +1,7 @@
 """What formats for code hosts share: a finding's text, its file in the repository, and its identity."""
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -50,6 +51,12 @@ def full_text(finding: Finding) -> str:
         *(f"$ {command}" for command in finding.commands),
     ]
     return "\n".join(map(printable, lines))
+
+
+def is_in_packaged_chart(place: Location) -> bool:
+    """Then it has a template's name, but no line that the user could open."""
+    is_loose = place.file == "<stdin>" or (os.path.isfile(place.file) and not place.file.endswith(".tgz"))  # noqa: PTH113
+    return place.template is not None and not is_loose
 
 
 def described(place: Location) -> str:
