@@ -10,19 +10,21 @@ from kube_rehearse.engine.followed_clusters import FollowedCluster, followed_clu
 from kube_rehearse.engine.job import Job
 from kube_rehearse.engine.judging import Judge
 from kube_rehearse.engine.states import Snapshots
-from kube_rehearse.following.affected import affected_in, unread_changes
+from kube_rehearse.following.affected import affected_in, unread_changes, waits_for_version
 from kube_rehearse.following.graph import Graph, Key, Node
 from kube_rehearse.following.places import cause_of, place_of
+from kube_rehearse.following.seeds import ROOT
 from kube_rehearse.following.stalls import stalls_in
 from kube_rehearse.model.display import some
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Finding
-from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.report import Coverage
-from kube_rehearse.model.sources import Input
+from kube_rehearse.model.sources import Input, Omission
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.targets import ApplyOptions
+
+_AWAITS_VERSION = "when a chart's edits arrive, as Flux takes them only with a new version in Chart.yaml"
 
 
 def rehearse_clusters(job: Job, judge: Judge, snapshots: Snapshots, *, track_fields: bool = False) -> bool:
@@ -35,7 +37,8 @@ def rehearse_clusters(job: Job, judge: Judge, snapshots: Snapshots, *, track_fie
                 coverages.append(_rehearse(run, job, judge, track_fields))
             except CannotRunError as error:
                 judge.report.failures.append(f"cluster {run.cluster.name}: {error}")
-        if runs and not job.selected and not job.targets:
+        if runs and not job.selected and not job.targets and _are_all_that_were_found(runs):
+            _note_deleted_clusters(runs, judge)
             _note_unread_changes(runs, judge)
     judge.report.coverage = coverage = Coverage(*map(sum, zip((0, 0, 0), *coverages, strict=True)))
     return coverage.rehearsed < coverage.applications
@@ -114,6 +117,8 @@ def _judge(run: FollowedCluster, one: Replayed, judge: Judge) -> None:
         if here
         else lambda: None
     )
+    if node and was and run.base and waits_for_version(node, was, run.base.changed):
+        one.rehearsal.unchecked[_AWAITS_VERSION] = [one.key.id]
     if one.rehearsal.before.basis is Basis.LIVE:
         from kube_rehearse.cluster.kubectl import cluster_flags
 
@@ -134,16 +139,36 @@ def _nearest_kept(one: Replayed, was: Node | None, new: Graph) -> Node | None:
     return next((new.nodes[key] for key in keys if key in new.nodes), next(iter(new.nodes.values()), None))
 
 
+def _are_all_that_were_found(runs: list[FollowedCluster]) -> bool:
+    return not any(run.target.input.roots for run in runs)
+
+
+def _note_deleted_clusters(runs: list[FollowedCluster], judge: Judge) -> None:
+    """Flux stops at a path that is gone. Whether anyone takes the cluster down is not in the repository."""
+    followed = {
+        key.id.name
+        for run in runs
+        if run.followed.old
+        for key in run.followed.old.nodes
+        if key.id.group_kind == ROOT
+    }
+    for cluster in runs[0].old_clusters:
+        if followed.isdisjoint(cluster.roots):
+            cause = f"the root of cluster {cluster.name} ({some(cluster.roots)}) is gone, so what becomes of it is not known"
+            remedy = "if the cluster lives on under another root, give it that root in the config file"
+            rehearsal = _without_steps(runs[0])
+            rehearsal.omissions.append(Omission(cause, remedy))
+            judge.add(cluster.name, rehearsal)
+
+
 def _note_unread_changes(runs: list[FollowedCluster], judge: Judge) -> None:
     first = runs[0]
-    if first.base is None or any(run.base is not first.base or run.target.input.roots for run in runs):
-        return
     graphs = [graph for run in runs for graph in (run.followed.new, run.followed.old) if graph]
-    if files := unread_changes(graphs, first.work, first.base):
-        state = first.states.outline
-        unchecked: dict[str, list[ObjectId]] = {
-            f"changed manifests that no application reads: {some(files)}": []
-        }
-        judge.add(
-            first.cluster.name, Rehearsal(Input(), ApplyOptions(), state, state, [], unchecked=unchecked)
-        )
+    if first.base and (files := unread_changes(graphs, first.work, first.base)):
+        rehearsal = _without_steps(first)
+        rehearsal.unchecked[f"changed manifests that no application reads: {some(files)}"] = []
+        judge.add(first.cluster.name, rehearsal)
+
+
+def _without_steps(run: FollowedCluster) -> Rehearsal:
+    return Rehearsal(Input(), ApplyOptions(), run.states.outline, run.states.outline, [])

@@ -1,13 +1,15 @@
 """Runs the rules, and gives their problems positions."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from kube_rehearse.model.changes import changes
 from kube_rehearse.model.findings import Finding, Location
-from kube_rehearse.model.paths import format_path, translate
+from kube_rehearse.model.paths import FieldPath, format_path, translate
 from kube_rehearse.model.redaction import redacted
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Rule, Spot
+from kube_rehearse.model.values import dig
 
 
 def find(rehearsal: Rehearsal, rules: Iterable[Rule]) -> tuple[list[Finding], list[str]]:
@@ -34,7 +36,7 @@ def _finding(rule: Rule, cluster_flags: tuple[str, ...], problem: Problem) -> Fi
         (format_path(subject.path) or None) if subject else None,
         problem.details,
         tuple(aimed(command, cluster_flags) for command in problem.commands),
-        tuple(dict.fromkeys(filter(None, map(_locate, problem.spots)))),
+        tuple(dict.fromkeys(_places(problem))),
     )
 
 
@@ -44,14 +46,28 @@ def aimed(command: str, cluster_flags: tuple[str, ...]) -> str:
     return f"{shlex.join([program, *cluster_flags])} {rest}" if program == "kubectl" else command
 
 
+def _places(problem: Problem) -> Iterator[Location]:
+    for place in filter(None, map(_locate, problem.spots)):
+        yield from (place._replace(related=()), *place.related)
+
+
 def _locate(spot: Spot | Location) -> Location | None:
     if isinstance(spot, Location):
         return spot
     manifest = spot.step.manifest
     if manifest is None:
         return None
-    path = translate(spot.path, spot.step.after or manifest.body, manifest.body)
-    return manifest.origin.locate(path or ("metadata", "name"))._replace(label=spot.label)
+    path = _changed_part(spot) if manifest.origin.template else spot.path
+    path = translate(path, spot.step.after or manifest.body, manifest.body)
+    place = manifest.origin.locate(path or ("metadata", "name"))
+    return place._replace(label=spot.label or place.label)
+
+
+def _changed_part(spot: Spot) -> FieldPath:
+    """In a chart, the label that changes a selector is often written in another file than `selector:`."""
+    old, new = dig(spot.step.before, *spot.path), dig(spot.step.after, *spot.path)
+    found = changes(old, new, spot.path) if spot.path and old and new else ()
+    return next((change.path for change in found if change.new is not None), spot.path)
 
 
 def _worst_first(finding: Finding) -> tuple[int, str, int]:

@@ -66,6 +66,8 @@ class FollowedCluster(NamedTuple):
     states: ClusterStates
     work: Tree
     base: Tree | None
+    old_clusters: list[Cluster]
+    """Those of the base, where they may differ from today's."""
 
 
 def followed_clusters(
@@ -93,7 +95,15 @@ def followed_clusters(
         except CannotRunError as error:
             failures.append(f"cluster {cluster.name}: {error}")
         else:
-            yield FollowedCluster(cluster, target, followed, states, work.tree, base.tree if base else None)
+            yield FollowedCluster(
+                cluster,
+                target,
+                followed,
+                states,
+                work.tree,
+                base.tree if base else None,
+                base.clusters if base and base.has_other_declarations else [],
+            )
 
 
 def name_of(cluster: str, key: Key) -> str:

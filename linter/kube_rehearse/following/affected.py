@@ -5,6 +5,7 @@ from typing import Any
 
 from kube_rehearse.following.declarations import literal_part
 from kube_rehearse.following.graph import Graph, Node
+from kube_rehearse.following.likeness import are_alike
 from kube_rehearse.following.paths import PathSet, is_sample
 from kube_rehearse.following.trees import Tree
 from kube_rehearse.remote.errors import UnavailableError
@@ -15,10 +16,25 @@ def affected_in(new: Graph, old: Graph, changed: PathSet) -> list[Node]:
     return [
         node
         for key, node in new.nodes.items()
-        if key not in old.nodes
-        or old.nodes[key].application is not node.application
-        or _may_read(node, changed)
+        if _differs(node, old.nodes.get(key)) or _may_read(node, changed)
     ]
+
+
+def _differs(node: Node, old: Node | None) -> bool:
+    """A parent reads its children's folders too, and mostly comes out the same."""
+    if old is None or old.application is node.application:
+        return old is None
+    if node.application.charts or not (
+        node.is_complete and old.is_complete and node.contents and old.contents
+    ):
+        return True
+    now, was = ([one.body for one in its] for its in (node.contents, old.contents))
+    return now != was or not are_alike([old.manifest], [node.manifest])
+
+
+def waits_for_version(node: Node, old: Node, changed: PathSet) -> bool:
+    version = node.application.packaged_as
+    return bool(version) and version == old.application.packaged_as and changed.meets(node.application.paths)
 
 
 def unread_changes(graphs: list[Graph], work: Tree, base: Tree) -> list[str]:

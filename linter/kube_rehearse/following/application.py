@@ -74,6 +74,8 @@ class Application:
     destination: str = ""
     """The cluster that it deploys to, if not its controller's own."""
     depends_on: tuple[ObjectId, ...] = ()
+    packaged_as: str = ""
+    """The version of a chart in git, where Flux takes its files again only when that changes."""
     is_described: bool = True
     """False where not even its source is known, so that `paths` may lack what it reads."""
 

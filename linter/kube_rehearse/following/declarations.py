@@ -22,7 +22,7 @@ FLUX_KINDS = (FLUX_KUSTOMIZATION, HELM_RELEASE, FLUX_INSTANCE)
 
 _GROUP = re.compile(r"argoproj\.io/v1|fluxcd\.(?:controlplane\.)?io/v\d")
 _KIND = re.compile(
-    r"""\bkind["']?: *["']?(?:Application|ApplicationSet|Kustomization|FluxInstance|ArtifactGenerator"""
+    r"""\bkind["']?: *["']?(Application|ApplicationSet|Kustomization|FluxInstance|ArtifactGenerator"""
     r"|(?:Git|OCI|Helm)Repository|HelmChart|HelmRelease)\b"
 )
 _DECLARED = (*ARGO_KINDS, *FLUX_KINDS, GIT_REPOSITORY, ARTIFACT_GENERATOR)
@@ -47,6 +47,11 @@ class SourcePath(NamedTuple):
 def names_applications(text: str) -> bool:
     """Whether the text may hold an application, or a source of one."""
     return bool(_GROUP.search(text) and _KIND.search(text))
+
+
+def may_lead_to_roots(text: str) -> bool:
+    """A HelmRelease is a root only where there is no other, and most changes are to one."""
+    return names_applications(text) and not set(_KIND.findall(text)) <= {"HelmRelease", "OCIRepository"}
 
 
 def charts_of(tree: Tree) -> set[str]:

@@ -10,7 +10,7 @@ from kube_rehearse.following.declarations import (
     APPLICATION_SET,
     Declaration,
     declarations_of,
-    names_applications,
+    may_lead_to_roots,
     source_paths,
 )
 from kube_rehearse.following.descriptions import Descriptions
@@ -42,6 +42,12 @@ class Revision:
         uses = list(source_paths(self.declarations))
         return find_clusters(self.tree, self.declarations, uses, self.repositories.own)
 
+    @cached_property
+    def has_other_declarations(self) -> bool:
+        """For a base: whether the change edits or deletes a file that may bear on what is a root."""
+        texts = (self.tree.texts.get(path, "") for path in self.tree.changed.paths)
+        return any(map(may_lead_to_roots, texts))
+
 
 def work_revision(tree: Tree, store: Store, cleanup: ExitStack) -> Revision:
     revision = Revision(Repositories(tree, tree, set(), store, cleanup))
@@ -51,7 +57,7 @@ def work_revision(tree: Tree, store: Store, cleanup: ExitStack) -> Revision:
 
 def base_revision(work: Revision, base: str) -> Revision:
     old = Revision(replace(work.repositories, tree=base_tree(work.tree, base, work.repositories.cleanup)))
-    if _declarations_changed(old.tree):
+    if old.has_other_declarations:
         old.repositories.own |= own_addresses(old.tree, source_paths(old.declarations))
     return old
 
@@ -61,17 +67,13 @@ def old_roots(cluster: Cluster, work: Revision, base: Revision) -> tuple[str, ..
     files = PathSet(base.tree.files)
     kept = tuple(root for root in cluster.roots if files.meets([root]))
     is_found = any(one.roots == cluster.roots for one in work.clusters)
-    if not _declarations_changed(base.tree) or (kept == cluster.roots and not is_found):
+    if not base.has_other_declarations or (kept == cluster.roots and not is_found):
         return kept
     alike = [one for one in base.clusters if one.name == cluster.name or set(one.roots) & set(kept)]
     names, old_names = ({one.name for one in revision.clusters} for revision in (work, base))
     if not alike and len(names - old_names) == len(old_names - names) == 1:
         alike = [one for one in base.clusters if one.name not in names]
     return tuple(root for one in alike for root in one.roots) or kept
-
-
-def _declarations_changed(base: Tree) -> bool:
-    return any(names_applications(base.texts.get(path, "")) for path in base.changed.paths)
 
 
 class Followed(NamedTuple):

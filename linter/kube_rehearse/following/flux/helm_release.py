@@ -17,6 +17,7 @@ from kube_rehearse.manifests.charts.request import ChartFile, ChartRequest, Valu
 from kube_rehearse.manifests.files import read_bytes
 from kube_rehearse.manifests.kustomize.post_render import post_render
 from kube_rehearse.manifests.kustomize.rewriting import Stated
+from kube_rehearse.manifests.text import parse_documents
 from kube_rehearse.model.helm import HOOK, is_in_crds_folder, release_of
 from kube_rehearse.model.objects import annotations_of
 from kube_rehearse.model.sources import Input, Manifest
@@ -71,6 +72,7 @@ def describe(manifest: Manifest, around: Surroundings) -> Application:
         known,
         destination=destination_of(body),
         depends_on=dependencies_of(body),
+        packaged_as=_packaged_as(chart),
     )
 
 
@@ -132,6 +134,15 @@ def _read_for(chart: _Chart, around: Surroundings) -> tuple[frozenset[str], list
     return paths_behind(
         chart.source, around.tree.within([chart.where, *folders, *files]), around
     ), dependencies
+
+
+def _packaged_as(chart: _Chart) -> str:
+    if not (
+        isinstance(chart.where, Path) and chart.spec and chart.spec.get("reconcileStrategy") != "Revision"
+    ):
+        return ""
+    file = chart.where / "Chart.yaml"
+    return str(dig(parse_documents(file.read_bytes(), str(file)), 0, "version")) if file.is_file() else ""
 
 
 def _fetched(chart: _Chart, around: Surroundings) -> tuple[Path, str, str]:

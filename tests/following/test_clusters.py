@@ -1,0 +1,134 @@
+"""Finding roots, naming clusters, and choosing what each is compared with."""
+
+import shutil
+
+import pytest
+
+from tests.support.cli import rehearse
+from tests.support.fleets import URL, Outcome, bootstrap, custom, helm_release, kustomization
+from tests.support.manifests import deployment
+
+WEB, CHANGED = deployment(namespace="shop"), deployment(selector={"app": "site"}, namespace="shop")
+APPS = kustomization("web", "./apps/web")
+CHANGE = {"apps/web/web.yaml": CHANGED}
+
+
+def targets_of(outcome):
+    return sorted(one["target"] for one in outcome.report["findings"] if one["rule"] == "immutable-selector")
+
+
+def clusters(*names):
+    roots = ({**bootstrap(f"clusters/{name}"), f"clusters/{name}/apps.yaml": APPS} for name in names)
+    return {path: content for root in roots for path, content in root.items()} | {"apps/web/web.yaml": WEB}
+
+
+def flux_instance(path):
+    sync = {"kind": "GitRepository", "url": URL, "ref": "refs/heads/main", "path": path}
+    return custom("fluxcd.controlplane.io/v1", "FluxInstance", "flux", "flux-system", {"sync": sync})
+
+
+@pytest.mark.parametrize(
+    "root",
+    [
+        {"live/prod/apps.yaml": APPS},
+        {"live/prod/apps.yaml": APPS, "bootstrap/flux.yaml": flux_instance("live/prod")},
+        {"live/prod/apps.yaml": APPS, "live/prod/flux-system/flux.yaml": flux_instance("./live/prod")},
+        {
+            "live/base/apps.yaml": APPS,
+            "live/base/kustomization.yaml": "resources: [apps.yaml]\n",
+            "live/prod/kustomization.yaml": "resources: [../base]\n",
+        },
+        {
+            **bootstrap("live/prod"),
+            "live/prod/apps.yaml": APPS,
+            "archive/old/ks.yaml": APPS,
+            "docs/ks.yaml": APPS,
+        },
+    ],
+    ids=["bare", "operator", "own operator", "overlay", "beside retired ones"],
+)
+def test_the_root_is_found(fleet, root):
+    outcome = fleet.check(root | {"apps/web/web.yaml": WEB}, CHANGE)
+    assert targets_of(outcome) == ["prod/Kustomization/flux-system/web"]
+
+
+def test_a_cluster_keeps_its_history_when_its_root_moves(fleet):
+    after = dict.fromkeys(clusters("prod")) | clusters("production") | CHANGE
+    assert targets_of(fleet.check(clusters("prod"), after)) == ["production/Kustomization/flux-system/web"]
+
+
+def test_a_cluster_whose_root_is_deleted_is_no_all_clear(fleet):
+    after = {path: None for path in clusters("stage") if path.startswith("clusters")}
+    outcome = fleet.check(clusters("prod", "stage"), after)
+    assert outcome.alerts == ["not-rehearsed"]
+    assert "stage" in outcome.finding("not-rehearsed")["message"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--target", "stage"],
+        ["--root", "clusters/stage"],
+        ["--target", "stage/Kustomization/flux-system/web"],
+    ],
+)
+def test_one_cluster_or_application_can_be_chosen(fleet, flags):
+    outcome = fleet.check(clusters("prod", "stage"), CHANGE, *flags)
+    assert targets_of(outcome) == ["stage/Kustomization/flux-system/web"]
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"), [("stag", "stage"), ("stage/Kustomization/flux-system/wev", "system/web")]
+)
+def test_a_misspelt_choice_is_refused(fleet, name, meant):
+    fleet.commit(clusters("prod", "stage"))
+    result = fleet.rehearse("--base", "HEAD", "--target", name)
+    assert (result.status, meant in result.err) == (2, True)
+
+
+def test_it_runs_from_a_subfolder_and_against_a_folder(fleet, tmp_path):
+    fleet.commit(clusters("prod"))
+    old = shutil.copytree(fleet.path, tmp_path / "old")
+    fleet.write(CHANGE)
+    for base in ("HEAD", old):
+        outcome = Outcome(rehearse("--base", base, "-o", "json", cwd=fleet.path / "clusters").report)
+        assert outcome.finding("immutable-selector")["locations"][0]["file"] == "../apps/web/web.yaml"
+
+
+def test_each_configured_cluster_has_its_own_snapshot(fleet):
+    fleet.commit(clusters("prod", "stage"))
+    for name, change in (("prod", {}), ("stage", CHANGE)):
+        fleet.write(change)
+        flags = ["--target", name, "--base", "HEAD", "--no-only-changed", "--save-state", f"{name}.json"]
+        fleet.commit({})
+        assert fleet.rehearse(*flags).status == 0
+    config = {name: {"root": f"clusters/{name}", "snapshot": f"{name}.json"} for name in ("prod", "stage")}
+    fleet.write({".rehearse.yaml": {"format": 1, "clusters": config}})
+    assert targets_of(Outcome(fleet.rehearse("-o", "json").report)) == ["prod/Kustomization/flux-system/web"]
+
+
+def test_one_snapshot_cannot_stand_for_two_clusters(fleet):
+    fleet.commit(clusters("prod", "stage") | {"dump.yaml": WEB})
+    result = fleet.rehearse("--snapshot", "dump.yaml")
+    assert (result.status, "--target" in result.err) == (2, True)
+
+
+def test_ignores_and_baselines_know_clusters(fleet):
+    ignore = {"rule": "immutable-selector", "target": "stage", "reason": "it is rebuilt nightly"}
+    before = clusters("prod", "stage") | {".rehearse.yaml": {"format": 1, "ignore": [ignore]}}
+    assert targets_of(fleet.check(before, CHANGE)) == ["prod/Kustomization/flux-system/web"]
+    assert fleet.rehearse("--base", "HEAD", "--write-baseline", "baseline.json").status == 0
+    assert fleet.rehearse("--base", "HEAD", "--baseline", "baseline.json").status == 0
+
+
+def test_offline_asks_for_no_comparison(fleet):
+    fleet.commit(clusters("prod") | {"apps/web/release.yaml": helm_release("api")})
+    outcome = Outcome(fleet.rehearse("--offline", "-o", "json").report)
+    assert (outcome.alerts, outcome.coverage) == ([], (3, 3, 2))
+    assert "HelmRelease shop/api" in str(outcome.report["notChecked"])
+
+
+def test_a_repository_with_no_applications_says_so(fleet):
+    fleet.commit({"deploy/web.yaml": WEB})
+    result = fleet.rehearse("--base", "HEAD")
+    assert (result.status, "nothing to rehearse" in result.err) == (2, True)
