@@ -157,7 +157,7 @@ class ClusterReplay:
 
     def _unclaimed(self, node: Node) -> list[Omission]:
         """What a root held is deleted only if someone deletes it."""
-        old = self._old.nodes.get(node.key) if node.parent is None else None
+        old = self._old.nodes.get(node.key) if node.parent is None and node.is_complete else None
         return (
             [removed_from_root(one) for one in old.children if one.key not in self._new.nodes] if old else []
         )

@@ -37,7 +37,9 @@ def rehearse_clusters(job: Job, judge: Judge, snapshots: Snapshots, *, track_fie
                 coverages.append(_rehearse(run, job, judge, track_fields))
             except CannotRunError as error:
                 judge.report.failures.append(f"cluster {run.cluster.name}: {error}")
-        if runs and not job.selected and not job.targets and _are_all_that_were_found(runs):
+        if runs and not (
+            job.selected or job.targets or (job.clusters[0].input.roots and not job.clusters[0].name)
+        ):
             _note_deleted_clusters(runs, judge)
             _note_unread_changes(runs, judge)
     judge.report.coverage = coverage = Coverage(*map(sum, zip((0, 0, 0), *coverages, strict=True)))
@@ -139,10 +141,6 @@ def _nearest_kept(one: Replayed, was: Node | None, new: Graph) -> Node | None:
     return next((new.nodes[key] for key in keys if key in new.nodes), next(iter(new.nodes.values()), None))
 
 
-def _are_all_that_were_found(runs: list[FollowedCluster]) -> bool:
-    return not any(run.target.input.roots for run in runs)
-
-
 def _note_deleted_clusters(runs: list[FollowedCluster], judge: Judge) -> None:
     """Flux stops at a path that is gone. Whether anyone takes the cluster down is not in the repository."""
     followed = {
@@ -152,9 +150,10 @@ def _note_deleted_clusters(runs: list[FollowedCluster], judge: Judge) -> None:
         for key in run.followed.old.nodes
         if key.id.group_kind == ROOT
     }
-    for cluster in runs[0].old_clusters:
+    # Where the config file lists the clusters, the others are not the user's concern.
+    for cluster in () if runs[0].target.name else runs[0].old_clusters:
         if followed.isdisjoint(cluster.roots):
-            cause = f"the root of cluster {cluster.name} ({some(cluster.roots)}) is gone, so what becomes of it is not known"
+            cause = f"{some(cluster.roots)} is gone, so what becomes of cluster {cluster.name} is not known"
             remedy = "if the cluster lives on under another root, give it that root in the config file"
             rehearsal = _without_steps(runs[0])
             rehearsal.omissions.append(Omission(cause, remedy))

@@ -1,6 +1,8 @@
 """Runs the rules, and gives their problems positions."""
 
+import os
 import shlex
+import traceback
 from collections.abc import Iterable, Iterator
 
 from kube_rehearse.model.changes import changes
@@ -12,18 +14,26 @@ from kube_rehearse.model.rules import Problem, Rule, Spot
 from kube_rehearse.model.values import dig
 
 
-def find(rehearsal: Rehearsal, rules: Iterable[Rule]) -> tuple[list[Finding], list[str]]:
+def find(
+    rehearsal: Rehearsal, rules: Iterable[Rule], *, located: bool = True
+) -> tuple[list[Finding], list[str]]:
     """The findings, worst first, and a line for each rule that crashed."""
     findings, crashes = [], []
     for rule in rules:
         try:
-            findings += [_finding(rule, rehearsal.cluster_flags, one) for one in rule.check(rehearsal)]
+            for problem in rule.check(rehearsal):
+                places = tuple(dict.fromkeys(_places(problem))) if located else ()
+                findings.append(_finding(rule, rehearsal.cluster_flags, problem, places))
         except (Exception, SystemExit) as error:  # one broken rule must not hide what the others find
+            if os.environ.get("REHEARSE_DEBUG"):
+                traceback.print_exc()
             crashes.append(f"rule {rule.id} crashed with {type(error).__name__}; its findings are missing")
     return sorted(redacted(findings, rehearsal), key=_worst_first), crashes
 
 
-def _finding(rule: Rule, cluster_flags: tuple[str, ...], problem: Problem) -> Finding:
+def _finding(
+    rule: Rule, cluster_flags: tuple[str, ...], problem: Problem, places: tuple[Location, ...]
+) -> Finding:
     subject = next((spot for spot in problem.spots if isinstance(spot, Spot)), None)
     about_subject = subject is not None and problem.object in (None, subject.step.id)
     return Finding(
@@ -36,7 +46,7 @@ def _finding(rule: Rule, cluster_flags: tuple[str, ...], problem: Problem) -> Fi
         (format_path(subject.path) or None) if subject else None,
         problem.details,
         tuple(aimed(command, cluster_flags) for command in problem.commands),
-        tuple(dict.fromkeys(_places(problem))),
+        places,
     )
 
 

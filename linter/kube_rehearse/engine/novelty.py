@@ -21,7 +21,9 @@ def with_novelty(findings: list[Finding], rehearsal: Rehearsal, rules: Mapping[s
         again = _applied_again(rehearsal, rehearsal.previous, subjects)
     except CannotRunError:  # such as a label selector that matches none of these objects
         return [finding._replace(is_new=True) for finding in findings]
-    old, _ = find(again, (rules[one] for one in dict.fromkeys(finding.rule for finding in findings)))
+    old, _ = find(
+        again, (rules[one] for one in dict.fromkeys(finding.rule for finding in findings)), located=False
+    )
     known = set(map(_identity, old))
     return [finding._replace(is_new=_identity(finding) not in known) for finding in findings]
 

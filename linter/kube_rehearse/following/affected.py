@@ -24,9 +24,9 @@ def _differs(node: Node, old: Node | None) -> bool:
     """A parent reads its children's folders too, and mostly comes out the same."""
     if old is None or old.application is node.application:
         return old is None
-    if node.application.charts or not (
-        node.is_complete and old.is_complete and node.contents and old.contents
-    ):
+    if node.application.charts or node.application.is_suspended:
+        return True
+    if not (node.is_complete and old.is_complete and node.contents and old.contents):
         return True
     now, was = ([one.body for one in its] for its in (node.contents, old.contents))
     return now != was or not are_alike([old.manifest], [node.manifest])

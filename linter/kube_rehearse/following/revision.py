@@ -14,7 +14,7 @@ from kube_rehearse.following.declarations import (
     source_paths,
 )
 from kube_rehearse.following.descriptions import Descriptions
-from kube_rehearse.following.graph import Graph
+from kube_rehearse.following.graph import Graph, Node
 from kube_rehearse.following.own_urls import own_addresses
 from kube_rehearse.following.paths import PathSet
 from kube_rehearse.following.repositories import Repositories
@@ -111,10 +111,14 @@ def follow(
         return Followed(new, None, descriptions)
     old = walk(base, new).follow(old_roots(cluster, work, base))
     if any(
-        node.application is not old.nodes[key].application
-        and (not node.is_complete or node.application.is_suspended or key.id.group_kind == APPLICATION_SET)
-        for key, node in new.nodes.items()
-        if key in old.nodes
+        _may_keep_old_children(node, old.nodes[key]) for key, node in new.nodes.items() if key in old.nodes
     ):
         new = walk(work, old, is_after_other=True).follow(cluster.roots)
     return Followed(new, old, descriptions)
+
+
+def _may_keep_old_children(node: Node, old: Node) -> bool:
+    if node.application is old.application or not old.children:
+        return False
+    is_held = node.application.is_suspended or node.key.id.group_kind == APPLICATION_SET
+    return is_held or node.contents is None or not node.is_complete

@@ -86,7 +86,9 @@ class Walk:
     def _children_of(self, nodes: list[Node]) -> Iterator[tuple[Manifest, Node | None]]:
         """Only what may hold applications, or something that one refers to, is rendered."""
         chosen = {*mentioning(nodes, _may_lead_on), *_may_define(nodes, self._wanted)}
-        nodes = [node for node in nodes if node in chosen or not node.deploys]
+        nodes = [
+            node for node in nodes if node in chosen or not node.deploys or self._has_twin_with_children(node)
+        ]
         for node, rendered in zip(
             nodes, self.descriptions.render([one.application for one in nodes]), strict=True
         ):
@@ -96,6 +98,14 @@ class Walk:
             node.contents = self._contents_of(node, rendered)
             (self._graph.objects if node.parent else self._graph.seeds).add(node.destination, node.contents)
             yield from ((one, node) for one in node.contents if id_of(one.body).group_kind in DESCRIBERS)
+
+    def _has_twin_with_children(self, node: Node) -> bool:
+        """Its text may show none only because it is broken."""
+        return (
+            self.other is not None
+            and node.key in self.other.nodes
+            and bool(self.other.nodes[node.key].children)
+        )
 
     def _contents_of(self, node: Node, rendered: Rendered) -> list[Manifest]:
         twin = self.other.nodes.get(node.key) if self.other else None
