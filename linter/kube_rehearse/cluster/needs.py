@@ -69,7 +69,7 @@ def rounds_of_reads(
     touched |= {(kind, name) for kind in searched for name in namespaces}
     yield [
         *_objects(reader, listed, has_deployer),
-        *_each(reader, searched, namespaces | removals.further_namespaces()),
+        *_each(reader, searched, namespaces),
         *(reader.query(SERVICE) if any(map(_claims_an_address, bodies)) else ()),
         *_crd_consequences(reader, bodies, [object_id for _, object_id in listed]),
         *_named_by_admission(reader, bodies, namespaces),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, TypeVarTuple
 
-from kube_rehearse.model.values import Unknown, UnknownValueError, dig
+from kube_rehearse.model.values import Json, Unknown, UnknownValueError, dig, dig_list, dig_map, dig_maps
 from kube_rehearse.server.context import Context
 
 NEEDS_UNKNOWN_VALUE = (
@@ -33,3 +33,12 @@ def known(value: Any, *path: str | int) -> Any:
     if isinstance(value, Unknown):
         raise UnknownValueError
     return value
+
+
+def known_map(value: Any, *path: str | int) -> Json:
+    return dig_map(known(value, *path))
+
+
+def known_maps(value: Any, *path: str | int) -> list[Json]:
+    """The mappings in the list at a path, all of which must be known."""
+    return dig_maps(list(map(known, dig_list(known(value, *path)))))

@@ -11,7 +11,7 @@ from kube_rehearse.server.admission.plugin import CREATE, POD, Attempt, Plugin
 from kube_rehearse.server.admission.pod_resources import Amounts, pod_totals, written
 from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS
 from kube_rehearse.server.builtin.pods.resources import amounts_in
-from kube_rehearse.server.unknowns import known
+from kube_rehearse.server.unknowns import known, known_map, known_maps
 
 LIMIT_RANGE = ("", "LimitRange")
 _SIDES = {"requests": "defaultRequest", "limits": "default"}
@@ -35,10 +35,10 @@ def _with_defaults(pod: Json, limits: list[Json]) -> Json:
     for limit in limits:
         spec, notes = dict(known(pod, "spec")), []
         for key, word in (("containers", "container"), ("initContainers", "init container")):
-            spec[key] = list(known(spec, key) or ())
+            spec[key] = known_maps(spec, key)
             for index, container in enumerate(spec[key]):
                 for side, source in _SIDES.items():
-                    own = known(container, "resources", side) or {}
+                    own = known_map(container, "resources", side)
                     if added := sorted(dig_map(limit, source).keys() - own.keys()):
                         container = with_value(container, ("resources", side), limit[source] | own)
                         notes.append(f"{', '.join(added)} {side[:-1]} for {word} {container['name']}")
@@ -79,7 +79,7 @@ def _bounded_parts(spec: Json, limit_type: str) -> Iterator[tuple[FieldPath, str
         yield ("spec",), " for the pod as a whole", pod_totals(spec, "requests"), pod_totals(spec, "limits")
         return
     for key in CONTAINER_LISTS:
-        for index, container in enumerate(known(spec, key) or ()):
+        for index, container in enumerate(known_maps(spec, key)):
             requests, limits = (amounts_in(container, "resources", side) for side in _SIDES)
             yield ("spec", key, index), "", requests, limits
 

@@ -4,7 +4,6 @@ from fractions import Fraction
 
 from kube_rehearse.model.values import Json
 from kube_rehearse.server.builtin import quantities
-from kube_rehearse.server.builtin.pods.defaults import with_requests_from_limits
 from kube_rehearse.server.builtin.pods.resources import amounts_in, is_pod_level, peak_amounts
 
 Amounts = dict[str, Fraction]
@@ -12,7 +11,7 @@ Amounts = dict[str, Fraction]
 
 def pod_requests(spec: Json) -> Amounts:
     """What the scheduler and a quota count: the containers at their peak, and the runtime's overhead."""
-    totals = pod_totals(with_requests_from_limits(spec), "requests")
+    totals = pod_totals(spec, "requests")
     return totals | {name: totals.get(name, 0) + more for name, more in amounts_in(spec, "overhead").items()}
 
 
@@ -26,7 +25,10 @@ def pod_limits(spec: Json) -> Amounts:
 def pod_totals(spec: Json, side: str) -> Amounts:
     """`side` is requests or limits. What the pod sets for itself takes the place of its containers' sum."""
     own = amounts_in(spec, "resources", side)
-    return peak_amounts(spec, side) | {name: amount for name, amount in own.items() if is_pod_level(name)}
+    # A container's request defaults to its limit, which a template does not show.
+    return peak_amounts(spec, "limits", side) | {
+        name: amount for name, amount in own.items() if is_pod_level(name)
+    }
 
 
 def written(amount: Fraction, name: str) -> str:

@@ -13,7 +13,7 @@ from kube_rehearse.server.admission.plugin import POD
 from kube_rehearse.server.admission.pod_resources import pod_limits, pod_requests
 from kube_rehearse.server.builtin.pods.affinity import PREFERRED, REQUIRED
 from kube_rehearse.server.builtin.pods.resources import HUGE_PAGES, amounts_in, is_extended
-from kube_rehearse.server.unknowns import known
+from kube_rehearse.server.unknowns import known, known_maps
 
 _COMPUTE = ("cpu", "memory", "ephemeral-storage")
 _COUNTED_BY_PLAIN_NAME = ("configmaps", "replicationcontrollers", "resourcequotas", "secrets")
@@ -40,12 +40,12 @@ def _pod_usage(pod: Json) -> dict[str, Any]:
             usage[name] = usage[f"requests.{name}"] = amount
         elif is_extended(name):
             usage[f"requests.{name}"] = amount
-    limits = pod_limits(pod["spec"])
+    limits = pod_limits(known(pod, "spec"))
     return usage | {f"limits.{name}": limits[name] for name in _COMPUTE if name in limits}
 
 
 def _service_usage(service: Json) -> dict[str, Any]:
-    kind, ports = known(service, "spec", "type"), known(service, "spec", "ports") or []
+    kind, ports = known(service, "spec", "type"), known_maps(service, "spec", "ports")
     if kind == "LoadBalancer" and known(service, "spec", "allocateLoadBalancerNodePorts") is False:
         ports = [port for port in ports if known(port, "nodePort")]
     return {

@@ -15,7 +15,7 @@ from kube_rehearse.server.admission.quota_usage import sets_pod_level_resources,
 from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS
 from kube_rehearse.server.builtin.pods.resources import amount_of, amounts_in
 from kube_rehearse.server.catalog import Catalog
-from kube_rehearse.server.unknowns import known, unless_unknown
+from kube_rehearse.server.unknowns import known, known_map, known_maps, unless_unknown
 
 __all__ = ["QUOTA", "Charge", "quota_charges", "written"]
 
@@ -152,9 +152,9 @@ def _states_resources(attempt: Attempt) -> None:
         ):
             continue
         for key in CONTAINER_LISTS:
-            for index, container in enumerate(known(pod, "spec", key) or ()):
+            for index, container in enumerate(known_maps(pod, "spec", key)):
                 for side, name in demanded:
-                    if name not in (known(container, "resources", side) or ()):
+                    if name not in known_map(container, "resources", side):
                         refusal = Refusal(
                             Reason.ADMISSION_DENIED,
                             ("spec", key, index, "resources", side, name),

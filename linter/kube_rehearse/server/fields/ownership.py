@@ -6,7 +6,7 @@ from functools import reduce
 from kube_rehearse.model.objects import CRD, LAST_APPLIED, Resource, annotations_of
 from kube_rehearse.model.refusals import Cause, Force, Reason, Refusal
 from kube_rehearse.model.state import Basis, ClusterState
-from kube_rehearse.model.values import Json, dig, dig_map, with_value, without
+from kube_rehearse.model.values import Json, Unknown, dig, dig_map, with_value, without
 from kube_rehearse.server.builtin.metadata import ANNOTATIONS_LIMIT
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.fields import conflicts, entries, sets
@@ -19,6 +19,7 @@ from kube_rehearse.server.fields.nulls import refuse_nulls
 from kube_rehearse.server.fields.shapes import blank
 from kube_rehearse.server.merge import go_json, last_applied
 from kube_rehearse.server.merge.errors import MergeError
+from kube_rehearse.server.verdicts import HIDDEN_VALUE
 
 KUBECTL = "kubectl"
 """The one manager that the server helps to move from client-side apply."""
@@ -52,7 +53,8 @@ def apply(
     try:
         merged, refusals = _apply(live, manifest, manager, schema or {}, context, force=force)
     except MergeError as error:
-        return None, [error.refusal]
+        is_unknown = isinstance(dig(manifest, *error.refusal.path), Unknown)
+        return None, [error.refusal.only_if(HIDDEN_VALUE) if is_unknown else error.refusal]
     if any(refusal.force is Force.CERTAIN for refusal in refusals):
         return None, refusals
     if schema and context.resource.crd:

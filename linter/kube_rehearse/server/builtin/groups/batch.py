@@ -86,7 +86,7 @@ def _generated_labels(job: Json, version: KubeVersion) -> Json:
 
 
 def _generate_selector(job: Json, old: Json | None, context: Context) -> Json:
-    if old is not None or job["spec"].get("manualSelector"):
+    if old is not None or job["spec"].get("manualSelector") or isinstance(job["spec"]["template"], Unknown):
         return job
     generated = _generated_labels(job, context.version)
     labels = generated | pod_labels_of(job)

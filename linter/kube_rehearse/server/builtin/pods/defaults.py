@@ -51,7 +51,10 @@ def default_pod_spec(spec: Json, version: KubeVersion) -> None:
 
 def default_pod(pod: Json, version: KubeVersion) -> None:
     """What a Pod gets and a template does not."""
-    spec = pod["spec"] = with_requests_from_limits({"enableServiceLinks": True, **pod["spec"]})
+    spec = pod["spec"] = {"enableServiceLinks": True, **pod["spec"]}
+    for key in CONTAINER_LISTS:
+        if key in spec:
+            spec[key] = [_with_requests(container) for container in spec[key]]
     _default_host_ports(spec)
     if version >= (1, 27) and spec["terminationGracePeriodSeconds"] < 0:
         spec["terminationGracePeriodSeconds"] = 1
@@ -75,12 +78,8 @@ def _with_pod_totals(own: Json, spec: Json) -> Json:
     return {**own, "limits": limits, "requests": supported | totals | requests}
 
 
-def with_requests_from_limits(spec: Json) -> Json:
-    return spec | {key: list(map(_with_requests, spec[key])) for key in CONTAINER_LISTS if key in spec}
-
-
 def _with_requests(container: Json) -> Json:
-    own = container.get("resources", {})
+    own = container["resources"]
     if "limits" not in own:
         return container
     return {**container, "resources": {**own, "requests": {**own["limits"], **own.get("requests", {})}}}

@@ -10,7 +10,7 @@ from kube_rehearse.model.workloads import containers_of
 from kube_rehearse.server.builtin import formats, quantities
 from kube_rehearse.server.builtin.checks import all_of, each, entries, forbidden, holds, shape, unique
 from kube_rehearse.server.builtin.review import Review
-from kube_rehearse.server.unknowns import known
+from kube_rehearse.server.unknowns import known, known_map, known_maps
 
 HUGE_PAGES = "hugepages-"
 _STANDARD = ("cpu", "memory", "ephemeral-storage")
@@ -55,7 +55,7 @@ def amount_of(quantity: str) -> Fraction:
 
 def amounts_in(holder: Json, *path: str) -> dict[str, Fraction]:
     """The list of resources at a path."""
-    return {name: amount_of(quantity) for name, quantity in (known(holder, *path) or {}).items()}
+    return {name: amount_of(quantity) for name, quantity in known_map(holder, *path).items()}
 
 
 @lru_cache(maxsize=4096)
@@ -122,13 +122,17 @@ POD_RESOURCES = shape(
 )
 
 
-def peak_amounts(spec: Json, side: str) -> dict[str, Fraction]:
-    """What the containers need at their peak: all that run together, or the greediest init container."""
+def peak_amounts(spec: Json, *sides: str) -> dict[str, Fraction]:
+    """What the containers need at their peak: all that run together, or the greediest init container.
+
+    Where several sides are given, a later one wins.
+    """
     running: dict[str, Fraction] = defaultdict(Fraction)
     peak: dict[str, Fraction] = defaultdict(Fraction)
     for stays, key in ((False, "initContainers"), (True, "containers")):
-        for container in known(spec, key) or ():
-            for name, amount in amounts_in(container, "resources", side).items():
+        for container in known_maps(spec, key):
+            own = {name: n for side in sides for name, n in amounts_in(container, "resources", side).items()}
+            for name, amount in own.items():
                 needed = running[name] + amount
                 peak[name] = max(peak[name], needed)
                 if stays or known(container, "restartPolicy") == "Always":

@@ -8,6 +8,7 @@ from kube_rehearse.server.builtin.pods.affinity import REQUIRED
 from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS
 from kube_rehearse.server.builtin.review import Review
 from kube_rehearse.server.builtin.updates import differences, differs
+from kube_rehearse.server.unknowns import known, known_maps
 
 _OWN_RULES = ("activeDeadlineSeconds", "tolerations", "schedulingGates", "serviceAccount")
 _NODE_TERMS = ("affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms")
@@ -30,7 +31,10 @@ def check_pod_update(new: Json, old: Json, review: Review) -> None:
         if all(differs(without(toleration, "tolerationSeconds"), one) for one in kept):
             review.refuse_change(("spec", "tolerations"), "can only be added to")
             break
-    if any(gate not in stored.get("schedulingGates", ()) for gate in spec.get("schedulingGates", ())):
+    gates, before = (
+        [known(gate, "name") for gate in known_maps(one, "schedulingGates")] for one in (spec, stored)
+    )
+    if not set(gates) <= set(before):
         review.refuse_change(("spec", "schedulingGates"), "can only be removed")
 
 
