@@ -37,11 +37,6 @@ _REFERRERS = [kind for kind in REFERRING_KINDS if kind[1] not in ("Pod", "Replic
 _FOR_SCHEDULING = (("", "Node"), STORAGE_CLASS, _VOLUME, CLAIM)
 
 
-def read_needs(reader: Reader, bodies: list[Json], apply: ApplyOptions, application: Json | None) -> None:
-    for queries in rounds_of_reads(reader, bodies, apply, application):
-        reader.read(queries)
-
-
 def rounds_of_reads(
     reader: Reader, bodies: list[Json], apply: ApplyOptions, application: Json | None
 ) -> Iterator[list[Query]]:

@@ -68,13 +68,6 @@ class ClusterState:
         """Every object. It takes time in line with the whole state."""
         return self.table.by_kind()
 
-    @property
-    def postponed(self) -> dict[ObjectId, None]:
-        return {}
-
-    def finish(self, object_id: ObjectId) -> None:
-        """Nothing is postponed any more; this goes with its last caller."""
-
     def get(self, object_id: ObjectId) -> Json | None:
         return self.table.get(object_id)
 

@@ -23,7 +23,6 @@ for one in wrong:
 for family in options.families:
     tally = Counter(one.real for one in results if one.family == family)
     print(f"{family}: {dict(sorted(tally.items()))}, {sum(one.family == family for one in wrong)} wrong")
-print(
-    f"{len(results) - len(wrong)} of {len(results)} agree; {sum(one.is_false_error for one in wrong)} false errors"
-)
+false_errors = sum(one.is_false_error for one in wrong)
+print(f"{len(results) - len(wrong)} of {len(results)} agree; {false_errors} false errors")
 sys.exit(bool(wrong))

@@ -18,9 +18,13 @@ from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 from tests.conformance.admission.objects import thing
 from tests.conformance.admission.worlds import ADMISSION, FAMILIES, RBAC
 from tests.conformance.real import path_of
-from tests.support.rollouts import running_controllers
+from tests.support.controllers import running
 
 MANAGER = "tester"
+CONTROLLER_FLAGS = (
+    "--controllers=resourcequota,root-ca-cert-publisher,clusterrole-aggregation",
+    "--kube-api-qps=500",
+)
 SHARED = [
     thing("scheduling.k8s.io/v1", "PriorityClass", "high", value=10),
     thing("scheduling.k8s.io/v1", "PriorityClass", "low", value=1),
@@ -32,7 +36,8 @@ SHARED = [
     ),
 ]
 READ_BACK = {
-    "v1": "Namespace ConfigMap Secret Service ServiceAccount Pod PersistentVolumeClaim LimitRange ResourceQuota",
+    "v1": "Namespace ConfigMap Secret Service ServiceAccount Pod PersistentVolumeClaim "
+    "LimitRange ResourceQuota",
     "apps/v1": "Deployment",
     ADMISSION: "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding",
     RBAC: "Role ClusterRole RoleBinding ClusterRoleBinding",
@@ -94,6 +99,11 @@ def wait_for(condition):
         time.sleep(0.2)
 
 
+def namespaces_with_root_ca(plane):
+    keys = map(id_of, listed(plane, "v1", "ConfigMap"))
+    return {key.namespace for key in keys if key.name == "kube-root-ca.crt"}
+
+
 def build(plane, worlds):
     """Returns once the controllers have counted each quota's usage and the last policy has effect."""
     client = Client(plane)
@@ -107,13 +117,8 @@ def build(plane, worlds):
             [thing("v1", "Namespace", name, world.labels), thing("v1", "ServiceAccount", "default")], name
         )
         store(world.existing, name)
-    with running_controllers(plane):
-        names = lambda: {
-            id_of(one).namespace
-            for one in listed(plane, "v1", "ConfigMap")
-            if "ca.crt" in one.get("data", ())
-        }  # noqa: E731
-        wait_for(lambda: names() >= worlds.keys())
+    with running(plane, "kube-controller-manager", *CONTROLLER_FLAGS):
+        wait_for(lambda: worlds.keys() <= namespaces_with_root_ca(plane))
         # A LimitRange whose bounds contradict each other is refused, and its world is left out.
         built = {name: world for name, world in worlds.items() if store(world.settings, name)}
         wait_for(

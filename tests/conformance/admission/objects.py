@@ -33,7 +33,8 @@ IN_A_CONTAINER = [
     *({"capabilities": value} for value in ({"drop": ["all"]}, None)),
     {"procMount": "Default"},
 ]
-SYSCTLS = "kernel.shm_rmid_forced kernel.msgmax net.ipv4.ip_local_reserved_ports net.ipv4.tcp_fin_timeout net.ipv4.tcp_rmem"
+SYSCTLS = """kernel.shm_rmid_forced kernel.msgmax net.ipv4.ip_local_reserved_ports net.ipv4.tcp_fin_timeout
+    net.ipv4.tcp_rmem"""
 IN_A_POD = [
     *({"sysctls": [{"name": name, "value": "1"}]} for name in SYSCTLS.split()),
     {"runAsNonRoot": None},

@@ -78,7 +78,6 @@ class Activation:
     def __init__(self, values: Json, definitions: Sequence[Json] = ()) -> None:
         hidden = list(_unknown_paths(values, ()))
         self._values = _plain(values) if hidden else values
-        self._size = size_of(self._values)
         self._hidden = hidden + [
             (name, "metadata", key)
             for name in ("object", "oldObject", "params", "namespaceObject")
@@ -94,11 +93,13 @@ class Activation:
             return _READS_UNKNOWN
         used = {name: self._variable(name) for name in _VARIABLE.findall(code) if name in self._definitions}
         given = {name: value for name, value in used.items() if not isinstance(value, Failure | Unsupported)}
-        size = size_of([self._values, given]) if given else self._size
-        result = evaluate(expression, {**self._values, "variables": given}, size)
+        # The evaluator's cost is estimated from all that it is given, so it gets no more than it reads.
+        words = set(re.findall(r"\w+", code))
+        values = {name: value for name, value in self._values.items() if name in words} | {"variables": given}
+        result = evaluate(expression, values, size_of(values))
         # What is left out gives an error where it is read, unless `||`, `&&` or `?:` decides without it.
         lacking = next((value for value in used.values() if isinstance(value, Unsupported)), None)
-        if re.search(r"\b(userInfo|options)\b", code) and re.search(r"\brequest\b", code):
+        if "request" in words and not words.isdisjoint(("userInfo", "options")):
             lacking = _ASKS_WHO
         is_guarded = re.search(r"\bhas ?\( ?(request|variables)\b|\b(request|variables) ?\.\?", code)
         return lacking if lacking and (is_guarded or isinstance(result, Failure)) else result

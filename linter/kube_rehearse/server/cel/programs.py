@@ -61,8 +61,17 @@ def evaluate(expression: str, variables: Json, size: Size) -> Any:
     # Only Go reads microseconds with a Greek letter.
     if "Duration conversion" in value and not re.search("[µμ]", f"{expression}{variables}"):
         return Failure("not a duration")
+    if "SELECT to non-message" in value and _selects_from_null(expression, variables):
+        return Failure("it reads a field of null")
     shared = _SHARED_ERROR.match(value)
     return Failure("".join(shared.groups(""))) if shared else CANNOT_RUN
+
+
+def _selects_from_null(expression: str, variables: Json) -> bool:
+    """As with `object` in a deletion. Only `has` on null is no error to the server."""
+    nulls = "|".join(name for name, value in variables.items() if value is None)
+    reads, tests = (re.search(rf"{start}\b({nulls}) ?\.", expression) for start in ("", r"has\s*\(\s*"))
+    return bool(nulls and reads and not tests)
 
 
 def syntax_error(expression: str) -> str:
