@@ -1,23 +1,32 @@
 """Whatever is done for speed alone may not change a report, nor the state that an apply leaves.
 
-REHEARSE_EXAMPLES=5000 makes it a long search.
+The shortcuts are found by walking the product's modules. REHEARSE_EXAMPLES=5000 makes it a long search.
 """
 
 import json
 import os
+import pkgutil
 import sys
 from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from types import FunctionType
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import kube_rehearse
+import kube_rehearse_rules
+import kube_rehearse_schemas
 from kube_rehearse.engine.registry import applier_names
 from kube_rehearse.manifests.syntax import documents, quick
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.manifests.syntax.writing import yaml_document
-from kube_rehearse.server.builtin import checks, decoding
-from kube_rehearse.server.merge import go_json, strategic
+from kube_rehearse.model.shortcuts import SHORTCUTS
+from kube_rehearse.model.steps import Action
+from kube_rehearse.server.api import ApiServer
+from kube_rehearse.server.context import Outcome
 from tests.support.cli import rehearse
 from tests.support.manifests import deployment, write
 from tests.support.programs import kubernetes_program
@@ -25,17 +34,54 @@ from tests.support.scenarios import all_scenarios
 from tests.support.spoiling import SCENARIOS, contents, spoilt
 
 
+def product_modules():
+    packages = (kube_rehearse, kube_rehearse_rules, kube_rehearse_schemas)
+    found = (one.name for top in packages for one in pkgutil.walk_packages(top.__path__, f"{top.__name__}."))
+    return [import_module(name) for name in found if not name.endswith("__main__")]
+
+
+@cache
+def bindings():
+    """Every place where a module or a class of the product holds a function."""
+    holders = product_modules()
+    holders += [value for module in holders for value in vars(module).values() if is_class_of(module, value)]
+    pairs = ((holder, name, value) for holder in holders for name, value in vars(holder).items())
+    return [
+        pair for pair in pairs if isinstance(pair[2], FunctionType) or hasattr(type(pair[2]), "cache_info")
+    ]
+
+
+def is_class_of(module, value):
+    return isinstance(value, type) and value.__module__ == module.__name__
+
+
+def exact_form(function):
+    """A marked shortcut gives up, and a bounded cache, which remembers by value, is passed by."""
+    if function in SHORTCUTS:
+        return lambda *_, **__: SHORTCUTS[function]
+    return function.__wrapped__ if hasattr(function, "cache_info") and function.cache_info().maxsize else None
+
+
 @contextmanager
 def exact_paths_alone():
     with pytest.MonkeyPatch.context() as patch:
+        for holder, name, function in bindings():
+            if exact := exact_form(function):
+                patch.setattr(holder, name, exact)
         patch.setitem(sys.modules, "jsonschema_rs", None)  # as where it has no build
         patch.setattr(quick, "parse", lambda *_: None)
         patch.setattr(documents, "_REMEMBERED", {grammar: {} for grammar in Grammar})
-        patch.setattr(checks, "fingerprint", lambda _: None)
-        patch.setattr(decoding, "fingerprint", lambda _: None)
-        patch.setattr(strategic, "_plainly_holds", lambda *_: False)
-        patch.setattr(go_json, "_written_alike", lambda *_: False)
         yield
+
+
+def test_every_marked_shortcut_is_switched_off_and_a_wrong_one_is_caught(tmp_path, monkeypatch):
+    assert {function for _, _, function in bindings()} >= SHORTCUTS.keys()
+    write(tmp_path / "old.json", deployment(container={"name": "Not_A_Name"}))
+    arguments = ["-f", "old.json", "--base", "old.json", "--applier", "server-side"]
+    assert_same_answer(arguments, tmp_path, tmp_path)
+    monkeypatch.setattr(ApiServer, "repeats", lambda *_, **__: Outcome(Action.UNCHANGED))
+    with pytest.raises(AssertionError):
+        assert_same_answer(arguments, tmp_path, tmp_path)
 
 
 def answer(arguments, folder, scratch):

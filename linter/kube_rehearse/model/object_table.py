@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from kube_rehearse.model.objects import GroupKind, ObjectId
+from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.values import Json
 
 IndexKeys = Callable[[Json], Iterable[object]]
@@ -93,6 +94,7 @@ class ObjectTable:
         """Every kind that has been stored, though its objects may be gone."""
         return list(self._kinds)
 
+    @shortcut(gives_up=True)
     def has_held(self, kind: GroupKind) -> bool:
         """A quick test: if it is false, there is no object of the kind."""
         return kind in self._kinds

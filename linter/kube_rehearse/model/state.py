@@ -12,7 +12,6 @@ from kube_rehearse.model.refusals import Refusal
 from kube_rehearse.model.releases import ReleaseRecord
 from kube_rehearse.model.values import Json
 
-Marks = IndexKeys
 ANY_KIND = "*"
 """As the kind of a gap: discovery of that group failed."""
 

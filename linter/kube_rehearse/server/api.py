@@ -10,6 +10,7 @@ from typing import NamedTuple
 from kube_rehearse.model.objects import CRD, ObjectId, Resource, id_of
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.releases import ReleaseRecord
+from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Json
@@ -74,12 +75,22 @@ class ApiServer:
     def schema(self, resource: Resource) -> Json | None:
         return kind_models.merge_schema(self._current(resource), self.version)
 
+    @shortcut(gives_up=None)
     def repeats(self, request: Request, *, is_sent: bool) -> Outcome | None:
-        """The outcome, if a base holds this very manifest. One that `is_sent` must also meet no admission."""
+        """The outcome, if the object was made from this very manifest of a base. It needs no merge then.
+
+        If the request `is_sent` all the same, admission and validation must still have no objection.
+        """
         applied, live = self.state.base_manifests.get(request.id), self.state.get(request.id)
         if applied is None or live is None or not same(applied, request.manifest):
             return None
-        return None if is_sent and self._may_intercept(request) else Outcome(Action.UNCHANGED, live, live)
+        if is_sent:
+            context = self._context(request.resource, request.id)
+            attempt = self._admission.admit(request, ("patch",), live, live, context)
+            model = kind_models.model_of(request.resource)
+            if attempt.refusals or attempt.body != live or model.validate(live, live, context):
+                return None
+        return Outcome(Action.UNCHANGED, live, live)
 
     # Writes. `live` is what `get` returned.
 
@@ -151,12 +162,7 @@ class ApiServer:
         outcome = verdicts.accepted(context, old, kind_models.as_stored(new, context), refusals, doubt)
         if not request.dry_run:
             self.commit(request.id, outcome)
-            if (
-                self.accepts_all
-                and old is None
-                and request.resource.namespaced
-                and request.resource.is_builtin
-            ):
+            if self.accepts_all and old is None and not refusals and kind_models.is_plain(request.resource):
                 self.state.base_manifests.set(request.id, request.manifest)
         return outcome
 

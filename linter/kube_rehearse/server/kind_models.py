@@ -21,8 +21,13 @@ class Decoded(NamedTuple):
     faults: list[Refusal]
 
 
+def is_plain(resource: Resource) -> bool:
+    """Whether the kind is built in, and no CRD."""
+    return resource.is_builtin and resource.kind != CRD[1]
+
+
 def model_of(resource: Resource) -> KindModel:
-    if resource.kind != CRD[1] and resource.is_builtin:
+    if is_plain(resource):
         return builtin_kinds
     from kube_rehearse.server.custom import definitions, resources
 

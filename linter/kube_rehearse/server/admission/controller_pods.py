@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kube_rehearse.model.objects import ObjectId, Resource, id_of, labels_of
 from kube_rehearse.model.refusals import Refusal
+from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, dig_map
 from kube_rehearse.server import verdicts
@@ -58,6 +59,7 @@ def admit_pod(state: ClusterState, pod: Json, note_unchecked: Callable[[str, Obj
     return AdmittedPod(attempt.body, attempt.refusals, attempt.mutator)
 
 
+@shortcut(gives_up=True)
 def may_be_refused(state: ClusterState, pod: Json) -> bool:
     """A quick test. Where it is false, `admit_pod` would refuse nothing and leave nothing unchecked."""
     context = _context(state, pod)

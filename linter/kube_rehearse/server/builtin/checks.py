@@ -6,7 +6,7 @@ from typing import Any
 from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.values import Json, Unknown, holds_unknown, without
-from kube_rehearse.server.builtin.repeats import MOST_REMEMBERED, fingerprint
+from kube_rehearse.server.builtin.fingerprints import MOST_REMEMBERED, fingerprint
 from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.unknowns import unless_unknown
 

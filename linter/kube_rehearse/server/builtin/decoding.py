@@ -15,7 +15,7 @@ from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, Unknown
 from kube_rehearse.server.builtin import registry, scalars
-from kube_rehearse.server.builtin.repeats import MOST_REMEMBERED, fingerprint
+from kube_rehearse.server.builtin.fingerprints import MOST_REMEMBERED, fingerprint
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.hints import unknown_field
 from kube_rehearse.server.unknowns import unless_unknown

@@ -10,8 +10,8 @@ from typing import Any
 
 from kube_rehearse.model.objects import SERVICE
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, Unknown, dig_map, dig_maps, dig_text, with_value
-from kube_rehearse.server.cel.cost import code_of, size_of
+from kube_rehearse.model.values import Json, Unknown, dig_map, dig_maps, dig_text, with_value, without
+from kube_rehearse.server.cel.cost import PRESENCE_TEST, code_of, size_of
 from kube_rehearse.server.cel.programs import Failure, Unsupported, evaluate
 from kube_rehearse.server.context import Context
 
@@ -19,7 +19,6 @@ _READS_UNKNOWN = Unsupported("read a value which is not known before the apply")
 _ASKS_WHO = Unsupported("ask who the user is")
 _SET_BY_SERVER = ("uid", "creationTimestamp", "resourceVersion", "generation", "managedFields")
 _ASSIGNED = Unknown("assigned by the server")
-_PRESENCE_TEST = re.compile(r"\bhas ?\(([\w. ]*)\)")
 _VARIABLE = re.compile(r"\bvariables ?\.\?? ?(\w+)")
 # What follows a name when the expression goes on into one of its fields, or only asks whether it is null.
 _NOT_AS_A_WHOLE = r"(?! ?\.(?! ?(?:orValue|value|optMap|optFlatMap|or)\b)| ?[!=]= ?null)"
@@ -44,7 +43,16 @@ def variables_of(operation: str, new: Json | None, old: Json | None, context: Co
     # A request for a Namespace counts as one within it.
     if namespace := context.id.name if resource.kind == "Namespace" else context.id.namespace:
         request["namespace"] = namespace
-    return {"object": new, "oldObject": old, "request": request}
+    return {
+        "object": _without_managed_fields(new),
+        "oldObject": _without_managed_fields(old),
+        "request": request,
+    }
+
+
+def _without_managed_fields(body: Json | None) -> Json | None:
+    """They count as unknown anyway, and their size would make an expression seem costly."""
+    return body and {**body, "metadata": without(dig_map(body, "metadata"), "managedFields")}
 
 
 def _with_assigned_fields(new: Json, old: Json | None, context: Context) -> Json:
@@ -130,7 +138,7 @@ def _plain(value: Any) -> Any:
 
 def _may_read(code: str, hidden: list[FieldPath]) -> bool:
     """Whether the code names a hidden field, or takes something that holds one as a whole."""
-    words, unguarded = set(re.findall(r"\w+", code)), _PRESENCE_TEST.sub("true", code)
+    words, unguarded = set(re.findall(r"\w+", code)), PRESENCE_TEST.sub("true", code)
     for path in hidden:
         *holders, last = (part for part in path if isinstance(part, str))
         is_field = bool(holders) and isinstance(path[-1], str) and isinstance(path[-2], str)

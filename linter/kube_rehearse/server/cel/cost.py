@@ -16,6 +16,7 @@ _LITERAL_OR_COMMENT = re.compile(
     + r"|//[^\n]*",
     re.DOTALL,
 )
+PRESENCE_TEST = re.compile(r"\bhas ?\([\w. ]*\)")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _LOOP = re.compile(r"(\S?) ?\. ?(all|exists|exists_one|filter|map|sortBy|optMap|optFlatMap) ?\( ?(\w+)")
 _SPLICE = re.compile(r"\. ?(?:replace|join|format) ?\(")
@@ -67,7 +68,7 @@ def code_of(expression: str) -> str:
 
 def cost_of(expression: str) -> Cost:
     code = code_of(expression)
-    uses = Counter(_WORD.findall(code))
+    uses = Counter(_WORD.findall(PRESENCE_TEST.sub("true", code)))
     loops = _LOOP.findall(code)
     factors = [1_000_000] * len(re.findall(r"range ?\(", code))
     if any(mark in code for mark in "+[{"):

@@ -10,7 +10,7 @@ from kube_rehearse.server.merge.directives import field_schema, item_schema
 from kube_rehearse_schemas.openapi import OBJECT_META
 
 WRITTEN_NULL = "must not be null in a server-side apply; leave it out"
-EMPTIED = "becomes null, as the apply removes all that it held"
+_EMPTIED = "becomes null, as the apply removes all that it held"
 
 
 def refuse_nulls(merged: Json, manifest: Json, schema: Json) -> list[Refusal]:
@@ -20,7 +20,7 @@ def refuse_nulls(merged: Json, manifest: Json, schema: Json) -> list[Refusal]:
         if isinstance(parent, dict) and parent.get(path[-1], "") is None:
             refusals.append(Refusal(Reason.WRONG_TYPE, path, WRITTEN_NULL))
         else:
-            refusals.append(Refusal(Reason.INVALID_AFTER_MERGE, path, EMPTIED, cause=Cause.EMPTIED))
+            refusals.append(Refusal(Reason.INVALID_AFTER_MERGE, path, _EMPTIED, cause=Cause.EMPTIED))
     return refusals
 
 

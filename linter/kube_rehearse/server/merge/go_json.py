@@ -7,6 +7,8 @@ from typing import Any
 
 import orjson
 
+from kube_rehearse.model.shortcuts import shortcut
+
 _ESCAPED = "<>&\u2028\u2029"
 # Whole floats and exponents are the numbers that orjson writes in another way.
 _WHOLE_FLOAT = re.compile(rb"\.0[,}\]]")
@@ -38,6 +40,7 @@ def _sorted_json(value: Any) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
+@shortcut(gives_up=False)
 def _written_alike(left: Any, right: Any) -> bool:
     try:
         return _sorted_json(left) == _sorted_json(right)

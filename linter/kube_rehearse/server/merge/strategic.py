@@ -5,6 +5,7 @@ from typing import Any
 
 from kube_rehearse.model.changes import Change
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.values import Json
 from kube_rehearse.server.merge.diffing import Differ
 from kube_rehearse.server.merge.directives import (
@@ -39,6 +40,7 @@ def three_way_patch(original: Json | None, modified: Json, current: Json, schema
     return Patcher(combining=True).mappings(deletions, changes, schema) if deletions else changes
 
 
+@shortcut(gives_up=False)
 def _plainly_holds(current: Any, wanted: Json, schema: Json) -> bool:
     """A quick yes for most objects of an apply: the diff would find nothing to set. No means look closer."""
     if type(current) is not dict:
@@ -58,6 +60,7 @@ def _plainly_holds(current: Any, wanted: Json, schema: Json) -> bool:
     return True
 
 
+@shortcut(gives_up=False)
 def _plainly_holds_items(current: Any, wanted: list[Any], schema: Json) -> bool:
     key, strategy = merge_key_of(schema), strategy_of(schema)
     if not strategy:

@@ -1,4 +1,0 @@
-"""Goes with its last caller."""
-
-TERMINATING = "is being deleted"
-COMES_LATER = "comes later in the apply"
