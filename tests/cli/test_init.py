@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.applications import application, documents, git, initialised, planned
+from tests.support.applications import git, initialised, planned
 from tests.support.cli import rehearse
 from tests.support.trees import config_map, write_tree
 
@@ -53,10 +53,9 @@ def test_names_stay_text(tmp_path):
 
 
 def test_a_name_cannot_leave_its_comment(tmp_path):
-    left_out = application("x\n  evil: {files: [web]}\x1b", path="old", helm={"valueFiles": ["gone.yaml"]})
-    files = {"apps/x.yaml": documents(left_out), "old/Chart.yaml": "name: old"}
+    files = {"x\n  evil: {}\x1b/kustomization.yaml": "resources: []", "web/a.yaml": config_map("a")}
     targets, said = initialised(tmp_path, files)
-    assert list(targets) == ["apps"]
+    assert list(targets) == ["web"]
     assert "\x1b" not in said
 
 

@@ -152,3 +152,19 @@ def test_an_untracked_file_that_is_named_is_read_with_a_warning(repository, hook
 def test_outside_a_repository_it_says_what_to_run(tmp_path, repository):
     result = rehearse("pre-commit", "-f", ".", cwd=tmp_path)
     assert (result.status, "kubectl rehearse check" in result.err) == (2, True)
+
+
+def test_only_changed_skips_the_targets_that_are_the_same_at_the_base(repository):
+    config = CONFIG + "  built: {files: [out.yaml]}\n"
+    repository.commit({**FLEET, ".rehearse.yaml": config, ".gitignore": "out.yaml", "out.yaml": config_map()})
+
+    def checked(*flags):
+        return targets(rehearse("--base", "HEAD", "-o", "json", *flags, cwd=repository.path))
+
+    assert checked() == ["web", "jobs", "built"]
+    assert checked("--only-changed") == ["built"]
+    assert checked("--only-changed", "--target", "web") == []
+    repository.write({"jobs/new.yaml": config_map("new")})
+    assert checked("--only-changed") == ["jobs", "built"]
+    repository.write({".rehearse.yaml": config + "fail-on: note\n"})
+    assert checked("--only-changed") == ["web", "jobs", "built"]

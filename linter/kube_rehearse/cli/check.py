@@ -5,7 +5,7 @@ from collections import deque
 from pathlib import Path
 
 from kube_rehearse.cli.options import JOB_FLAGS, REPORT_FLAGS, Flag, Given, takes
-from kube_rehearse.cli.outputs import parse_outputs, write_outputs
+from kube_rehearse.cli.outputs import Output, parse_outputs, write_outputs
 from kube_rehearse.config import baseline as baselines
 from kube_rehearse.config.file import Config
 from kube_rehearse.engine.job import Job, policy_of
@@ -27,22 +27,54 @@ _LEFT_FOR_EXIT: deque[Report] = deque(maxlen=1)
     Flag("write_baseline", "--write-baseline", str, "Accept today's findings, and write them here.", "FILE"),
 )
 def check(given: Given) -> None:
-    """Say what the apply will refuse, restart and race. This is the default command."""
+    """Say what the apply will refuse, restart, delete or stall. This is the default command."""
     config, job = given.job(may_follow=True)
     if given.values.get("save_state") and len(job.asked) + len(job.clusters) > 1:
         raise CannotRunError("--save-state needs one apply: choose it with --target")
-    sys.exit(check_job(given, config, job))
-
-
-def check_job(given: Given, config: Config, job: Job) -> int:
-    """Rehearse, write the reports, and return the exit status."""
-    save_state, new_baseline = given.values.get("save_state"), given.values.get("write_baseline")
     outputs = parse_outputs(given.values.get("output", ()))
-    baseline = None if new_baseline else given.values.get("baseline", config.baseline)
-    report = _report(given, config, job, baseline, bool(save_state))
+    if any(target.state.only_changed for target in job.targets):
+        from kube_rehearse.hook.selection import Selection
+
+        job = without_skipped(job, Selection().changed_since_their_bases(job, shared_paths(given, config)))
+    sys.exit(finish(given, config, rehearse_job(given, config, job), outputs))
+
+
+def shared_paths(given: Given, config: Config) -> list[str]:
+    """The files that bear on every target."""
+    baseline = given.values.get("baseline", config.baseline)
+    return [*filter(None, (config.file, baseline)), *given.values.get("rule_paths", ())]
+
+
+def without_skipped(whole: Job, part: Job) -> Job:
+    if skipped := len(whole.asked) - len(part.asked):
+        print(
+            f"Skipped {skipped} of {len(whole.asked)} targets: these changes cannot affect them.",
+            file=sys.stderr,
+        )
+    return part
+
+
+def rehearse_job(given: Given, config: Config, job: Job) -> Report:
+    with progress_line():
+        from kube_rehearse.engine.run import run_job
+
+        rules = all_rules(given.values.get("rule_paths", ()))
+        baseline = (
+            None if given.values.get("write_baseline") else given.values.get("baseline", config.baseline)
+        )
+        policy = policy_of(config, job, rules, baseline)
+        report = run_job(job, rules, policy, track_fields=bool(given.values.get("save_state")))
     _LEFT_FOR_EXIT.append(report)
+    return report
+
+
+def finish(given: Given, config: Config, report: Report, outputs: list[Output]) -> int:
+    """Write the reports and the files that were asked for, and return the exit status."""
+    save_state, new_baseline = given.values.get("save_state"), given.values.get("write_baseline")
     if new_baseline:
         _write_baseline(report, new_baseline)
+    if save_state and not report.results and not report.failures:
+        raise CannotRunError("--save-state has nothing to save, as nothing changed; add --no-only-changed")
     if save_state and report.results:
         from kube_rehearse.cluster.snapshots import write_state
 
@@ -54,15 +86,6 @@ def check_job(given: Given, config: Config, job: Job) -> int:
     if not new_baseline or given.values.get("output"):
         write_outputs(report, outputs)
     return 0 if new_baseline else report.exit_status
-
-
-def _report(given: Given, config: Config, job: Job, baseline: str | None, track_fields: bool) -> Report:
-    with progress_line():
-        from kube_rehearse.engine.run import run_job
-
-        rules = all_rules(given.values.get("rule_paths", ()))
-        policy = policy_of(config, job, rules, baseline)
-        return run_job(job, rules, policy, track_fields=track_fields)
 
 
 def _write_baseline(report: Report, file: str) -> None:

@@ -1,4 +1,4 @@
-"""A survey as a commented config file."""
+"""Writes the proposed entries as a commented config file."""
 
 import json
 import re
@@ -6,20 +6,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from kube_rehearse.discovery.proposals import Proposal, Source
-from kube_rehearse.discovery.survey import Survey
+from kube_rehearse.discovery.proposed_config import ProposedConfig
 
 _HEAD = """\
-# What `kubectl rehearse` checks. One target is one apply, and its keys are the flags of `check`.
+# What `kubectl rehearse` checks. A target is one apply, and its keys are the flags of `check`.
 format: 1
 
-# A target that chooses no state is compared with the current kubeconfig context; in the pre-commit hook
-# and the GitHub Action, with the older revision. To choose, give it, or `defaults`, one of:
+# A cluster or target is compared with the current kubeconfig context, or with the older revision in the
+# pre-commit hook and the GitHub Action. To choose otherwise, give it, or `defaults`, one of:
 #   context: prod    snapshot: snapshots/prod.json    base: origin/main    offline: true
 # defaults:
 #   kube-version: "1.34"
-
-targets:"""
-_FOOT = """
+"""
+_FOOT = """\
 # fail-on: warning
 # rules:
 #   revision-churn: error
@@ -30,8 +29,7 @@ _FOOT = """
 """
 _GUESS = "Correct each applier; delete what is never applied."
 _HEADINGS = {
-    Source.ARGO: "Argo CD Applications.",
-    Source.FLUX: "Flux Kustomizations. `after` is their dependsOn.",
+    Source.CLUSTER: "What Flux or Argo CD deploys. Applications are found on every run; add new clusters here.",
     Source.KUSTOMIZATION: f"Kustomizations that no other includes. {_GUESS}",
     Source.CHART: "Charts. Correct each release and applier (helm3 or helm4); add a namespace and values.",
     Source.FOLDER: f"Manifest folders. Join those of one apply. {_GUESS}",
@@ -42,26 +40,32 @@ _LONGEST_LINE = 100
 _LONGEST_SIMPLE_KEY = 1000
 
 
-def config_text(survey: Survey) -> str:
+def config_text(proposed: ProposedConfig) -> str:
     lines = [_HEAD]
-    for source, heading in _HEADINGS.items():
-        targets = [one for one in survey.targets if one.source is source]
-        left_out = [one for one in survey.left_out if one.source is source and one.keys]
-        if targets or left_out:
-            lines += ["", f"  # {heading}"]
-        for target in targets:
-            lines += (f"  {line}" for line in _entry(target))
-        for target in left_out:
-            lines += ["", f"  # Left out: {_one_line(target.obstacle)}."]
-            lines += (f"  # {line}" for line in _entry(target))
+    for key, sources in (("clusters", [Source.CLUSTER]), ("targets", list(Source)[1:])):
+        section = [line for source in sources for line in _section(proposed, source)]
+        is_used = any(one.source in sources for one in proposed.entries)
+        lines += [f"{key}:" if is_used else f"# {key}:", *section] if section else []
     return "\n".join([*lines, _FOOT])
+
+
+def _section(proposed: ProposedConfig, source: Source) -> Iterator[str]:
+    entries = [one for one in proposed.entries if one.source is source]
+    left_out = [one for one in proposed.left_out if one.source is source and one.keys]
+    if entries or left_out:
+        yield f"  # {_HEADINGS[source]}"
+        yield from (f"  {line}" for entry in entries for line in _entry(entry))
+        for entry in left_out:
+            yield from ("", f"  # Left out: {_one_line(entry.obstacle)}.")
+            yield from (f"  # {line}" for line in _entry(entry))
+        yield ""
 
 
 def _entry(target: Proposal) -> Iterator[str]:
     name = _scalar(target.name)
     yield from (f"{name}:",) if len(name) < _LONGEST_SIMPLE_KEY else (f"? {name}", ":")
     yield from (f"  # {_one_line(remark)}" for remark in target.remarks)
-    for key, value in {**target.keys, "after": [other.name for other in target.after]}.items():
+    for key, value in target.keys.items():
         if value:
             yield from _setting(key, value)
 

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from kube_rehearse.discovery.repository import text_of
+from kube_rehearse.discovery.files import text_of
 from kube_rehearse.manifests.files import kustomization_in
 from kube_rehearse.manifests.kustomize.tree import (
     PLUGIN_LISTS,

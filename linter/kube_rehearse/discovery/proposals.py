@@ -1,4 +1,4 @@
-"""What discovery has to say of each thing that it finds."""
+"""An entry that `init` proposes for the config file."""
 
 from dataclasses import dataclass, field
 from enum import Enum
@@ -7,10 +7,9 @@ from kube_rehearse.model.values import Json
 
 
 class Source(Enum):
-    """What a target is made from, in the order of the file."""
+    """What an entry is made from, in the order of the file."""
 
-    ARGO = "Argo CD Application"
-    FLUX = "Flux Kustomization"
+    CLUSTER = "cluster"
     KUSTOMIZATION = "kustomization"
     CHART = "chart"
     FOLDER = "manifest folder"
@@ -18,13 +17,11 @@ class Source(Enum):
 
 @dataclass(eq=False)
 class Proposal:
-    """A target. With an obstacle it is left out, and its keys, if any, are written as a comment."""
+    """With an obstacle it is left out, and its keys, if any, are written as a comment."""
 
     source: Source
     name: str
     keys: Json = field(default_factory=dict)
     obstacle: str = ""
     remarks: list[str] = field(default_factory=list)
-    after: list["Proposal"] = field(default_factory=list)
-    paths: list[str] = field(default_factory=list)
-    """The folders that it accounts for, even if it is left out."""
+    needs_download: bool = False

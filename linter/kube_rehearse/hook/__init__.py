@@ -1,1 +1,1 @@
-"""Which targets a commit can affect, for the pre-commit hook."""
+"""Which targets a change can affect, for the pre-commit hook and --only-changed."""

@@ -1,8 +1,9 @@
-"""What is being committed or pushed, as git and pre-commit tell it."""
+"""Which files have changed, as git and pre-commit tell it."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from kube_rehearse.cluster import git
 from kube_rehearse.model.errors import CannotRunError
@@ -32,6 +33,25 @@ def current_commit() -> Commit:
     # git sets this for the hooks of a commit. pre-commit gives no sign of --all-files or --files.
     committing = "GIT_INDEX_FILE" in os.environ
     return Commit("HEAD", _changed_since(root, "HEAD") if committing else None, untracked)
+
+
+class FilesSince(NamedTuple):
+    changed: frozenset[Path]
+    """With the new files that git does not track yet."""
+    tracked: frozenset[Path]
+
+
+def files_since(base: str) -> FilesSince | None:
+    """None for a base that is no git revision."""
+    if Path(base).exists():
+        return None
+    top = git.top_level(".", base)
+    root, commit = Path(top).resolve(), git.base_commit(top, base)
+    changed = _changed_since(root, commit) if commit else None
+    if changed is None:
+        return None
+    untracked = _paths(root, "ls-files", "--others", "--exclude-standard", "-z") or frozenset()
+    return FilesSince(changed | untracked, _paths(root, "ls-files", "-z") or frozenset())
 
 
 def leave_hook_environment() -> None:

@@ -13,6 +13,7 @@ from kube_rehearse.manifests.files import entries_of, kustomization_in, read_byt
 from kube_rehearse.manifests.gitops.applications import applications_at
 from kube_rehearse.manifests.kustomize.tree import Tree
 from kube_rehearse.manifests.text import parse_documents
+from kube_rehearse.model.appliers import FLUX_KUSTOMIZATION
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.targets import Target
 from kube_rehearse.model.values import dig_list, dig_maps, dig_text
@@ -41,7 +42,8 @@ class Reach:
         self._followed: set[str] = set()
         self._reader = reader
         options = target.input
-        self.named.update(options.values)
+        self.named.update(options.values, filter(None, [options.chart_archives]))
+        self.named.update(pair.partition("=")[2] for pairs in options.set_file for pair in pairs.split(","))
         for path in filter(None, (*options.crds, options.application)):
             self._add_kustomization(path)
         for argument in options.files:
@@ -99,13 +101,13 @@ def _local_dependencies(file: Path) -> Iterator[str]:
 
 def _flux_components(target: Target, reader: Reader) -> list[str]:
     options = target.input
-    if target.apply.applier != "flux" or not options.application:
+    if target.apply.profile.application_kind != FLUX_KUSTOMIZATION or not options.application:
         return []
     source = Path(options.kustomize or next(iter(options.files), "."))
     folder = source if source.is_dir() else source.parent
     return [
         str(folder / str(component))
-        for application in reader.applications(options.application, "flux")
+        for application in reader.applications(options.application, target.apply.applier)
         for component in dig_list(application.body, "spec", "components")
     ]
 

@@ -1,11 +1,12 @@
-"""Chooses the targets to rehearse for a commit. In doubt, a target runs."""
+"""Chooses the targets that a change can affect. In doubt, a target runs."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache, partial
 from pathlib import Path
 
 from kube_rehearse.engine.job import Job
+from kube_rehearse.hook.commit import files_since
 from kube_rehearse.hook.reach import Reach, Reader
 from kube_rehearse.manifests.files import STDIN
 from kube_rehearse.model.errors import CannotRunError
@@ -21,20 +22,31 @@ class Selection:
 
     def affected(self, job: Job, changed: Collection[Path], shared: Iterable[str]) -> Job:
         """The part of the job that these changes bear on. `shared` paths bear on all of it."""
-        changes = _Changes(changed)
-        # A link that now leads elsewhere may lie on the way to any file.
-        if any(map(changes.touch, shared)) or any(path.is_symlink() for path in changed):
+        if bears_on_all(changed, shared):
             return job
-        hit: set[str | None] = set()
-        for target in job.targets:
-            if hit.intersection(target.after) or self._reads(target, changes):
-                hit.add(target.name)
-        reported = hit - job.unreported
-        needed = set(reported)
-        for target in reversed(job.targets):
-            needed.update(target.after if target.name in needed else ())
-        targets = [target for target in job.targets if target.name in needed]
-        return Job(targets, frozenset(filter(None, needed - reported)))
+        changes = _Changes(changed)
+        return _part_of(job, lambda target: self._reads(target, changes))
+
+    def changed_since_their_bases(self, job: Job, shared: Collection[str]) -> Job:
+        """Without those targets that have `only_changed`, and are the same at their git base."""
+
+        @cache
+        def changes_since(base: str) -> tuple[_Changes, _Changes] | None:
+            files = files_since(base)
+            if files is None or bears_on_all(files.changed, shared):
+                return None
+            return _Changes(files.changed), _Changes(files.tracked)
+
+        def must_run(target: Target) -> bool:
+            base, given = target.state.base or job.default_base, target.input
+            if not (target.state.only_changed and base and (found := changes_since(base))):
+                return True
+            changed, tracked = found
+            # git cannot tell whether an input has changed if it ignores it, as it does a rendered one.
+            sources = filter(None, (*given.files, given.kustomize, given.chart))
+            return not all(map(tracked.touch, sources)) or self._reads(target, changed)
+
+        return _part_of(job, must_run)
 
     def without(self, target: Target, untracked: Collection[Path]) -> Target:
         """The target, passing over those of the untracked files that it only comes across."""
@@ -63,6 +75,25 @@ class Selection:
         return any(map(changes.touch_manifests, folders)) or any(
             map(changes.touch, (*reach.named, *links, *state))
         )
+
+
+def bears_on_all(changed: Collection[Path], shared: Iterable[str]) -> bool:
+    """A link that now leads elsewhere may lie on the way to any file."""
+    return any(map(_Changes(changed).touch, shared)) or any(path.is_symlink() for path in changed)
+
+
+def _part_of(job: Job, must_run: Callable[[Target], bool]) -> Job:
+    """With the targets that come after those, and, unreported, the ones that they come after."""
+    hit: set[str | None] = set()
+    for target in job.targets:
+        if hit.intersection(target.after) or must_run(target):
+            hit.add(target.name)
+    reported = hit - job.unreported
+    needed = set(reported)
+    for target in reversed(job.targets):
+        needed.update(target.after if target.name in needed else ())
+    targets = [target for target in job.targets if target.name in needed]
+    return job._replace(targets=targets, unreported=frozenset(filter(None, needed - reported)))
 
 
 def _reach_of(reader: Reader, target: Target) -> Reach | None:

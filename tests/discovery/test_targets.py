@@ -78,13 +78,23 @@ def test_charts_that_render_are_targets(tmp_path, monkeypatch):
         "My_Web/templates/a.yaml": config_map("{{ .Release.Name }}"),
         "My_Web/charts/c/Chart.yaml": chart,
         "library/Chart.yaml": chart + "type: library",
-        "umbrella/Chart.yaml": chart + "dependencies: [{name: redis}]",
+        "umbrella/Chart.yaml": chart
+        + "dependencies: [{name: redis, version: 1.0.0, repository: 'https://charts.example.com'}]",
+        "tested/Chart.yaml": chart,
+        "tested/templates/a.yaml": config_map('{{ required "give a name" .Values.name }}'),
+        "tested/ci/small-values.yaml": "name: small",
+        "tested/ci/big-values.yaml": "name: big",
         "demanding/Chart.yaml": chart,
         "demanding/templates/a.yaml": config_map('{{ required "give a name" .Values.name }}'),
     }
-    _, said = initialised(tmp_path, files)
-    assert planned(tmp_path) == {"My_Web": ["my-web"]}
-    assert all(reason in said for reason in ("library chart", "helm dependency build", "give a name"))
+    targets, said = initialised(tmp_path, files)
+    assert list(targets) == ["My_Web", "tested/big", "tested/small", "umbrella"]
+    names = planned(tmp_path, "--offline", *(f"--target={name}" for name in list(targets)[:3]))
+    assert names == {"My_Web": ["my-web"], "tested/big": ["big"], "tested/small": ["small"]}
+    assert all(
+        reason in said
+        for reason in ("library chart", "(umbrella): run `kubectl rehearse pull`", "give a name")
+    )
 
 
 def test_links_that_lead_back_to_a_kustomization_are_followed_once(tmp_path):
