@@ -11,6 +11,7 @@ from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.sources import Manifest
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.workloads import ROLLING_KINDS, template_of
 from kube_rehearse.server.context import Outcome
 from kube_rehearse_schemas.helm import HOOK_EVENTS
 
@@ -26,7 +27,7 @@ def run_hooks(run: Run, hooks: list[Manifest], when: str) -> None:
         step = _run_hook(run, hook, event)
         run.stop_if_refused(step)
         if hook.body["kind"] in _AWAITED_KINDS:
-            run.server.wait_until_ready()
+            run.wait_for([step])
         if "hook-succeeded" in _delete_policies(hook) and step.after is not None:
             to_delete.append((step, step.before is not None))
     for step, existed in reversed(to_delete):
@@ -91,10 +92,13 @@ def _run_hook(run: Run, hook: Manifest, event: str) -> Step:
     replaces = "before-hook-creation" in _delete_policies(hook)
     if not request.id.name:
         return run.record(write, _create_unnamed(run, write, replaces), hook=event)
-    if replaces and run.server.state.get(request.id) is not None:
+    old = run.server.state.get(request.id)
+    if replaces and old is not None:
         why = "its delete policy is before-hook-creation"
         run.stop_if_refused(_delete(run, request.id, request.resource.api_version, event, why))
     outcome = writes.create(run, request)
+    if old and outcome.action is Action.CREATE and request.id.group_kind in ROLLING_KINDS:
+        outcome = outcome._replace(restarts=template_of(old) != template_of(outcome.after))
     if (
         outcome.action is Action.REJECT
         and outcome.before is not None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from kube_rehearse.appliers.common.replay import Replay, Write
+from kube_rehearse.controllers import waits
 from kube_rehearse.model.helm import History, Release
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.refusals import Force, Reason, Refusal
@@ -100,6 +101,10 @@ class Run:
         self._hold_back(step)
         self.replay.steps.append(step)
         return step
+
+    def wait_for(self, steps: list[Step]) -> None:
+        if refusal := waits.wait_for(self.replay, steps):
+            self.refuse(refusal, refusal.message)
 
     def stop_if_refused(self, step: Step) -> None:
         if step.action is Action.REJECT:

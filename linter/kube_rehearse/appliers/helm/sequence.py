@@ -16,6 +16,7 @@ from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json, dig_maps
+from kube_rehearse.model.workloads import JOB
 from kube_rehearse.server.context import Outcome, Request
 
 _RELEASE_NAME = re.compile(r"(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
@@ -38,9 +39,11 @@ def deploy(run: Run, parts: Parts) -> bool:
         _create_namespace(run)
     recorded = records.open_record(run, parts)
     hooks.run_hooks(run, parts.hooks, "pre")
+    first = len(run.replay.steps)
     objects.write_objects(run, checked)
-    if run.options.wait:
-        run.server.wait_until_ready()
+    if run.options.wait or run.options.atomic:
+        written = run.replay.steps[first:]
+        run.wait_for([step for step in written if run.options.wait_for_jobs or step.id.group_kind != JOB])
     hooks.run_hooks(run, parts.hooks, "post")
     hooks.skip_idle_hooks(run, parts.hooks)
     run.finish()
