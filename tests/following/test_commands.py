@@ -65,8 +65,8 @@ def test_the_hook_is_silent_for_a_commit_that_affects_nothing(fleet, committing)
 
 
 def test_outside_a_commit_the_hook_checks_every_application(fleet):
-    fleet.commit(PROD | {"apps/jobs/settings.yaml": config_map("No Good", namespace="shop")})
-    assert rehearse("pre-commit", cwd=fleet.path).status == 1
+    fleet.commit(PROD)
+    assert len(rehearse("pre-commit", "-o", "json", cwd=fleet.path).report["targets"]) == 3
 
 
 def test_the_hook_says_once_how_to_pull(fleet, committing, monkeypatch):

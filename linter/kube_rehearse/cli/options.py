@@ -88,7 +88,7 @@ INPUT_FLAGS = (
         "crds",
         "--crds",
         list[str],
-        "CRDs that are installed some other way; only their schemas are used.",
+        "CRDs that are installed some other way, or a folder of JSON Schemas as kubeconform takes.",
         "PATH",
     ),
     Flag(

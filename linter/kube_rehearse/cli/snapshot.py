@@ -47,7 +47,7 @@ def snapshot(
         bool, typer.Option("--keep-checksums", help="Keep annotations such as checksum/secret.")
     ] = False,
 ) -> None:
-    """Save the cluster without its Secret values: all of it, some namespaces, or what an apply or a root needs."""
+    """Save the cluster without Secret values: all of it, some namespaces, or what the input needs."""
     from kube_rehearse.cluster.snapshots import write_state
 
     with progress_line():

@@ -25,7 +25,7 @@ def targets(
     names = [*config.targets, *config.clusters] or _found_clusters()
     if not names and config.file is None:
         raise CannotRunError(
-            f"there is no Flux or Argo CD cluster here, and no {CONFIG_NAME}; `kubectl rehearse init` writes one"
+            f"there is no cluster here to follow, and no {CONFIG_NAME}; `kubectl rehearse init` writes one"
         )
     print(json.dumps(names) if output == "json" else "\n".join(map(printable, names)))
 

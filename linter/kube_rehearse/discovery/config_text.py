@@ -29,7 +29,7 @@ _FOOT = """\
 """
 _GUESS = "Correct each applier; delete what is never applied."
 _HEADINGS = {
-    Source.CLUSTER: "What Flux or Argo CD deploys. Applications are found on every run; add new clusters here.",
+    Source.CLUSTER: "Flux or Argo CD. Applications are found on every run; add any new cluster here.",
     Source.KUSTOMIZATION: f"Kustomizations that no other includes. {_GUESS}",
     Source.CHART: "Charts. Correct each release and applier (helm3 or helm4); add a namespace and values.",
     Source.FOLDER: f"Manifest folders. Join those of one apply. {_GUESS}",

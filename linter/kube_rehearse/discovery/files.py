@@ -33,4 +33,4 @@ def from_here(tree: Tree, path: str) -> str | None:
 
 def _is_readable(path: str) -> bool:
     """A name that is not UTF-8 cannot be written in YAML."""
-    return not re.search("[\ud800-\udfff]", path) and os.path.isfile(path)
+    return not re.search("[\ud800-\udfff]", path) and os.path.isfile(path)  # noqa: PTH113 (it never raises)

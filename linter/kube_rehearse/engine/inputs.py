@@ -1,11 +1,14 @@
 """Gets a target's manifests, by whichever way they are made."""
 
+from collections.abc import Callable
+
 from kube_rehearse.manifests.gitops import given_input
 from kube_rehearse.manifests.load import load
+from kube_rehearse.manifests.schema_catalog import SchemaCatalog, is_catalog
 from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
-from kube_rehearse.model.objects import CRD, id_of
+from kube_rehearse.model.objects import CRD, Resource, id_of
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.targets import ApplyOptions, InputOptions
@@ -47,8 +50,14 @@ def load_application(options: InputOptions, apply: ApplyOptions) -> Json | None:
     return found[0]
 
 
+def schema_catalog(options: InputOptions) -> Callable[[Resource], Json | None] | None:
+    folders = list(filter(is_catalog, options.crds))
+    return SchemaCatalog(folders).crd_for if folders else None
+
+
 def load_crds(options: InputOptions) -> list[Json]:
-    loaded = load(InputOptions(files=options.crds, recursive=True), "kubectl")
+    files = tuple(path for path in options.crds if not is_catalog(path))
+    loaded = load(InputOptions(files=files, recursive=True), "kubectl")
     for problem in loaded.problems:
         if problem.rule == "parse-error" and problem.severity is Severity.ERROR:
             raise CannotRunError(str(problem))
