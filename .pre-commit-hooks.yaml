@@ -1,6 +1,6 @@
 - id: kubectl-rehearse
   name: kubectl-rehearse
-  description: Say what applying this commit will refuse, restart and race.
+  description: Say what applying this commit will refuse, restart, delete or stall.
   entry: kubectl-rehearse pre-commit
   language: python
   # An apply is judged whole, and pre-commit never passes the names of deleted files.

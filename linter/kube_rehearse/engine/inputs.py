@@ -24,7 +24,8 @@ def load_input(
         from kube_rehearse.manifests.charts.render import render_chart
 
         if application and kind == ARGO_APPLICATION:
-            apply = given_input.release_for_argo(apply, application)
+            rendered = render_chart(options, given_input.release_for_argo(apply, application), cluster)
+            return given_input.with_unapplied_settings(rendered, application)
         return render_chart(options, apply, cluster)
     if kind == FLUX_KUSTOMIZATION:
         return given_input.load_for_flux(options, application)

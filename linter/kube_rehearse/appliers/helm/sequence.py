@@ -41,7 +41,7 @@ def deploy(run: Run, parts: Parts) -> bool:
     hooks.run_hooks(run, parts.hooks, "pre")
     first = len(run.replay.steps)
     objects.write_objects(run, checked)
-    if run.options.wait or run.options.atomic:
+    if run.options.wait:
         written = run.replay.steps[first:]
         run.wait_for([step for step in written if run.options.wait_for_jobs or step.id.group_kind != JOB])
     hooks.run_hooks(run, parts.hooks, "post")
