@@ -84,6 +84,11 @@ def test_a_remedy_that_differs_is_not_lost_in_the_group(output):
     )
 
 
+def test_a_remedy_that_differs_in_one_clause_is_not_repeated():
+    one, other = (refused(name, "chart 2", remedy=f"delete it, {name}; then apply") for name in ("a", "b"))
+    assert 'for Deployment b: the same, with "b" in place of "a"' in rendered("text", one, other)
+
+
 @both
 def test_findings_of_the_base_come_last_and_are_counted_apart(output):
     text = rendered(output, refused("old", is_new=False), refused("new", is_new=True))

@@ -32,8 +32,8 @@ def render(report: Report) -> str:
         Part(Rank.SUMMARY, verdict.rstrip()),
         *(Part(Rank.ERROR, f"\n**Could not run:** {prose(failure)}") for failure in report.failures),
         *_findings(report),
-        _section("Restarts", [_effect(one) for one in effects.restarts(report)]),
-        _section("Images", [_effect(one) for one in effects.new_images(report)]),
+        _section("Restarts", [_effect(one, Rank.RESTART) for one in effects.restarts(report)]),
+        _section("Images", [_effect(one, Rank.IMAGE) for one in effects.new_images(report)]),
         _section("Deleted", list(_deletions(report))),
         _diffs(report),
         _folded(f"Not checked ({len(unchecked)})", unchecked),
@@ -67,10 +67,12 @@ def _findings(report: Report) -> Iterator[Part]:
     notes: list[Group] = []
     old: list[Group] = []
     for group in grouped(report):
-        is_old, is_note = group.first.is_new is False, group.first.severity is Severity.NOTE
-        (alerts if report.fails_on(group.first) else old if is_old else notes if is_note else alerts).append(
-            group
-        )
+        if group.first.is_new is False and not report.fails_on(group.first):
+            old.append(group)
+        elif group.first.severity is Severity.NOTE and not report.fails_on(group.first):
+            notes.append(group)
+        else:
+            alerts.append(group)
     yield from (_finding(group, _RANKS[group.first.severity], report) for group in alerts)
     yield from (Part(Rank.SUMMARY, f"\n{prose(outcome)}") for outcome in summary.outcomes(report))
     for groups, noun, remark in ((notes, "note", ""), (old, "finding", " from before this change")):
@@ -111,16 +113,14 @@ def _place(place: Location) -> str:
 
 
 def _member(member: Member, first: Finding) -> Part:
-    places = set(member.finding.locations[:1]) - set(first.locations[:1])
     name = code(member.name) + prose(effects.where(member.target))
-    return Part(
-        Rank.LISTED_OBJECT, " ".join(["-", name, *(_place(one._replace(label="")) for one in places)])
-    )
+    place = member.place_apart_from(first)
+    return Part(Rank.LISTED_OBJECT, f"- {name} {_place(place)}" if place else f"- {name}")
 
 
-def _effect(effect: effects.Effect) -> Part:
+def _effect(effect: effects.Effect, rank: Rank) -> Part:
     what = prose(effect.what.replace(" -> ", " → "))
-    return Part(Rank.RESTART, f"- {effect.names(3, code, prose)}: {what}")
+    return Part(rank, f"- {effect.names(3, code, prose)}: {what}")
 
 
 def _deletions(report: Report) -> Iterator[Part]:
@@ -148,9 +148,8 @@ def _diffs(report: Report) -> Part:
 
 
 def _title(result: TargetResult, steps: list[Step]) -> str:
-    return (
-        f"{result.name or 'Changes'} ({', '.join(filter(None, (count(len(steps), 'object'), result.cause)))})"
-    )
+    cause = f", {result.cause}" if result.cause else ""
+    return f"{result.name or 'Changes'} ({count(len(steps), 'object')}{cause})"
 
 
 def _shows_fields(report: Report, result: TargetResult) -> bool:

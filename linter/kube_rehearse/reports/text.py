@@ -92,8 +92,8 @@ def _finding(group: Group, names_target: bool, paint: Paint) -> Iterator[str]:
 
 def _named(member: Member, first: Finding, names_target: bool) -> str:
     name = member.name + effects.where(member.target if names_target else None)
-    places = set(member.finding.locations[:1]) - set(first.locations[:1])
-    return name + "".join(f"  {at.file}:{at.line}" for at in places)
+    place = member.place_apart_from(first)
+    return f"{name}  {place.file}:{place.line}" if place else name
 
 
 def _labelled(label: str, text: str, indent: str) -> Iterator[str]:

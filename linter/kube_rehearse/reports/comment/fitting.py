@@ -19,6 +19,7 @@ class Rank(IntEnum):
     WARNING = auto()
     DELETION = auto()
     RESTART = auto()
+    IMAGE = auto()
     UNCHECKED_ITEM = auto()
     COMMAND_BLOCK = auto()
     LISTED_OBJECT = auto()

@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
-from kube_rehearse.model.display import same_start
-from kube_rehearse.model.findings import Finding
+from kube_rehearse.model.findings import Finding, Location
 from kube_rehearse.model.report import Report
 
 _SMALLEST_GROUP = 4
 _POD_COUNT = re.compile(r"\d+ pods?\b")
+_CLAUSE_END = re.compile("[,.;:] ")
 # What a cause does to many objects, for the rules whose message says nothing more than that.
 _TO_MANY = {"immutable-selector": "changes the selector of {} workloads"}
 
@@ -20,6 +20,10 @@ class Member(NamedTuple):
     @property
     def name(self) -> str:
         return str(self.finding.object or self.finding.message)
+
+    def place_apart_from(self, first: Finding) -> Location | None:
+        """Its primary location, unless that is shown for the first member already."""
+        return next((one for one in self.finding.locations[:1] if one not in first.locations[:1]), None)
 
 
 class Group(NamedTuple):
@@ -52,7 +56,7 @@ class Group(NamedTuple):
         for member in self.members:
             gist = _gist(member.finding.remedy, member)
             found.setdefault(gist, (member.finding.remedy, []))[1].append(member.name)
-        return [(_ending(remedy, self.first.remedy), names) for remedy, names in list(found.values())[1:]]
+        return [(_difference(remedy, self.first.remedy), names) for remedy, names in list(found.values())[1:]]
 
     @property
     def commands(self) -> list[str]:
@@ -79,10 +83,13 @@ def _gist(text: str, member: Member) -> str:
     return _POD_COUNT.sub("", gist) if " pod" in gist else gist
 
 
-def _ending(text: str, shown: str) -> str:
-    """Without the clauses that it shares with a text just above it."""
-    start = max(text.rfind(mark, 0, same_start(text, shown)) for mark in (", ", ". ", "; "))
-    return f'the same, but ending "{text[start + 2 :]}"' if start > 0 else text
+def _difference(text: str, shown: str) -> str:
+    """Just the one clause, if that is all that sets it apart from a text shown above it."""
+    clauses, others = _CLAUSE_END.split(text), _CLAUSE_END.split(shown)
+    changed = [pair for pair in zip(clauses, others, strict=False) if pair[0] != pair[1]]
+    if len(clauses) == len(others) > len(changed) == 1:
+        return 'the same, with "{}" in place of "{}"'.format(*changed[0])
+    return text
 
 
 def _split_if_small(group: Group) -> list[Group]:
