@@ -31,7 +31,7 @@ def replay(
         loaded = replace(loaded, problems=[one for one in loaded.problems if not one.only_if_validated])
     bodies = [manifest.body for manifest in loaded.manifests]
     server = ApiServer(state, bodies, accepts_all=accepts_all, track_fields=track_fields)
-    run = Replay(server, loaded, options, application)
+    run = Replay(server, loaded, options, application, follows=follows)
     applier_named(options.applier).replay(run)
     if not follows:
         note_unrendered(run)

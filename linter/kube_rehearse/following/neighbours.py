@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from kube_rehearse.following.graph import Node
 from kube_rehearse.following.mentions import mentioning, names_any
 from kube_rehearse.model.objects import CRD, id_of
+from kube_rehearse.model.references import made_by
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.values import Json
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS
@@ -24,6 +25,8 @@ def neighbours_of(changes: list[tuple[Input, Input]], others: list[Node]) -> lis
         before, after = ({id_of(one.body): one.body for one in its.manifests} for its in (old, new))
         groups.update(_custom_groups([*before.values(), *after.values()]))
         names.update(one.name for one in {*before, *after} if _may_matter(before.get(one), after.get(one)))
+        made = [{it for key, body in its.items() for it in made_by(key, body)} for its in (before, after)]
+        names.update(one.name for one in made[0] ^ made[1])
     in_group = names_any(frozenset(groups))
     builds = [node for node in others if not node.application.charts]
     found = {

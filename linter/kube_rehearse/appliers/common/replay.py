@@ -34,6 +34,8 @@ class Replay:
     steps: list[Step] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
     omissions: list[Omission] = field(default_factory=list)
+    follows: bool = False
+    """The cluster's other applications are rehearsed too, those among these objects included."""
 
     def __post_init__(self) -> None:
         self.server.act_as(self.options.deployer, self.options.deployer_groups)
