@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from kube_rehearse.engine.inputs import load_application, load_crds, load_input
+from kube_rehearse.engine.inputs import load_application, load_crds, load_input, schema_catalog
 from kube_rehearse.engine.replaying import replay
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import id_of
@@ -125,7 +125,9 @@ def _paths(options: InputOptions) -> list[str]:
 
 def as_told(state: ClusterState, target: Target) -> ClusterState:
     """Add what the command line says of the cluster."""
-    state = replace(state, version=target.state.kube_version or state.version)
+    state = replace(
+        state, version=target.state.kube_version or state.version, schema_catalog=schema_catalog(target.input)
+    )
     return with_crds(state, load_crds(target.input))
 
 

@@ -58,6 +58,8 @@ class ClusterState:
     taken_at: datetime | None = None
     lookup: Callable[[str, str, str, str], Json | None] | None = field(default=None, compare=False)
     """Of a live cluster, for a chart's `lookup`: `{}` for what is absent, and None if it cannot tell."""
+    schema_catalog: Callable[[Resource], Json | None] | None = field(default=None, compare=False)
+    """Gives a CRD for a kind whose own is not known. It says nothing of what is installed."""
     table: ObjectTable = field(default_factory=ObjectTable, repr=False)
     base_manifests: ObjectTable = field(default_factory=ObjectTable, repr=False, compare=False)
     """The manifest that a base revision made each object from, until the server writes that object again."""

@@ -1,6 +1,7 @@
 """Which kinds the server serves."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from kube_rehearse.model.objects import API_SERVICE, CRD, GroupKind, ObjectId, Resource, group_of, id_of
@@ -117,7 +118,7 @@ class Catalog:
         if refusal := self._aggregation_failure(group, version):
             return Mapping(None, refusal)
         if resource := (self._served or {}).get((api_version, kind)):
-            return Mapping(resource)
+            return Mapping(self._with_schema(resource))
         upcoming = self._upcoming.get((group, kind))
         if upcoming and (resource := served_resource(upcoming, version)):
             return self._map_too_early(resource, id_of(upcoming))
@@ -127,7 +128,11 @@ class Catalog:
             return self._map_misspelt(api_version, kind)
         if self._knows_every_kind() and not self._exists_undefined(group, version, kind):
             return Mapping(None, _unknown("is defined neither in the cluster nor in the input"))
-        return Mapping(self._guess(group, version, kind))
+        return Mapping(self._with_schema(self._guess(group, version, kind)))
+
+    def _with_schema(self, resource: Resource) -> Resource:
+        crd_for = self._state.schema_catalog
+        return replace(resource, crd=crd_for(resource)) if crd_for and resource.crd is None else resource
 
     def _map_too_early(self, resource: Resource, crd: ObjectId) -> Mapping:
         state = self._state
