@@ -75,7 +75,7 @@ def _read(given: Given, namespaces: list[str]) -> ClusterState:
                 "that target comes after others; take a snapshot of their namespaces with -n"
             )
         return _read_for_target(_against_the_cluster(job.targets[0]), [])
-    from kube_rehearse.cli.cluster_snapshot import read_for_cluster
+    from kube_rehearse.engine.cluster_snapshot import read_for_cluster
 
     state, unrendered = read_for_cluster(
         job._replace(clusters=tuple(map(_against_the_cluster, job.clusters)))
