@@ -108,10 +108,10 @@ class ObjectTable:
             objects.update(layer.kinds.get(kind, ()))
         return {object_id: body for object_id, body in objects.items() if body is not None}
 
-    def sample_of(self, kind: GroupKind) -> list[Json]:
-        """The oldest object of the kind, if there is any."""
+    def sample_of(self, kind: GroupKind, most: int = 1) -> dict[ObjectId, Json]:
+        """The oldest few objects of the kind, without a look at the rest."""
         ids = (object_id for layer in reversed(self._layers) for object_id in layer.kinds.get(kind, ()))
-        return list(islice(filter(None, map(self.get, ids)), 1))
+        return dict(islice(((key, body) for key in ids if (body := self.get(key)) is not None), most))
 
     def find(
         self, kind: GroupKind, keys_of: IndexKeys | None, key: object

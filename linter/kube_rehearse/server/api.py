@@ -229,7 +229,13 @@ class ApiServer:
         gone = set(map(id, records))
         self.state.releases = [record for record in self.state.releases if id(record) not in gone]
         for record in records:
+            if self.state.get(record.stored_in) is None:  # a snapshot keeps the record apart from its Secret
+                self._admission.count(record.stored_in, {"apiVersion": "v1"}, None)
             self.overwrite(record.stored_in, None)
+
+    def count_toward_quotas(self, object_id: ObjectId, body: Json) -> None:
+        """Charge for a new object that the state does not keep, such as Helm's record."""
+        self._admission.count(object_id, None, body)
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.state.copy())

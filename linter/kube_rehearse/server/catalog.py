@@ -100,7 +100,7 @@ class Catalog:
             return Mapping(None, _unknown("is served only from Kubernetes {}.{}".format(*builtin.introduced)))
         if served is not None:
             return Mapping(None, _unknown("is switched off on this server"))
-        if builtin.on_by_default or self._state.of_kind((group, kind)):
+        if builtin.on_by_default or self._state.table.sample_of((group, kind)):
             return Mapping(resource)
         refusal = _unknown("is off unless the server's --runtime-config turns it on")
         if self._state.complete:
@@ -124,7 +124,7 @@ class Catalog:
             return self._map_too_early(resource, id_of(upcoming))
         if installed:
             return self._map_unserved_version(installed)
-        if group in BUILTIN_GROUPS and not self._state.of_kind((group, kind)):
+        if group in BUILTIN_GROUPS and not self._state.table.sample_of((group, kind)):
             return self._map_misspelt(api_version, kind)
         if self._knows_every_kind() and not self._exists_undefined(group, version, kind):
             return Mapping(None, _unknown("is defined neither in the cluster nor in the input"))
@@ -136,7 +136,7 @@ class Catalog:
 
     def _map_too_early(self, resource: Resource, crd: ObjectId) -> Mapping:
         state = self._state
-        if not state.get(crd) and state.of_kind(resource.group_kind):
+        if not state.get(crd) and state.table.sample_of(resource.group_kind):
             return Mapping(resource)
         message = f"is sent before the server serves {resource.api_version}"
         refusal = Refusal(Reason.CRD_NOT_ESTABLISHED, ("kind",), message, culprit=crd)
@@ -178,10 +178,10 @@ class Catalog:
     def _exists_undefined(self, group: str, version: str, kind: str) -> bool:
         if self._state.served is not None:
             return Scope(group, ANY_KIND) in self._state.gaps
-        return bool(self._state.of_kind((group, kind)) or self._api_service(group, version)[1])
+        return bool(self._state.table.sample_of((group, kind)) or self._api_service(group, version)[1])
 
     def _guess(self, group: str, version: str, kind: str) -> Resource:
-        known = next(iter(self._state.of_kind((group, kind))), None)
+        known = next(iter(self._state.table.sample_of((group, kind))), None)
         namespaced = known.namespace is not None if known else not kind.startswith("Cluster")
         return Resource(group, version, kind, _guess_plural(kind.lower()), namespaced)
 

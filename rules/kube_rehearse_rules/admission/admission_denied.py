@@ -66,7 +66,7 @@ def _words(step: Step, refusal: Refusal) -> tuple[str, str, str]:
             return f"{step.id} breaks {culprit}", "policy says", remedy
         case Cause.QUOTA_EXCEEDED:
             remedy = "ask for less, delete what the namespace no longer needs, or raise the quota"
-            return f"{step.id} exceeds {culprit}", "it", remedy
+            return f"{step.id} exceeds {culprit}", "the write", remedy
         case Cause.QUOTA_NEEDS_RESOURCES:
             return f"{step.id} does not state the resources that {culprit} counts", "fields", ""
         case _:

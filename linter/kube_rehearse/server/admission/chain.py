@@ -130,11 +130,14 @@ class Admission:
         """Take note of a stored or deleted object."""
         apply = self._apply
         apply.webhooks.observe(object_id, outcome)
-        quotas.account_for(object_id, replaced, outcome.after, apply)
+        self.count(object_id, replaced, outcome.after)
         if object_id.group == RBAC_GROUP:
             apply.grants.clear()
         elif object_id.group in (ADMISSION_GROUP, CRD[0]):
             apply.policies.clear()
+
+    def count(self, object_id: ObjectId, before: Json | None, after: Json | None) -> None:
+        quotas.account_for(object_id, before, after, self._apply)
 
     def settle(self) -> None:
         """All that has been written so far is ready and in effect."""

@@ -39,7 +39,7 @@ def owners_unseen(live: Json | None, state: ClusterState) -> bool:
     """Whether the object's managed fields may have been left out, as `kubectl get` does by default."""
     if live is None or is_tracked(live) or state.basis is not Basis.SNAPSHOT or state.served is not None:
         return False
-    samples = (body for kind in state.table.group_kinds() for body in state.table.sample_of(kind))
+    samples = (body for kind in state.table.group_kinds() for body in state.table.sample_of(kind).values())
     return not (state.complete and any(entry.time for body in samples for entry in entries.read(body)))
 
 

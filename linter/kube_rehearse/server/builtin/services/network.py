@@ -1,7 +1,6 @@
 """What the state shows of the server's flags for Services, which no API reports."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from kube_rehearse.model.objects import SERVICE, ObjectId
 from kube_rehearse.model.state import Basis, ClusterState, Scope
@@ -39,7 +38,7 @@ def families_of_cluster(state: ClusterState) -> Iterator[str]:
     elif has_usual_flags(state):
         in_use = (
             family
-            for service in islice(state.of_kind(SERVICE).values(), _MOST_SERVICES_READ)
+            for service in state.table.sample_of(SERVICE, _MOST_SERVICES_READ).values()
             if dig(service, "spec", "clusterIP") != HEADLESS
             for family in dig_list(service, "spec", "ipFamilies")
             if family in FAMILIES
