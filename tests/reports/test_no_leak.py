@@ -156,3 +156,11 @@ def quoting(rehearsal):
     result = rehearse("-f", "new.yaml", "--offline", "--rules", "rule.py", *FLAGS)
     assert "it holds (hidden)" in outputs()["text"], result.err
     assert leaks(result, outputs()) == {}
+
+
+@pytest.mark.parametrize("depth", [250, 900])
+def test_deep_json_in_an_annotation_is_no_crash(outputs, depth):
+    note = '{"token":' * depth + "1" + "}" * depth
+    body = named("v1", "ConfigMap") | {"metadata": {"name": "Bad", "annotations": {"note": note}}}
+    write_tree({"new.yaml": yaml_document(body)})
+    assert rehearse("-f", "new.yaml", "--offline", *FLAGS).status == 1

@@ -121,7 +121,8 @@ def embedded_object(text: Any) -> Json | None:
         return None
     try:
         parsed: Json = orjson.loads(text.encode())
-    except orjson.JSONDecodeError:
+        orjson.dumps(parsed)  # it refuses what is nested too deep to walk
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
         return None
     return parsed
 
