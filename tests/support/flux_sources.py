@@ -109,6 +109,8 @@ OWN_SETTINGS = (
     "crds:",
 )
 SCALE = '[{"op": "add", "path": "/spec/replicas", "value": 5}]'
+MORE_ITEMS = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: _}, spec: {list: [{name: new}]}}"
+MORE_CONTAINERS = "{kind: Any, metadata: {name: _}, spec: {template: {spec: {containers: [{name: c}]}}}}"
 DELAY = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {minReadySeconds: 3}}"
 SETTINGS = {
     "targetNamespace": ("shop",),
@@ -124,6 +126,8 @@ SETTINGS = {
     "patches": (
         [{"target": {"kind": "Deployment", "name": "a.*"}, "patch": SCALE}],
         [{"patch": DELAY}],
+        [{"patch": MORE_ITEMS, "target": {"kind": "Widget"}}],
+        [{"patch": MORE_CONTAINERS, "target": {"kind": "Deployment"}}],
     ),
     "commonMetadata": ({"labels": {"team": "b"}}, {"annotations": {"note": "c"}}),
 }

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
-from kube_rehearse.manifests.gitops.flux.build import build_flux
+from kube_rehearse.manifests.gitops.flux.artifact import Artifact
+from kube_rehearse.manifests.gitops.flux.build import FluxBuild
 from kube_rehearse.manifests.gitops.flux.post_build import post_build
 from kube_rehearse.manifests.text import parse_documents, read_text
 from kube_rehearse.model.objects import id_of
@@ -42,7 +43,7 @@ def comparable(bodies):
 def our_build(root, body):
     """The objects, and whether the build fails: certainly, possibly or not at all."""
     (manifest,) = read_text(json.dumps(body), "flux.yaml", "kubectl").manifests
-    built = build_flux(root, manifest, {"kind": "GitRepository"}, Store(no_cache=True))
+    built = FluxBuild(Artifact(root, {"kind": "GitRepository"}), manifest).build(Store(no_cache=True))
     if built.first_error:
         return [], Force.CERTAIN
     manifests = post_build(built, body, lambda _: None, lambda _: True).manifests

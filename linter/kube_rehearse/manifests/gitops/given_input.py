@@ -6,7 +6,7 @@ from functools import cached_property
 
 from kube_rehearse.manifests.files import kustomization_in
 from kube_rehearse.manifests.gitops.applications import manifests_at, sources_of
-from kube_rehearse.manifests.kustomize.build import repository_of
+from kube_rehearse.manifests.gitops.repository import repository_of
 from kube_rehearse.manifests.load import load
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Location
@@ -22,12 +22,14 @@ from kube_rehearse.remote.store import Store
 def load_for_flux(options: InputOptions, kustomization: Json | None) -> Input:
     """One folder stands for `spec.path`. Other input is taken to be built, and gets only the settings."""
     from kube_rehearse.manifests.gitops.flux.artifact import Artifact
-    from kube_rehearse.manifests.gitops.flux.build import build_folder, with_settings
+    from kube_rehearse.manifests.gitops.flux.build import FluxBuild
 
-    manifest, folder = _located(kustomization, options), _only_folder(options)
+    folder = _only_folder(options)
+    source = folder or _source_folder(options)
+    build = FluxBuild(Artifact(repository_of(source)), _located(kustomization, options), source)
     if folder is None:
-        return with_settings(load(options, "flux"), _source_folder(options), manifest, _store(options))
-    return build_folder(folder, manifest, Artifact(repository_of(folder)), _store(options), options.untracked)
+        return build.with_settings(load(options, "flux"), _store(options))
+    return build.build(_store(options), options.untracked)
 
 
 def load_for_argo(

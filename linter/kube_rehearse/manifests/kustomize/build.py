@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from kube_rehearse.manifests import problems
 from kube_rehearse.manifests.comments import ignore_comments
 from kube_rehearse.manifests.dialects import DIALECTS, Dialect
 from kube_rehearse.manifests.files import kustomization_in
+from kube_rehearse.manifests.gitops.repository import repository_of
 from kube_rehearse.manifests.kustomize.failures import build_problem, explained
 from kube_rehearse.manifests.kustomize.memory import remembered_build
 from kube_rehearse.manifests.kustomize.program import Run, build_command
@@ -36,13 +36,6 @@ def build(folder: str, dialect_name: str, *, allow_remote: bool) -> Input:
         raise CannotRunError(f"the folder {folder} {reason}")
     store = Store(allow_remote=allow_remote, no_cache=True)
     return build_tree(Tree(folder), DIALECTS[dialect_name], repository_of(folder), store)
-
-
-def repository_of(folder: str) -> str:
-    """The top of the git repository; outside one, the working directory or else the folder itself."""
-    path = Path(folder).resolve()
-    tops = (one for one in (path, *path.parents) if (one / ".git").exists())
-    return str(next(tops, Path.cwd() if path.is_relative_to(Path.cwd()) else path))
 
 
 def build_tree(

@@ -5,15 +5,16 @@ import tempfile
 from pathlib import Path
 
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
+from kube_rehearse.manifests.kustomize.builtin_schema import EMPTY_SCHEMA, is_read_in_vain
 from kube_rehearse.manifests.kustomize.program import Built, Run, run_build
 from kube_rehearse.manifests.kustomize.rendered import rendered_text
 from kube_rehearse.manifests.kustomize.rewriting import Rewritten
 from kube_rehearse.manifests.kustomize.tree import Layer, Tree
 from kube_rehearse.manifests.syntax.writing import as_json
 from kube_rehearse.model.errors import CannotRunError
-from kube_rehearse.model.values import dig_list
+from kube_rehearse.model.values import Json, dig_list
 
-_RENDERED_FILE = ".rendered.yaml"
+_RENDERED_FILE, _SCHEMA_FILE = ".rendered.yaml", ".empty-schema.json"
 
 
 def files_of(tree: Tree) -> list[tuple[str, bytes | None]]:
@@ -31,6 +32,13 @@ def build_in_copy(tree: Tree, files: list[tuple[str, bytes | None]], run: Run) -
                 raise CannotRunError(f"{tree.shown(path)} is too large to build")
             os.makedirs(copy + os.path.dirname(path), exist_ok=True)
             Path(copy + path).write_bytes(data)
+        if isinstance(tree.top.origin, Rewritten) and is_read_in_vain(
+            tree, (data or b"" for _, data in files)
+        ):
+            top = Path(copy + tree.top.folder)
+            settings = {**_settings(tree.top.origin), "openapi": {"path": _SCHEMA_FILE}}
+            (top / os.path.basename(tree.top.origin.file)).write_bytes(_encoded(as_json(settings)))
+            (top / _SCHEMA_FILE).write_text(EMPTY_SCHEMA, encoding="ascii")
         for path in tree.references:
             if not os.path.exists(copy + path) and os.path.exists(path):
                 _copy_links(path, copy)
@@ -43,13 +51,25 @@ def _own_files(layer: Layer) -> list[tuple[str, bytes | None]]:
     if not isinstance(origin, Rewritten):
         present = (os.path.join(layer.folder, name) for name in KUSTOMIZATION_NAMES)
         return [(path, layer.tree.contents(path)) for path in present if os.path.isfile(path)]
-    texts, settings = {}, origin.settings
-    # An empty file keeps kustomize from refusing a kustomization whose only chart rendered nothing.
-    if origin.rendered.manifests or not settings.get("resources"):
+    texts = {os.path.basename(origin.file): as_json(_settings(origin))}
+    if _has_rendered_file(origin):
         texts[_RENDERED_FILE] = rendered_text(origin)
-        settings = {**settings, "resources": [*dig_list(settings, "resources"), _RENDERED_FILE]}
-    texts[os.path.basename(origin.file)] = as_json(settings)
-    return [(os.path.join(layer.folder, name), text.encode(errors="replace")) for name, text in texts.items()]
+    return [(os.path.join(layer.folder, name), _encoded(text)) for name, text in texts.items()]
+
+
+def _has_rendered_file(origin: Rewritten) -> bool:
+    """An empty one keeps kustomize from refusing a kustomization whose only chart rendered nothing."""
+    return bool(origin.rendered.manifests) or not origin.settings.get("resources")
+
+
+def _settings(origin: Rewritten) -> Json:
+    if not _has_rendered_file(origin):
+        return origin.settings
+    return {**origin.settings, "resources": [*dig_list(origin.settings, "resources"), _RENDERED_FILE]}
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
 def _copy_links(path: str, copy: str) -> None:

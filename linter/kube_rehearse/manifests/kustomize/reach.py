@@ -25,7 +25,7 @@ def paths_read(tree: Tree) -> Iterator[str]:
         yield from (os.path.normpath(os.path.join(layer.folder, name)) for name in names if name)
 
 
-def relative_to(root: str, paths: Iterable[str]) -> frozenset[str]:
+def relative_to(real_root: str, paths: Iterable[str]) -> frozenset[str]:
     """Those of the absolute paths that are in the root, as git spells them. The root itself is `.`."""
-    top = os.path.join(os.path.realpath(root), "")
-    return frozenset(path[len(top) :] or "." for path in paths if os.path.join(path, "").startswith(top))
+    top = os.path.join(real_root, "")
+    return frozenset(path[len(top) :] or "." for path in paths if (path + os.sep).startswith(top))

@@ -99,7 +99,9 @@ class Tree:
         self._contents: dict[str, bytes | None] = {}
         self._documents: dict[str, list[TextOrigin]] = {}
         self._open: list[Layer] = []
-        self.top = self._layer(os.path.realpath(folder), of_plugins=False, rewritten=rewritten)
+        top = os.path.realpath(folder)
+        self._real_folders = {top: top}
+        self.top = self._layer(top, of_plugins=False, rewritten=rewritten)
 
     @property
     def documents(self) -> dict[str, list[TextOrigin]]:
@@ -127,6 +129,15 @@ class Tree:
             if os.path.abspath(location.file).startswith(os.path.join(top, "")):
                 location = entry.location
         return location
+
+    def _real(self, path: str) -> str:
+        """Most paths are in a folder that is already resolved."""
+        folder, _, name = path.rpartition(os.sep)
+        if os.path.islink(path) or not folder:
+            return os.path.realpath(path)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = self._real(folder)
+        return self._real_folders[folder].rstrip(os.sep) + os.sep + name
 
     def _layer(self, folder: str, *, of_plugins: bool, rewritten: Rewritten | None = None) -> Layer:
         origins: list[TextOrigin] = [rewritten] if rewritten else read_kustomization(self.shown(folder))
@@ -161,7 +172,7 @@ class Tree:
             return []
         self.references.setdefault(path, reference)
         if os.path.isfile(path):
-            self.files.append(os.path.realpath(path))
+            self.files.append(self._real(path))
             self.yaml_files[path] = None
             for origin in self.documents_in("", path) if of_plugins else ():
                 self._check_plugin(layer, reference, origin.document)
@@ -169,7 +180,7 @@ class Tree:
         if not kustomization_in(path):
             self.files.append(path)
             self.missing.append(reference)
-        elif (folder := os.path.realpath(path)) in (one.folder for one in self._open):
+        elif (folder := self._real(path)) in (one.folder for one in self._open):
             self.cycles.append(reference)
         elif len(self.layers) >= MOST_LAYERS or len(self._open) >= DEEPEST_LAYER:
             self.excess.append(reference)
@@ -205,7 +216,7 @@ class Tree:
         paths = list(filter(os.path.exists, named))
         if not _is_inline(target):
             self.references |= dict.fromkeys(named, reference)
-        self.files.extend(map(os.path.realpath, paths))
+        self.files.extend(map(self._real, paths))
         if any(map(_URL.match, names)):
             self.remote.append(reference)
         elif not paths and required and not _is_inline(target):

@@ -88,11 +88,16 @@ def paths_read_by_argo(source: ArgoSource) -> frozenset[str]:
             paths += map(os.path.realpath, filter(os.path.islink, files))
     except BuildError:
         paths = [folder]
-    return relative_to(source.root, [os.path.abspath(source.folder)] * os.path.islink(source.folder) + paths)
+    return relative_to(
+        os.path.realpath(source.root),
+        [os.path.abspath(source.folder)] * os.path.islink(source.folder) + paths,
+    )
 
 
 def _settings(source: ArgoSource) -> Json:
-    is_inside = source.given_folder or relative_to(source.root, [os.path.realpath(source.folder)])
+    is_inside = source.given_folder or relative_to(
+        os.path.realpath(source.root), [os.path.realpath(source.folder)]
+    )
     if not is_inside or not os.path.isdir(source.folder):
         remedy = "give the folder's path from the top of the repository; git keeps no empty folder"
         place = source.stated.at("path").location

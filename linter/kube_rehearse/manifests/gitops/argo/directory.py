@@ -8,8 +8,9 @@ from fnmatch import fnmatchcase
 from kube_rehearse.manifests import problems
 from kube_rehearse.manifests.dialects import DIALECTS
 from kube_rehearse.manifests.entry_reader import EntryReader
-from kube_rehearse.manifests.files import Entry
+from kube_rehearse.manifests.files import Entry, read_bytes
 from kube_rehearse.manifests.origins import TextOrigin
+from kube_rehearse.manifests.syntax.documents import decode, documents_of
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Location, Severity
 from kube_rehearse.model.sources import Input, ReadProblem
@@ -35,6 +36,7 @@ def read_directory(folder: str, settings: Json, root: str, untracked: frozenset[
     if reader.strays_in_the_way:
         reader.found.problems.append(problems.strays(reader.strays_in_the_way, _ARGO))
     reader.found.problems += _crowded_json_files(reader.found)
+    reader.found.problems += _broken_json_files(reader.found.skipped.keys() - untracked)
     return reader.found
 
 
@@ -83,7 +85,17 @@ def _crowded_json_files(found: Input) -> Iterator[ReadProblem]:
             yield _refused("holds more than one object, which a .json file may not", second.locate(()))
 
 
+def _broken_json_files(skipped: set[str]) -> Iterator[ReadProblem]:
+    """Argo CD passes over YAML that does not look like a manifest, but not over JSON."""
+    for file in sorted(file for file in skipped if file.endswith(".json")):
+        text = decode(read_bytes(file) or b"").lstrip("\ufeff \t\r\n")
+        if str(_ARGO.skip_marker) not in text and (
+            not text.startswith("{") or next(documents_of(text)).error
+        ):
+            yield _refused("is not a JSON object", Location(file))
+
+
 def _refused(what: str, location: Location) -> ReadProblem:
     message = f"{location.file} {what}, so {_ARGO.after_bad_file}"
-    remedy = "put the objects in a .yaml file of the repository"
+    remedy = "put the objects in a .yaml file, or name the file in the source's directory.exclude"
     return ReadProblem(problems.PARSE_ERROR, Severity.ERROR, message, remedy, location)
