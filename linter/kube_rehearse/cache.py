@@ -23,6 +23,8 @@ _SHELVES = 16
 """Each subfolder keeps to its share of the limit, so that a write need not list the whole cache."""
 _SMALLEST_SHARE = 16 << 10
 _SECRET = re.compile(rb"""kind["']?: *["']?Secret\b""")
+_DATA = re.compile(rb"""\b(?:data|stringData)\\?["']?:""")
+_ENCRYPTED = re.compile(rb"^ +mac: ENC\[AES256_GCM,", re.MULTILINE)
 _ASKING_VERSION = threading.Lock()
 
 
@@ -66,12 +68,20 @@ def recall(key: str) -> bytes | None:
 
 def remember(key: str, output: bytes) -> None:
     """An output that holds a Secret is not kept."""
-    if _SECRET.search(output):
+    if holds_secret(output):
         return
     with suppress(OSError, CannotRunError):
         shelf = private_folder("outputs", key[0])
         write_atomically(shelf / key, zlib.compress(output, 1), private=True)
         _drop_least_recently_used(shelf)
+
+
+def holds_secret(text: bytes) -> bool:
+    """Whether a document has a Secret's values. A reference to one has no data, and SOPS hides them."""
+    return any(
+        _SECRET.search(document) and _DATA.search(document) and not _ENCRYPTED.search(document)
+        for document in text.split(b"\n---")
+    )
 
 
 def _drop_least_recently_used(shelf: Path) -> None:

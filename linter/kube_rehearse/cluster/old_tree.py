@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kube_rehearse.cluster.git import FOLDER, LINK, SUBMODULE, Node, Store, convert_as_checked_out, is_ignored
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
-from kube_rehearse.manifests.gitops.source_ignore import IGNORE_FILE
+from kube_rehearse.manifests.gitops.flux.artifact import IGNORE_FILE
 from kube_rehearse.manifests.kustomize.tree import strings_of
 from kube_rehearse.manifests.syntax.documents import decode, documents_of
 
