@@ -70,6 +70,14 @@ def run_script(lines, folder, **variables):
     return subprocess.run(["bash", "-ec", "\n".join(lines)], cwd=folder, env=environment).returncode
 
 
+def test_the_matrix_recipe_lists_names_that_the_action_takes(bump, tmp_path):
+    workflow = YAML(typ="safe").load(examples("github-action.md")[-1])
+    script = workflow["jobs"]["list"]["steps"][-1]["run"]
+    assert run_script([script], bump.repository.path, GITHUB_OUTPUT=str(tmp_path / "output")) == 0
+    (target,) = json.loads((tmp_path / "output").read_text().removeprefix("targets="))
+    assert rules(bump.run(tmp_path / "cache", targets=target, pull="true")) == ["immutable-selector"]
+
+
 def test_the_gitlab_recipe_writes_its_artifacts_and_fills_its_cache(bump):
     (job,) = YAML(typ="safe").load(*examples("gitlab-ci.md")).values()
     folder = bump.repository.path
