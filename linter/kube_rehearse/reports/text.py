@@ -108,10 +108,10 @@ def _labelled(label: str, text: str, indent: str) -> Iterator[str]:
 def _excerpt(location: Location, severity: Severity, paint: Paint) -> Iterator[str]:
     # Helm's name for a template starts with the chart's name, which need not be that of its folder.
     is_in_template = location.file.endswith((location.template or "").partition("/")[2])
-    template = "" if is_in_template else f" (from {location.template})"
+    template = "" if is_in_template or location.label else f" (from {location.template})"
     place = f"  --> {location.file}:{location.line}:{location.column}{template}"
     if is_in_packaged_chart(location):
-        place = f"  --> {location.file}{template}"
+        place = f"  --> {location.file} (from {location.template})"
     if location.excerpt is None:
         yield printable(f"{place}  {location.label}".rstrip())
         return
