@@ -78,16 +78,9 @@ class RemovalCandidates:
                 *(id_of(body).group_kind for body in bodies),
             }
         if self._apply.applyset:
-            return applyset.listed_kinds(self._applyset_parent())
+            return applyset.listed_kinds(self._reader.state.get(applyset.parent_of(self._apply)))
         allowlist = self._apply.prune_allowlist or DEFAULT_ALLOWLIST
         return set(map(_allowed_kind, allowlist)) if self._apply.prune else set()
-
-    def further_namespaces(self) -> set[str]:
-        """Where else an ApplySet has members."""
-        return applyset.listed_namespaces(self._applyset_parent()) if self._apply.applyset else set()
-
-    def _applyset_parent(self) -> Json | None:
-        return self._reader.state.get(applyset.parent_of(self._apply))
 
     def _helm_records(self, kind: GroupKind) -> list[Query]:
         selector = _selector("owner=helm", "name", self._apply.release)

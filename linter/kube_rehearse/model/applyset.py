@@ -1,4 +1,4 @@
-"""kubectl's ApplySets: a parent object lists kinds and namespaces, and each member has the set's label."""
+"""kubectl's ApplySets: a parent object lists the members' kinds, and each member has the set's label."""
 
 import base64
 import hashlib
@@ -43,13 +43,5 @@ def applyset_id(parent: ObjectId) -> str:
 
 
 def listed_kinds(parent: Json | None) -> set[GroupKind]:
-    names = (name.partition(".") for name in _listed(parent, KINDS))
-    return {(group, kind) for kind, _, group in names}
-
-
-def listed_namespaces(parent: Json | None) -> set[str]:
-    return _listed(parent, NAMESPACES)
-
-
-def _listed(parent: Json | None, annotation: str) -> set[str]:
-    return set(filter(None, dig_text(annotations_of(parent), annotation).split(",")))
+    names = filter(None, dig_text(annotations_of(parent), KINDS).split(","))
+    return {(group, kind) for kind, _, group in (name.partition(".") for name in names)}

@@ -26,7 +26,6 @@ class ApplySet:
         self._id = applyset.applyset_id(self._parent_id)
         self._parent = replay.server.state.get(self._parent_id)
         self._kinds = applyset.listed_kinds(self._parent)
-        self._namespaces = applyset.listed_namespaces(self._parent) | {replay.namespace}
         self._members: set[ObjectId] = set()
         self._check_parent()
 
@@ -40,7 +39,7 @@ class ApplySet:
     def begin(self, members: Iterable[ObjectId]) -> bool:
         """The parent first lists both the old members and the new. False if it cannot be written."""
         self._members = set(members)
-        outcome = self._write_parent(self._kinds, self._namespaces)
+        outcome = self._write_parent(self._kinds)
         if outcome.action is Action.REJECT:
             self._record(outcome)
         return outcome.action is not Action.REJECT
@@ -52,16 +51,15 @@ class ApplySet:
             return
         for kind in sorted(self._kinds):
             for object_id, body in list(state.of_kind(kind).items()):
-                left_out = object_id not in self._members and object_id.namespace in (None, *self._namespaces)
+                left_out = object_id not in self._members and object_id.namespace in (None, replay.namespace)
                 if left_out and labels_of(body).get(applyset.MEMBER_LABEL) == self._id:
                     replay.delete(
                         object_id, body["apiVersion"], "it is in the ApplySet, and not in the input"
                     )
-            scopes = (Scope(*kind, namespace) for namespace in self._namespaces)
-            if state.basis is not Basis.BASE and not all(map(state.covers, scopes)):
+            if state.basis is not Basis.BASE and not state.covers(Scope(*kind, replay.namespace)):
                 replay.server.note_unchecked(_NOT_LISTED, ObjectId(*kind, None, "*"))
         if not replay.failed:
-            self._write_parent((), ())
+            self._write_parent(())
 
     def _check_parent(self) -> None:
         state, annotations = self._replay.server.state, annotations_of(self._parent)
@@ -79,15 +77,14 @@ class ApplySet:
                 f"kubectl would refuse --applyset: {self._parent_id} exists, and is no ApplySet of kubectl's"
             )
 
-    def _write_parent(self, kinds: Collection[GroupKind], namespaces: Collection[str]) -> Outcome:
-        """It lists the members' kinds and namespaces, and these too."""
+    def _write_parent(self, kinds: Collection[GroupKind]) -> Outcome:
+        """It lists the members' kinds, and these too. kubectl takes no member from another namespace."""
         parent = self._parent_id
         every_kind = {*kinds, *(member.group_kind for member in self._members)}
-        every_namespace = {*namespaces, *(member.namespace or "" for member in self._members)}
         annotations = {
             applyset.TOOLING: "kubectl/v{}.{}".format(*self._replay.server.version),
             applyset.KINDS: ",".join(sorted(f"{kind}.{group}".rstrip(".") for group, kind in every_kind)),
-            applyset.NAMESPACES: ",".join(sorted(every_namespace - {"", parent.namespace})),
+            applyset.NAMESPACES: "",
         }
         metadata = {"name": parent.name, "namespace": parent.namespace, "annotations": annotations}
         metadata["labels"] = {applyset.ID_LABEL: self._id}
