@@ -9,6 +9,7 @@ import orjson
 from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE
 from kube_rehearse.model.objects import CRD, id_of
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.values import Json, dig_text
 
 Hide = Callable[[FieldPath, Any], Any]
@@ -127,6 +128,7 @@ def embedded_object(text: Any) -> Json | None:
     return parsed
 
 
+@shortcut(gives_up=True)
 def _has_sensitive_word(body: Json) -> bool:
     return any(map(orjson.dumps(body).lower().__contains__, _SENSITIVE_WORDS))
 

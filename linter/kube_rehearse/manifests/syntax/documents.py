@@ -11,6 +11,7 @@ from kube_rehearse.manifests.syntax.errors import LimitError, ParseError
 from kube_rehearse.manifests.syntax.parsed import Parsed, Place
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.shortcuts import shortcut
 
 if TYPE_CHECKING:
     from kube_rehearse.manifests.syntax.nodes import Node
@@ -135,7 +136,7 @@ def _split(text: str, lenient: bool) -> tuple[list[tuple[str, int]], Document | 
 def _yaml_document(text: str, line: int, grammar: Grammar) -> Document:
     text = text.removeprefix("\ufeff")
     try:
-        parsed = _REMEMBERED[grammar].get(text) or quick.parse(text, grammar) or _parse_exactly(text, grammar)
+        parsed = _remembered(text, grammar) or quick.parse(text, grammar) or _parse_exactly(text, grammar)
     except ParseError as error:
         # A fresh error, as this one's traceback holds on to the whole parser.
         return Document(
@@ -150,6 +151,11 @@ def _parse_exactly(text: str, grammar: Grammar) -> Parsed:
     from kube_rehearse.manifests.syntax import exact
 
     return exact.parse(text, grammar)
+
+
+@shortcut(gives_up=None)
+def _remembered(text: str, grammar: Grammar) -> Parsed | None:
+    return _REMEMBERED[grammar].get(text)
 
 
 def _remember(document: Document) -> None:

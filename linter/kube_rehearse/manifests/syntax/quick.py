@@ -11,6 +11,7 @@ from kube_rehearse.manifests.syntax.inline import MAX_FLOW_DEPTH, QUOTED, Unusua
 from kube_rehearse.manifests.syntax.lines import BLOCK, END, NESTED, NO_CONTENT, OPEN_QUOTE, SHAPES, WHOLE
 from kube_rehearse.manifests.syntax.parsed import Parsed
 from kube_rehearse.manifests.syntax.scalars import Grammar
+from kube_rehearse.model.shortcuts import shortcut
 
 _DEEPEST = MAX_DEPTH - MAX_FLOW_DEPTH - 2
 _WHOLE_QUOTE = re.compile(rf"({QUOTED})(?: +#.*| *)$", re.MULTILINE)
@@ -19,6 +20,7 @@ _NOT_TEXT = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufef
 _ENDS_PLAIN_TEXT = re.compile(r": |:$| #")
 
 
+@shortcut(gives_up=None)
 def parse(text: str, grammar: Grammar) -> Parsed | None:
     """The text ends with a line break. None unless it is a mapping, or empty, in everyday YAML."""
     reader = _Reader(text, grammar)
