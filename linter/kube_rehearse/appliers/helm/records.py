@@ -131,6 +131,8 @@ def _send(run: Run, record_id: ObjectId) -> None:
     metadata = {"name": record_id.name, "namespace": record_id.namespace, "labels": labels}
     body = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": "helm.sh/release.v1"}
     outcome = run.server.create(Request(_SECRETS, record_id, body, run.manager, dry_run=True), body)
+    if outcome.action is not Action.REJECT:
+        run.server.count_toward_quotas(record_id, body)
     if not outcome.refusals:
         return
     step = Step(record_id, "v1", outcome.action, None, None, body, outcome.refusals, why=outcome.why)
