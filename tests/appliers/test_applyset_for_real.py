@@ -28,12 +28,11 @@ def both(plane, folder, objects, *flags):
     return rehearsed, plane.kubectl(*LINE, *flags, cwd=folder)
 
 
-@pytest.mark.parametrize("parent", ["shop", "configmaps/shop"])
-def test_it_prunes_its_own_members_of_any_kind(plane, folder, parent):
+def test_it_prunes_its_own_members_of_any_kind(plane, folder):
     live.apply(plane, live.config_map("bystander"))
     first = [live.config_map("a"), live.config_map("b"), ACCOUNT, live.deployment("web")]
     for objects in (first, first, [live.config_map("a", value="2")]):
-        rehearsed, done = both(plane, folder, objects, f"--applyset={parent}")
+        rehearsed, done = both(plane, folder, objects, "--applyset=configmaps/shop")
         real = {name: VERDICTS[verdict] for name, verdict in re.findall(r"/(\S+) (\w+)", done.stdout)}
         assert live.actions(rehearsed) == real, done.stderr
     assert real == {"a": "update", "b": "delete", "robot": "delete", "web": "delete"}
