@@ -37,9 +37,16 @@ def test_a_cache_that_cannot_be_written_is_no_error(tmp_path, monkeypatch):
 
 
 def test_a_secret_is_never_kept():
-    for output in (b"kind: Secret\n", b'{"kind":"Secret"}', b"items:\n- kind: 'Secret'\r\n"):
+    secrets = (
+        b"data: {a: b}\nkind: Secret\n",
+        b'{"kind":"Secret","data":{}}',
+        b"- kind: 'Secret'\r\n  stringData:",
+    )
+    for output in secrets:
         cache.remember(key(), output)
     assert files() == []
+    cache.remember(key(), b"from: {kind: Secret, name: a}\n---\nkind: ConfigMap\ndata: {}")
+    assert len(files()) == 1
 
 
 def test_the_least_recently_used_entries_make_room(monkeypatch):

@@ -11,6 +11,7 @@ from kube_rehearse.manifests.charts.errors import ChartRenderError
 from kube_rehearse.manifests.charts.go_templates import evaluate
 from kube_rehearse.manifests.charts.render import render
 from kube_rehearse.manifests.charts.request import ChartFile, ChartRequest
+from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.helm import Release
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.releases import ReleaseRecord
@@ -226,3 +227,24 @@ def test_a_go_template_that_fails_is_an_error_that_quotes_no_data(helm, template
     with pytest.raises(ChartRenderError) as raised:
         evaluate([(template, {"word": "hunter2"})], missing_key_is_error=True)
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_secret_that_a_chart_looks_up_and_copies_elsewhere_is_not_shown(helm, tmp_path):
+    secret = {"kind": "Secret", "data": {"word": base64.b64encode(b"hunter2-hunter2").decode()}}
+    word = '(lookup "v1" "Secret" "shop" "db").data.word'
+    facts = holding(encoded=word, url=f'{word} | b64dec | print "db://"', other='"plain"')
+    data = data_of(rendered(write(tmp_path, {"templates/a.yaml": facts}), lookup=lambda *_: secret))
+    assert data == {"encoded": "(from a Secret)", "url": "(from a Secret)", "other": "plain"}
+
+
+@pytest.mark.parametrize("way", ["../../token", "../.git/config", "file://../../other"])
+def test_a_repositorys_chart_reads_nothing_outside_its_files(helm, tmp_path, monkeypatch, way):
+    write(tmp_path, {"token": "x", "repo/.git/config": "x", "other/Chart.yaml": described("other")})
+    dependencies = [("other", "1.0.0", way)] if way.startswith("file:") else []
+    files = {"Chart.yaml": described("shop", "1.0.0", *dependencies), "templates/a.yaml": holding(a="1")}
+    chart = write(tmp_path / "repo/shop", files)
+    (chart / "link").symlink_to("Chart.yaml" if dependencies else way)
+    monkeypatch.chdir(tmp_path / "repo")
+    with pytest.raises(CannotRunError, match="leads out of the repository"):
+        rendered(chart)
+    assert rendered(chart, may_leave_repository=True).manifests

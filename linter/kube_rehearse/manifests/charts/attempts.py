@@ -37,7 +37,7 @@ class Attempts:
     def __init__(self, state: ClusterState, stand_ins: StandIns) -> None:
         self._state = state
         self._stand_ins = stand_ins
-        self._answers: dict[Question, Json] = {}
+        self.answers: dict[Question, Json] = {}
         self._unanswered: list[Question] = []
 
     def first_that_renders(self, invocation: Invocation) -> Attempt:
@@ -62,22 +62,22 @@ class Attempts:
         if lookup is None or invocation.request.plain_template or not invocation.chart.calls.lookup:
             return Attempt(invocation, invocation.run())
         edits = invocation.edits._replace(answers_lookup=True)
-        while len(self._answers) <= MOST_LOOKUPS:
-            more = invocation.more_files | answer_files(self._answers)
+        while len(self.answers) <= MOST_LOOKUPS:
+            more = invocation.more_files | answer_files(self.answers)
             asking = replace(invocation, edits=edits, more_files=more, cacheable=False)
             try:
                 text = asking.run()
             except HelmFailedError as failure:
                 question = question_in(str(failure))
-                if question is None or question in self._answers:
+                if question is None or question in self.answers:
                     raise
                 if (answer := lookup(*question)) is None:
                     self._unanswered.append(question)
-                self._answers[question] = answer or {}
+                self.answers[question] = answer or {}
                 continue
             kinds = dict.fromkeys(kind for _, kind, _, _ in self._unanswered)
             gaps = tuple(f"the chart's lookup of a {kind}, which could not be read" for kind in kinds)
-            return Attempt(asking, text, gaps, found_all=all(self._answers.values()))
+            return Attempt(asking, text, gaps, found_all=all(self.answers.values()))
         raise CannotRunError(f"chart {invocation.request.label} makes over {MOST_LOOKUPS} different lookups")
 
     def _lookup_is_blind(self, invocation: Invocation) -> bool:

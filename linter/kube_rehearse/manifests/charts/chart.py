@@ -1,15 +1,17 @@
 """A chart with its dependencies in place, and what its templates are seen to do. Releases share one."""
 
 import base64
+import os
 import re
 import threading
 import zlib
 from collections.abc import Iterable
-from pathlib import Path
+from functools import cached_property
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from kube_rehearse.manifests.charts.actions import ACTION, code_in
-from kube_rehearse.manifests.charts.dependencies import with_dependencies
+from kube_rehearse.manifests.charts.dependencies import dependencies_of, subcharts_of, with_dependencies
 from kube_rehearse.manifests.charts.edits import API_QUESTION, Edits, edited, is_remote_schema
 from kube_rehearse.manifests.charts.files import VALUES_YAML, ChartFiles, packed
 from kube_rehearse.remote.store import Store
@@ -58,8 +60,8 @@ def _shows_key_order(text: bytes, actions: list[bytes]) -> bool:
 
 
 class Chart:
-    def __init__(self, path: Path, label: str, store: Store) -> None:
-        files, self.folders, self.stale = with_dependencies(path, label, store)
+    def __init__(self, path: Path, label: str, store: Store, within: Path | None) -> None:
+        files, self.folders, self.stale = with_dependencies(path, label, store, within)
         self.files = {name: data for name, data in files.items() if not is_remote_schema(name, data)}
         self.has_remote_schema = len(self.files) < len(files)
         texts = [data for name, data in files.items() if b"{{" in data and name.name != "README.md"]
@@ -81,6 +83,17 @@ class Chart:
                 self._archives[edits] = packed(edited(self.files, edits))
             return self._archives[edits]
 
+    @cached_property
+    def subcharts(self) -> dict[tuple[str, ...], PurePosixPath]:
+        """Each chart's folder, the top one's first, by the names or aliases that lead to it."""
+        found: list[tuple[tuple[str, ...], PurePosixPath]] = [((), PurePosixPath())]
+        for names, folder in found:
+            declared = dependencies_of(self.files, folder)
+            for subchart, (name, version) in subcharts_of(self.files, folder).items():
+                aliases = [one.alias or name for one in declared if one.accepts(name, version)]
+                found += [((*names, alias), subchart) for alias in aliases or [name]]
+        return dict(found)
+
     def _stored_size(self) -> int:
         """A record holds the chart's files in base64 and its values without comments, and no subchart."""
         stored = (
@@ -91,6 +104,14 @@ class Chart:
         return len(zlib.compress(b"".join(stored)))
 
 
-def load_chart(path: Path, label: str, store: Store) -> Chart:
+def load_chart(path: Path, label: str, store: Store, *, may_leave_repository: bool = False) -> Chart:
     """With its dependencies, which the store downloads if it may. It is read once for each store."""
-    return store.once((Chart, path.absolute()), lambda: Chart(path, label, store))
+    within = None if may_leave_repository or not path.is_dir() else _work_tree_with(path)
+    return store.once((Chart, path.absolute(), within), lambda: Chart(path, label, store, within))
+
+
+def _work_tree_with(path: Path) -> Path | None:
+    """The copy of a base and a download have no links that leave them."""
+    here = Path.cwd()
+    top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    return top if Path(os.path.abspath(path)).is_relative_to(top) else None

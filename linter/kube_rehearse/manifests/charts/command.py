@@ -1,9 +1,11 @@
 """One run of `helm template`, with no cluster and no network."""
 
+import hashlib
 import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +16,14 @@ from kube_rehearse.remote.helm import helm_program
 
 TIMEOUT_SECONDS = 120
 _ARCHIVE = "chart.tgz"
+_LESS_GARBAGE_COLLECTION = {"GOGC": "off", "GOMEMLIMIT": "256MiB"}
+"""Most renders end before they need any."""
+
+
+@lru_cache(maxsize=16)
+def _digest(archive: bytes) -> bytes:
+    """Many releases share one archive."""
+    return hashlib.sha256(archive).digest()
 
 
 class HelmFailedError(Exception):
@@ -31,7 +41,11 @@ class HelmTemplate(NamedTuple):
     """A post-renderer expects to start where the user is."""
 
     def cache_key(self) -> str:
-        inputs: list[str | bytes] = [self.archive, *self._arguments(Path()), *self.values.files.values()]
+        inputs: list[str | bytes] = [
+            _digest(self.archive),
+            *self._arguments(Path()),
+            *self.values.files.values(),
+        ]
         return cache.key_of((helm_program(), "version"), inputs)
 
     def run(self, *, is_lenient: bool = False) -> str:
@@ -75,5 +89,7 @@ class HelmTemplate(NamedTuple):
     def _environment(self, temporary: str) -> dict[str, str]:
         own = {name: value for name, value in os.environ.items() if not name.startswith("HELM_KUBE")}
         own |= {"KUBECONFIG": os.devnull, "HELM_DEBUG": "false"}
+        if self.needs_working_directory:
+            return own
         # Only a post-renderer needs a plugin, and a broken one would fail every render.
-        return own if self.needs_working_directory else own | {"HELM_PLUGINS": f"{temporary}/none"}
+        return _LESS_GARBAGE_COLLECTION | own | {"HELM_PLUGINS": f"{temporary}/none"}

@@ -85,19 +85,24 @@ def subcharts_of(files: ChartFiles, folder: PurePosixPath | str = "") -> dict[Pu
     return {one: identity_of(files, one) for one in folders if is_chart_folder(one)}
 
 
-def with_dependencies(path: Path, label: str, store: Store, above: tuple[Path, ...] = ()) -> Completed:
+def with_dependencies(
+    path: Path, label: str, store: Store, within: Path | None, above: tuple[Path, ...] = ()
+) -> Completed:
     """What is vendored stays, as helm would use it. The rest comes from `file://` folders and the store."""
     if path.resolve() in above:
         raise CannotRunError(f"chart {label}: its file:// dependencies lead back to itself")
-    chart = Completed(read_chart(path, label), {PurePosixPath(): path} if path.is_dir() else {}, [])
+    chart = Completed(read_chart(path, label, within), {PurePosixPath(): path} if path.is_dir() else {}, [])
     vendored = subcharts_of(chart.files)
     for dependency in dict.fromkeys(one._replace(alias="") for one in dependencies_of(chart.files)):
         if present := {at: own for at, own in vendored.items() if own[0] == dependency.name}:
             chart.stale.extend(_staleness(chart.files, path, label, dependency, present))
             continue
         source = _source_of(dependency, path, label, store)
-        name = str(source) if source.is_dir() else dependency.name
-        subchart = with_dependencies(source, name, store, (*above, path.resolve()))
+        is_local = dependency.repository.startswith(LOCAL)
+        name = str(source) if is_local else dependency.name
+        subchart = with_dependencies(
+            source, name, store, within if is_local else None, (*above, path.resolve())
+        )
         at = PurePosixPath("charts", "-".join(identity_of(subchart.files)).replace("/", "-") + UNPACKED)
         chart.files.update((at / name, data) for name, data in subchart.files.items())
         chart.folders.update((at / name, folder) for name, folder in subchart.folders.items())

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import tarfile
 import zlib
 from codecs import BOM_UTF8
@@ -25,12 +26,14 @@ _ALWAYS_IGNORED = "templates/.?*"
 ChartFiles = dict[PurePosixPath, bytes]
 
 
-def read_chart(path: Path, label: str = "") -> ChartFiles:
+def read_chart(path: Path, label: str = "", within: Path | None = None) -> ChartFiles:
+    """With `within`, nothing is read from outside that repository, nor from its .git."""
     chart = f"chart {label or path}"
     if not path.exists():
         raise CannotRunError(f"{chart}: no such directory or archive")
-    reader = _Reader(chart)
+    reader = _Reader(chart, within)
     try:
+        reader.check_place(path)
         if path.is_dir():
             reader.read_folder(path, PurePosixPath(), _ignore_rules(path), ())
         else:
@@ -57,10 +60,19 @@ def packed(files: ChartFiles) -> bytes:
 
 
 class _Reader:
-    def __init__(self, chart: str) -> None:
+    def __init__(self, chart: str, within: Path | None) -> None:
         self.files: ChartFiles = {}
         self._chart = chart
+        self._within = within
         self._size = 0
+
+    def check_place(self, path: Path) -> None:
+        """A template can print any of its chart's files, and a report may be posted for all to read."""
+        real = Path(os.path.realpath(path))
+        if self._within and (
+            not real.is_relative_to(self._within) or real.is_relative_to(self._within / ".git")
+        ):
+            raise CannotRunError(f"{self._chart}: {path} leads out of the repository's files")
 
     def read_folder(self, folder: Path, at: PurePosixPath, rules: list[str], above: tuple[Path, ...]) -> None:
         """Symbolic links are followed, as Helm follows them."""
@@ -68,8 +80,10 @@ class _Reader:
             raise CannotRunError(f"{self._chart}: {at} is a link to a folder above it")
         for path in sorted(folder.iterdir()):
             name = at / path.name
-            if _is_ignored(name, path.is_dir(), rules):
+            if _is_ignored(name, path.is_dir(), rules) or (self._within and path.name == ".git"):
                 continue
+            if path.is_symlink():
+                self.check_place(path)
             self._count(name, path.stat().st_size)
             if path.is_dir():
                 self.read_folder(path, name, rules, (*above, folder.resolve()))

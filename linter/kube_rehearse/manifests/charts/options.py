@@ -35,6 +35,7 @@ def request_of(options: InputOptions, apply: ApplyOptions, state: ClusterState, 
         plain_template=apply.profile.application_kind == ARGO_APPLICATION,
         skip_schema_validation=options.skip_schema_validation,
         post_renderer=(options.post_renderer, *options.post_renderer_args) if options.post_renderer else (),
+        may_leave_repository=True,
         # A deploy line's `--set` is where a pipeline puts its secrets.
         cacheable=not (options.no_cache or settings or any(map(is_pipe, options.values))),
     )

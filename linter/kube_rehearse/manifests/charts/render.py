@@ -9,6 +9,7 @@ from kube_rehearse.manifests.charts.command import HelmFailedError
 from kube_rehearse.manifests.charts.errors import ChartRenderError, without_values
 from kube_rehearse.manifests.charts.invocation import Invocation, invocation_of
 from kube_rehearse.manifests.charts.lines.origins import place_in_chart
+from kube_rehearse.manifests.charts.lookups import hide_copied_secrets
 from kube_rehearse.manifests.charts.options import request_of
 from kube_rehearse.manifests.charts.request import ChartRequest
 from kube_rehearse.manifests.charts.stand_ins import StandIns
@@ -52,12 +53,13 @@ def render(request: ChartRequest, state: ClusterState, store: Store) -> Input:
     ChartRenderError means that the real deploy would fail too. UnavailableError means that a dependency is
     missing, or that the chart fails for what may only be our lack of a value or a cluster.
     """
-    chart = load_chart(request.chart, request.label, store)
+    chart = load_chart(request.chart, request.label, store, may_leave_repository=request.may_leave_repository)
     history = History([], []) if request.plain_template else history_of(request.release, state)
     reused, stand_ins = reused_by(request, history), StandIns()
+    attempts = Attempts(state, stand_ins)
     try:
         invocation = invocation_of(request, chart, state, history, reused, stand_ins)
-        first, rendered = _first_render(invocation, Attempts(state, stand_ins))
+        first, rendered = _first_render(invocation, attempts)
     except MissingValuesError as error:
         raise ChartRenderError(request.label, str(error)) from None
     except ChartRenderError:
@@ -70,6 +72,7 @@ def render(request: ChartRequest, state: ClusterState, store: Store) -> Input:
     rendered.uses_lookup = invocation.calls.lookup and not first.found_all and not request.plain_template
     rendered.chart_size = chart.stored_size
     note_what_varies(rendered, first, stand_ins)
+    hide_copied_secrets(rendered, attempts.answers.values(), history.base)
     rendered.omissions += chart.stale
     rendered.unchecked |= {gap: [] for gap in (*first.gaps, *_gaps(invocation, reused, stand_ins))}
     if reused.masked_in:

@@ -53,5 +53,7 @@ class ChartRequest(NamedTuple):
     skip_tests: bool = False
     post_renderer: tuple[str, ...] = ()
     """The program or plugin, and its arguments. It runs code, so it must never come from a repository."""
+    may_leave_repository: bool = False
+    """Its links and `file://` dependencies may lead anywhere, as they may for the user's own helm."""
     cacheable: bool = False
     """True allows the disk cache: no value came from a Secret or a pipe, and there is no `--no-cache`."""

@@ -5,7 +5,7 @@ import re
 from pathlib import Path, PurePosixPath
 
 from kube_rehearse.manifests.charts.chart import Chart
-from kube_rehearse.manifests.charts.dependencies import dependencies_of, identity_of, subcharts_of
+from kube_rehearse.manifests.charts.dependencies import identity_of
 from kube_rehearse.manifests.charts.files import CHART_YAML, UNPACKED, within_own_chart
 from kube_rehearse.manifests.charts.lines.templates import Keys
 from kube_rehearse.model.findings import Location
@@ -16,26 +16,14 @@ _TOP = PurePosixPath()
 class Layout:
     def __init__(self, chart: Chart, label: str) -> None:
         self._chart, self._label = chart, label
-        self.subcharts: dict[Keys, PurePosixPath] = {}
-        """Each chart's folder in our copy, by the names or aliases that lead to it. Parents come first."""
-        self._add((), _TOP)
-
-    def _add(self, names: Keys, folder: PurePosixPath) -> None:
-        self.subcharts[names] = folder
-        files = self._chart.files
-        declared = dependencies_of(files, folder)
-        for subchart, (name, version) in subcharts_of(files, folder).items():
-            aliases = [one.alias or name for one in declared if one.accepts(name, version)]
-            for alias in aliases or [name]:
-                self._add((*names, alias), subchart)
 
     def source(self, template: str) -> tuple[Keys, PurePosixPath] | None:
         """The subchart and the file that a `# Source:` comment names."""
         path = PurePosixPath(*PurePosixPath(template).parts[1:])
         own = within_own_chart(path)
         names = path.parts[1 : len(path.parts) - len(own) : 2]
-        file = self.subcharts.get(names, _TOP).joinpath(*own)
-        return (names, file) if names in self.subcharts and file in self._chart.files else None
+        file = self._chart.subcharts.get(names, _TOP).joinpath(*own)
+        return (names, file) if names in self._chart.subcharts and file in self._chart.files else None
 
     def on_disk(self, file: PurePosixPath) -> str | None:
         """None for a file in an archive."""

@@ -43,11 +43,8 @@ class Tracer:
     def __init__(self, invocation: Invocation) -> None:
         self._invocation = invocation
         self._templates = Templates(invocation.chart.files)
+        self.layout = Layout(invocation.chart, invocation.request.label)
         self._renders: dict[frozenset[str] | None, MarkedRender] = {}
-
-    @cached_property
-    def layout(self) -> Layout:
-        return Layout(self._invocation.chart, self._invocation.request.label)
 
     def file_of(self, template: str | None) -> Location:
         """The template as a whole."""
@@ -152,15 +149,15 @@ class Tracer:
     @cached_property
     def _values(self) -> list[ValuesText]:
         """Those that are files on disk, with the one that wins first."""
-        request, files = self._invocation.request, self._invocation.chart.files
+        request = self._invocation.request
         texts = []
         for one in reversed((*request.default_values, *request.values)):
             if isinstance(one, ValuesFile) and not is_pipe(one.path):
                 texts.append(ValuesText(one.path, one.data))
             elif isinstance(one, ChartFile):
                 texts += self._in_chart(PurePosixPath(one.name), (), is_default=False)
-        for prefix, folder in self.layout.subcharts.items():
-            if folder / VALUES_YAML in files.keys() - self._invocation.more_files.keys():
+        for prefix, folder in self._invocation.chart.subcharts.items():
+            if folder / VALUES_YAML not in self._invocation.more_files:
                 texts += self._in_chart(folder / VALUES_YAML, prefix, is_default=True)
         return texts
 
