@@ -322,6 +322,18 @@ def test_a_plugin_that_only_runs_kustomize_is_built_as_kustomize(merging, defini
     assert [found for found, _ in outcome.findings] == [rule]
 
 
+def test_build_options_in_the_repository_let_a_kustomization_read_files_above_it(merging):
+    options = {"kustomize.buildOptions": "--enable-helm --load-restrictor LoadRestrictionsNone"}
+    before = {
+        "install/settings.yaml": config_map("argocd-cm", options),
+        "argo/web.yaml": application("web", own("web")),
+        "web/kustomization.yaml": "resources: [../base/web.yaml]",
+        "base/web.yaml": deployment(),
+    }
+    outcome = merging(before, {"base/web.yaml": NEW_IMAGE})
+    assert (outcome.report["findings"], outcome.restarts) == ([], ["shop/web"])
+
+
 def test_a_file_that_a_directory_source_excludes_changes_nothing(merging):
     source = own("web", directory={"recurse": True, "exclude": "{draft/*,old/*}"})
     before = {

@@ -1,5 +1,6 @@
 """Argo CD's Applications and ApplicationSets, described as the graph needs them."""
 
+import re
 from collections.abc import Iterator
 from functools import cache, partial
 from typing import Any
@@ -18,6 +19,10 @@ from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text
 
+_UNRESTRICTED = "--load-restrictor LoadRestrictionsNone"
+# In argocd-cm, in the values of Argo CD's chart, or in a plugin's command.
+_LIFTS_RESTRICTIONS = re.compile(r"kustomize(?:\.buildOptions| build)[^#]{0,200}LoadRestrictionsNone").search
+
 
 def describe(manifest: Manifest, around: Surroundings) -> Application:
     built = as_kustomize_sources(manifest, partial(_is_plain_plugin, around))
@@ -26,7 +31,8 @@ def describe(manifest: Manifest, around: Surroundings) -> Application:
     local_charts = [path for path in reads.paths if (path / "Chart.yaml").is_file()]
 
     def render(state: ClusterState) -> Input:
-        return RepoServer(around.repositories, around.store, state, use_cache=around.use_cache).render(built)
+        options = _UNRESTRICTED if around.tree.files_with(_LIFTS_RESTRICTIONS).paths else None
+        return RepoServer(around.repositories, around.store, state, options, around.use_cache).render(built)
 
     return Application(
         manifest,

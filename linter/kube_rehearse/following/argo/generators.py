@@ -40,6 +40,9 @@ class Generators:
 
     def parameters_of(self, generator: Json, outer: Json) -> list[Json]:
         """`outer` holds the parameters of the first half of a matrix, when this is the second half."""
+        return next(self._for_each(generator, [outer]))
+
+    def _for_each(self, generator: Json, outers: list[Json]) -> Iterator[list[Json]]:
         kind = kind_of(generator)
         by_kind: dict[str, Callable[[Json, Json], Iterable[Json]]] = {
             "list": self._list,
@@ -52,9 +55,10 @@ class Generators:
             raise GenerationError(f"its {kind} generator {_NEEDS_OUTSIDE_HELP[kind]}", _CHECK_BY_HAND)
         if kind not in by_kind:
             raise GenerationError(f"it has a generator of the unknown kind `{kind}`")
-        found = self._counted(by_kind[kind](dig_map(generator, kind), outer))
         selector = dig_map(generator, "selector")
-        return [one for one in found if not selector or selects(selector, flattened(one))]
+        for settings, outer in zip(self._filled(dig_map(generator, kind), outers), outers, strict=True):
+            found = self._counted(by_kind[kind](settings, outer))
+            yield [one for one in found if not selector or selects(selector, flattened(one))]
 
     def _counted(self, parameter_sets: Iterable[Json]) -> Iterator[Json]:
         for parameters in parameter_sets:
@@ -64,12 +68,12 @@ class Generators:
                 raise GenerationError(cause, "Narrow the generators, or split the ApplicationSet.")
             yield parameters
 
-    def _filled(self, generator: Json, outer: Json) -> Json:
-        """`values` are left for later, as they may also name the generator's own parameters."""
-        if not outer:
-            return generator
-        (filled,) = self._templating.fill(without(generator, "values", "template"), [outer])
-        return {**generator, **filled}
+    def _filled(self, settings: Json, outers: list[Json]) -> list[Json]:
+        """For all at once, which takes one run of helm. What may name later parameters is left for later."""
+        if not any(outers):
+            return [settings] * len(outers)
+        now = without(settings, "values", "template", "generators")
+        return [{**settings, **filled} for filled in self._templating.fill(now, outers)]
 
     def _with_values(self, generator: Json, parameter_sets: list[Json], outer: Json) -> list[Json]:
         if not (values := dig_map(generator, "values")):
@@ -83,8 +87,7 @@ class Generators:
     def _in_style(self, parameters: Json) -> Json:
         return parameters if self._templating.is_go else flattened(parameters)
 
-    def _list(self, generator: Json, outer: Json) -> Iterator[Json]:
-        generator = self._filled(generator, outer)
+    def _list(self, generator: Json, _outer: Json) -> Iterator[Json]:
         for element in dig_list(generator, "elements"):
             if not isinstance(element, dict):
                 raise GenerationError("an element of its list generator is not a mapping")
@@ -97,13 +100,11 @@ class Generators:
             yield from filter(None, mappings_in(text, "elementsYaml"))
 
     def _git(self, generator: Json, outer: Json) -> list[Json]:
-        generator = self._filled(generator, outer)
         root = self._repositories.folder_of(dig_text(generator, "repoURL"), dig_text(generator, "revision"))
         found = git_parameters(generator, root, nested=self._templating.is_go)
         return self._with_values(generator, list(islice(found, self._room + 1)), outer)
 
     def _cluster(self, generator: Json, outer: Json) -> list[Json]:
-        generator = self._filled(generator, outer)
         selector, registered = dig_map(generator, "selector"), self._clusters.registered
         chosen = [cluster for cluster in registered if selects(selector, cluster.labels)]
         is_selective = selector.get("matchLabels") or selector.get("matchExpressions")
@@ -125,8 +126,10 @@ class Generators:
         halves = dig_maps(generator, "generators")
         if len(halves) != 2:
             raise GenerationError("its matrix generator must have exactly two generators")
-        for first in self.parameters_of(halves[0], outer):
-            for second in self.parameters_of(halves[1], overlaid(first, outer)):
+        firsts = self.parameters_of(halves[0], outer)
+        each = self._for_each(halves[1], [overlaid(first, outer) for first in firsts])
+        for first, seconds in zip(firsts, each, strict=True):
+            for second in seconds:
                 clash = next((key for key in first if second.get(key, first[key]) != first[key]), None)
                 if clash and not self._templating.is_go:
                     cause = f"both halves of its matrix generator give `{clash}`, with different values"

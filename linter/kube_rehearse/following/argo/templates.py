@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kube_rehearse.manifests.unknowns import ENCRYPTED
 from kube_rehearse.model.values import Json, Unknown, dig, dig_list
 
-_PLAIN_TAG = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+_PLAIN_TAG = re.compile(r"\{\{(.*?)(\}\}|\Z)", re.DOTALL)
 _FIELD_ACTION = re.compile(r"\{\{ *((?:\.[A-Za-z_]\w*)+) *\}\}")
 _NO_VALUE = "<no value>"
 _INDEX_OF_TEXT_MAP = re.compile(r"\bindex +\$?\.(?:metadata\.(?:labels|annotations)|values) ")
@@ -78,7 +78,7 @@ def normalized(name: str) -> str:
 def _plain(text: str, parameters: Json) -> str:
     def replacement(tag: re.Match[str]) -> str:
         value = parameters.get(tag[1].strip())
-        return value if isinstance(value, str) else tag[0]
+        return value if isinstance(value, str) and tag[2] else tag[0]
 
     return _PLAIN_TAG.sub(replacement, text)
 
