@@ -44,8 +44,13 @@ def flux_instance(path):
             "archive/old/ks.yaml": APPS,
             "docs/ks.yaml": APPS,
         },
+        {
+            "base/flux.yaml": [kustomization("flux-system", "./live/${NAME}"), APPS],
+            "base/prod.yaml": kustomization("flux-system", "./live/prod") | {"spec": {"path": "./live/prod"}},
+            "live/prod/kustomization.yaml": "resources: [../../base/flux.yaml]\npatches: [{path: ../../base/prod.yaml}]\n",
+        },
     ],
-    ids=["bare", "operator", "own operator", "overlay", "beside retired ones"],
+    ids=["bare", "operator", "own operator", "overlay", "beside retired ones", "patched path"],
 )
 def test_the_root_is_found(fleet, root):
     outcome = fleet.check(root | {"apps/web/web.yaml": WEB}, CHANGE)

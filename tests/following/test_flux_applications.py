@@ -248,3 +248,31 @@ def test_a_change_is_seen_through_a_link(fleet):
     (fleet.path / "linked").symlink_to("shared")
     before = cluster(kustomization("web", "./apps/web"))
     assert fleet.check(before, {"shared/web.yaml": CHANGED}).coverage[1] == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "alerts"),
+    [
+        ({"apps/web/web.yaml": BUMPED}, []),
+        ({"apps/web/patch.yaml": config_map("remote", {"c": "d"})}, ["not-rehearsed"]),
+    ],
+)
+def test_a_remote_base_that_is_not_at_hand_matters_if_the_change_may_reach_it(fleet, change, alerts):
+    listed = "resources: [web.yaml, 'https://git.example.com/x/base.git//deploy?ref=v1']\n"
+    before = cluster(kustomization("web", "./apps/web"))
+    before |= {
+        "apps/web/kustomization.yaml": listed + "patches: [{path: patch.yaml, target: {name: remote}}]\n"
+    }
+    outcome = fleet.check(before | {"apps/web/patch.yaml": config_map("remote")}, change)
+    assert outcome.alerts == alerts
+    assert "git.example.com/x/base" in str(outcome.report)
+
+
+def test_a_deletion_is_placed_at_the_line_that_drops_it(fleet):
+    before = cluster(kustomization("web", "./apps/web")) | {"apps/web/data.yaml": CLAIM}
+    before["apps/web/kustomization.yaml"] = "resources:\n- data.yaml\n- web.yaml\n"
+    after = {"apps/web/data.yaml": None, "apps/web/kustomization.yaml": "resources:\n- web.yaml\n"}
+    place = fleet.check(before, after | {"apps/web/web.yaml": BUMPED}).finding("destructive-prune")[
+        "locations"
+    ][0]
+    assert (place["file"], place["line"]) == ("apps/web/kustomization.yaml", 2)

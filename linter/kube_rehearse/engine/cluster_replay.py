@@ -12,7 +12,12 @@ from kube_rehearse.engine.replaying import replay, replay_removal
 from kube_rehearse.engine.rollback import refused_in_rollback
 from kube_rehearse.engine.stacking import settled
 from kube_rehearse.engine.states import unknown
-from kube_rehearse.engine.unrendered import not_rendered, old_not_rendered
+from kube_rehearse.engine.unrendered import (
+    lacking_in_base,
+    not_rendered,
+    old_not_rendered,
+    without_old_omissions,
+)
 from kube_rehearse.following.argo.application_sets import Generated, reconciled
 from kube_rehearse.following.argo.clusters import Clusters, destination_of
 from kube_rehearse.following.declarations import APPLICATION_SET
@@ -24,6 +29,7 @@ from kube_rehearse.following.neighbours import neighbours_of
 from kube_rehearse.following.ordering import in_order
 from kube_rehearse.following.rendering import Rendered, has_failed, render_each
 from kube_rehearse.following.revision import Followed
+from kube_rehearse.following.trees import Tree
 from kube_rehearse.model.appliers import ARGO_APPLICATION
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.objects import id_of
@@ -46,10 +52,12 @@ class Replayed(NamedTuple):
 
 
 class ClusterReplay:
-    def __init__(self, followed: Followed, states: ClusterStates, *, track_fields: bool = False) -> None:
+    def __init__(
+        self, followed: Followed, states: ClusterStates, base: Tree | None, *, track_fields: bool = False
+    ) -> None:
         self._new, self._descriptions, self._states = followed.new, followed.descriptions, states
         self._old = (followed.old if states.is_base else None) or Graph()
-        self._track_fields = track_fields
+        self._base, self._track_fields = base, track_fields
         self._was: dict[Key, Rendered] = {}
         """The renders of the old revision that are in the base state."""
         self._removed: set[Key] = set()
@@ -117,13 +125,17 @@ class ClusterReplay:
             return Replayed(key, destination, self._idle(node, loaded))
         if node.application.is_suspended:
             return Replayed(key, destination, self._suspended(node, rendered))
+        if rendered.omissions and self._base and isinstance(was, Input):
+            rendered = without_old_omissions(self._old.nodes[key], node, was, rendered, self._base)
         omissions = list(self._unknown_before(node, was))
         # What is replayed on an unknown state is no ground for the applications after it.
         before = unknown(state) if omissions else state
         replay_on = partial(replay, rendered, options, application=node.manifest.body, follows=True)
         rehearsal = replay_on(before, track_fields=self._track_fields)
         self._applies.append(Apply(key.id, rehearsal, replay_on))
-        rehearsal.omissions += omissions or unread_objects(rehearsal)
+        rehearsal.omissions += (
+            omissions or unread_objects(rehearsal) or lacking_in_base(key.id, was, rendered)
+        )
         if not omissions:
             if self._states.is_base:
                 old = self._old.nodes.get(key)

@@ -29,8 +29,7 @@ def read_for_cluster(job: Job) -> tuple[ClusterState, list[str]]:
         ]
         if not chosen:
             raise CannotRunError(f"{wanted} has no application that deploys anything")
-        destinations = {node.destination for node in chosen}
-        states.own_destination = destinations.pop() if len(destinations) == 1 else ""
+        states.choose_destination(chosen)
         needed = dict.fromkeys(above for node in chosen for above in node.lineage() if above.deploys)
         nodes = [node for node in needed if states.shows(node.destination)]
         if not nodes:

@@ -48,6 +48,11 @@ class ClusterStates:
         has_secrets = self._live is not None or self.outline.covers(Scope(*SECRET, _ARGO_NAMESPACE))
         return Known(self.outline, self._answer, has_secrets)
 
+    def choose_destination(self, selected: list[Node]) -> None:
+        """The state is that of the controllers' own cluster, unless all that is asked for goes to another."""
+        destinations = {node.destination for node in selected if node.deploys}
+        self.own_destination = destinations.pop() if len(destinations) == 1 else ""
+
     def shows(self, destination: str) -> bool:
         return self.outline.basis in (Basis.BASE, Basis.OFFLINE) or destination == self.own_destination
 

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import ExitStack
-from functools import partial
 
 from kube_rehearse.config.document import did_you_mean
 from kube_rehearse.engine.cluster_replay import ClusterReplay, Replayed
@@ -64,9 +63,8 @@ def _rehearse(run: FollowedCluster, job: Job, judge: Judge, track_fields: bool) 
     selected = [node for node in (*new.nodes.values(), *gone) if is_selected(node.key)]
     needed = {above.key for node in selected for above in node.lineage()}
     needed &= set(new.nodes) if every else is_affected | {one.parent.key for one in gone if one.parent}
-    destinations = {node.destination for node in selected if node.deploys}
-    run.states.own_destination = destinations.pop() if len(destinations) == 1 else ""
-    replay = ClusterReplay(run.followed, run.states, track_fields=track_fields)
+    run.states.choose_destination(selected)
+    replay = ClusterReplay(run.followed, run.states, run.base, track_fields=track_fields)
     done = [
         one
         for one in replay.rehearse([node for key, node in new.nodes.items() if key in needed])
@@ -114,11 +112,6 @@ def _judge(run: FollowedCluster, one: Replayed, judge: Judge) -> None:
     new, old = run.followed.new, run.followed.old or Graph()
     node, was = new.nodes.get(one.key), old.nodes.get(one.key)
     here = node or _nearest_kept(one, was, new)
-    place = (
-        partial(place_of, here, was if node else old.nodes.get(here.key), run.work, run.base)
-        if here
-        else lambda: None
-    )
     if node and was and run.base and waits_for_version(node, was, run.base.changed):
         one.rehearsal.unchecked[_AWAITS_VERSION] = [one.key.id]
     if one.rehearsal.before.basis is Basis.LIVE:
@@ -127,7 +120,13 @@ def _judge(run: FollowedCluster, one: Replayed, judge: Judge) -> None:
         one.rehearsal.cluster_flags = cluster_flags(run.target.state.connection)
 
     def placed(finding: Finding) -> Finding:
-        if any(run.work.holds(location.file) for location in finding.locations) or not (found := place()):
+        if here is None or any(run.work.holds(location.file) for location in finding.locations):
+            return finding
+        steps = one.rehearsal.steps_by_object.get(finding.object, []) if finding.object else []
+        deleted = (
+            one.key.id.name if node is None else next((it.id.name for it in steps if not it.manifest), "")
+        )
+        if (found := place_of(here, old.nodes.get(here.key), run.work, run.base, deleted)) is None:
             return finding
         # A temporary copy is gone by the time anyone reads the report.
         lasting = (location for location in finding.locations if not os.path.isabs(location.file))  # noqa: PTH117

@@ -77,6 +77,8 @@ def source_paths(declarations: list[Declaration]) -> Iterator[SourcePath]:
     }
     for one in declarations:
         spec = dig(one.manifest.body, "spec")
+        if one.id.group_kind == FLUX_KUSTOMIZATION and not dig(spec, "path"):
+            continue  # Most are patches, which would seem to apply the whole repository.
         if one.id.group_kind == FLUX_KUSTOMIZATION:
             url = urls.get(dig_text(spec, "sourceRef", "name"), "")
             yield SourcePath(one, url, literal_part(dig_text(spec, "path")))

@@ -38,6 +38,13 @@ class PathSet:
     def holds(self, path: str) -> bool:
         return not self.paths.isdisjoint(lineage(path))
 
+    def within(self, paths: Iterable[str]) -> list[str]:
+        """Those of the set that are among these paths, or lie in one."""
+        wanted = PathSet(path for path in paths if path in self._folders)
+        if wanted.paths <= self.paths:
+            return sorted(wanted.paths)
+        return sorted(filter(wanted.holds, self.paths))
+
     def meets(self, paths: Iterable[str]) -> bool:
         """Whether any of these files or folders holds one of the set, or lies in one."""
         return any(path in self._folders or self.holds(path) for path in paths) if self.paths else False

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from itertools import zip_longest
 
 from kube_rehearse.following.graph import Node
 from kube_rehearse.following.likeness import substance_of
@@ -27,23 +26,30 @@ def cause_of(node: Node, old: Node | None) -> str:
     )
 
 
-def place_of(node: Node, old: Node | None, work: Tree, base: Tree | None) -> Location | None:
-    """The line that changed, else the application, else the nearest application above it with a file here."""
-    changed = _changed_lines(node, old, work, base) if old and base else ()
+def place_of(
+    node: Node, old: Node | None, work: Tree, base: Tree | None, deleted: str = ""
+) -> Location | None:
+    """The line that changed, else the application, else the nearest application above it with a file here.
+
+    For something that is `deleted`, only a file that had its name can be the cause.
+    """
+    changed = _changed_lines(node, old, work, base, deleted) if old and base else ()
     if place := next((one for one in changed if work.holds(one.file)), None):
         return place._replace(label="the line that changed")
     places = (one.manifest.origin.locate(("metadata", "name")) for one in node.lineage())
     return next((one._replace(label="the application") for one in places if work.holds(one.file)), None)
 
 
-def _changed_lines(node: Node, old: Node, work: Tree, base: Tree) -> Iterator[Location]:
+def _changed_lines(node: Node, old: Node, work: Tree, base: Tree, deleted: str) -> Iterator[Location]:
     """A chart's version comes first, as it changes the most."""
     fields = sorted(_changed_fields(node, old), key=lambda field: _OF_THE_CHART.isdisjoint(field[1][:5]))
     yield from (manifest.origin.locate(path) for manifest, path in fields if "values" not in path)
-    for file in sorted(base.changed.paths):
-        if any(file == path or file.startswith(f"{path}/") for path in node.application.paths):
-            pairs = zip_longest(work.text_of(file).splitlines(), base.text_of(file).splitlines())
-            number = next((number for number, (now, was) in enumerate(pairs, 1) if now and now != was), 1)
+    for file in base.changed.within(node.application.paths):
+        now, was = work.text_of(file), base.text_of(file)
+        if now and (not deleted or now.count(deleted) < was.count(deleted)):
+            pairs = enumerate(zip(now.splitlines(), was.splitlines(), strict=False), 1)
+            last = min(len(now.splitlines()), len(was.splitlines()) + 1)
+            number = next((number for number, (line, old_line) in pairs if line != old_line), last)
             yield Location(os.path.normpath(work.top / file), number)
     yield from (manifest.origin.locate(path) for manifest, path in fields)
 

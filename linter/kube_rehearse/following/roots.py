@@ -21,10 +21,11 @@ from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
 from kube_rehearse.manifests.syntax.documents import documents_of
 from kube_rehearse.model.appliers import FLUX_KUSTOMIZATION, HELM_RELEASE
 from kube_rehearse.model.objects import ObjectId
-from kube_rehearse.model.values import dig_list
+from kube_rehearse.model.values import dig_list, dig_maps, dig_text
 
 BOOTSTRAP = "flux-system"
 """What `flux bootstrap` calls its folder, namespace, source and Kustomization."""
+_LISTS = ("resources", "bases", "components", "patchesStrategicMerge")
 
 
 class Cluster(NamedTuple):
@@ -79,8 +80,7 @@ class _Layout:
         bootstrapped = {
             use.path
             for use in self._uses
-            if use.declaration.id.group_kind == FLUX_INSTANCE
-            or (use.declaration.id.name == BOOTSTRAP and use.path in lineage(use.declaration.file))
+            if use.declaration.id.group_kind == FLUX_INSTANCE or self._is_bootstrap(use)
         }
         bootstrapped |= {
             folder_of(folder_of(path))
@@ -102,6 +102,16 @@ class _Layout:
             root for root in self.folders_of(unapplied) if not neighbours or folder_of(root) in neighbours
         ]
         return sorted({*bootstrapped, *guessed})
+
+    def _is_bootstrap(self, use: SourcePath) -> bool:
+        """The Kustomization that applies itself. A patch of it may give each cluster its path."""
+        declaration = use.declaration
+        return (
+            declaration.id.name == BOOTSTRAP
+            and declaration.id.group_kind == FLUX_KUSTOMIZATION
+            and from_top(dig_text(declaration.manifest.body, "spec", "path")) == use.path
+            and (use.path in lineage(declaration.file) or use.path in self._ways_to(declaration.file))
+        )
 
     def argo_roots(self) -> list[tuple[str, ...]]:
         """One Argo CD has them all, unless two of them define the same application."""
@@ -205,9 +215,10 @@ class _Layout:
             for document in documents_of(
                 self._tree.texts.get(file) or self._tree.text_of(file), lenient=True
             ):
-                for key in ("resources", "bases", "components"):
-                    for entry in dig_list(document.parsed.value, key):
-                        includers[posixpath.normpath(posixpath.join(folder, str(entry)))].add(folder)
+                settings = document.parsed.value
+                entries = [one for key in _LISTS for one in dig_list(settings, key)]
+                for entry in (*entries, *(one.get("path") for one in dig_maps(settings, "patches"))):
+                    includers[posixpath.normpath(posixpath.join(folder, str(entry)))].add(folder)
         return dict(includers)
 
 

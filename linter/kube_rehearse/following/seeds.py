@@ -9,6 +9,7 @@ from kube_rehearse.following.paths import PathSet, from_top
 from kube_rehearse.following.repositories import OWN_URL
 from kube_rehearse.following.roots import BOOTSTRAP
 from kube_rehearse.following.trees import MANIFEST_SUFFIXES, Tree
+from kube_rehearse.manifests.charts.values import merged
 from kube_rehearse.manifests.files import kustomization_in
 from kube_rehearse.manifests.gitops.flux.build import paths_read_by_flux
 from kube_rehearse.manifests.load import load
@@ -48,7 +49,11 @@ def describe(manifest: Manifest, around: Surroundings) -> Application:
     syncs += (one for one in declarations if _syncs(one, root, FLUX_INSTANCE, "sync"))
     if not syncs:
         return _making(guess, manifest, around)
-    return _making(syncs[0].manifest, manifest, around, frozenset([syncs[0].file]))
+    file, sync_id, sync = syncs[0]
+    # It may be only a patch. The root's build then gives the whole object.
+    if sync_id.group_kind == FLUX_KUSTOMIZATION:
+        sync = Manifest(merged(guess.body, sync.body), sync.origin)
+    return _making(sync, manifest, around, frozenset([file]))
 
 
 def _making(

@@ -56,7 +56,7 @@ class Tree:
 
     def holds(self, file: str) -> bool:
         """Whether a location's file is one of the tree's."""
-        return not self._names.isdisjoint(self.within([file]))
+        return not self._names.isdisjoint(self.within([file])) and os.path.isfile(file)
 
     @cached_property
     def _names(self) -> frozenset[str]:
