@@ -31,6 +31,7 @@ conformance: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m compileall -q linter rules schemas
+	$(BIN)/python -m benchmarks.repositories
 	$(BIN)/python -m benchmarks.speed
 
 limits: $(READY)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.fleet import write_fleet
-from benchmarks.timing import REHEARSE, cost_of, median
+from benchmarks.timing import REHEARSE, cost_of, median, print_table
 from kube_rehearse_schemas.openapi import published_kinds, schema_of
 
 VERSION = (1, 34)
@@ -111,11 +111,7 @@ def main():
             for _ in range(options.runs)
         ]
     costs = {name: median(turn[name] for turn in turns) for name in table}
-    print("| work | wall s | CPU s | peak MB | wall time beside |\n| --- | --- | --- | --- | --- |")
-    for name, (wall, cpu, megabytes) in costs.items():
-        beside = table[name].beside
-        ratio = f"{wall / costs[beside].wall:.2f} x {beside}" if beside in costs else ""
-        print(f"| {name} | {wall:.3f} | {cpu:.3f} | {megabytes:.0f} | {ratio} |")
+    print_table(costs, {name: row.beside for name, row in table.items()})
 
 
 if __name__ == "__main__":

@@ -30,3 +30,12 @@ def cost_of(command, *, statuses=(0,), **options):
 
 def median(costs):
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
+def print_table(costs, besides):
+    """`besides` names the row that each is compared with, if any."""
+    print("| work | wall s | CPU s | peak MB | wall time beside |\n| --- | --- | --- | --- | --- |")
+    for name, (wall, cpu, megabytes) in costs.items():
+        beside = besides[name]
+        ratio = f"{wall / costs[beside].wall:.2f} x {beside}" if beside in costs else ""
+        print(f"| {name} | {wall:.3f} | {cpu:.3f} | {megabytes:.0f} | {ratio} |")
