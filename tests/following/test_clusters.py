@@ -47,7 +47,8 @@ def flux_instance(path):
         {
             "base/flux.yaml": [kustomization("flux-system", "./live/${NAME}"), APPS],
             "base/prod.yaml": kustomization("flux-system", "./live/prod") | {"spec": {"path": "./live/prod"}},
-            "live/prod/kustomization.yaml": "resources: [../../base/flux.yaml]\npatches: [{path: ../../base/prod.yaml}]\n",
+            "live/prod/kustomization.yaml": "resources: [../../base/flux.yaml]\n"
+            "patches: [{path: ../../base/prod.yaml}]\n",
         },
     ],
     ids=["bare", "operator", "own operator", "overlay", "beside retired ones", "patched path"],

@@ -265,6 +265,7 @@ def test_a_remote_base_that_is_not_at_hand_matters_if_the_change_may_reach_it(fl
     }
     outcome = fleet.check(before | {"apps/web/patch.yaml": config_map("remote")}, change)
     assert outcome.alerts == alerts
+    assert all(finding["isNew"] for finding in outcome.report["findings"])
     assert "git.example.com/x/base" in str(outcome.report)
 
 

@@ -24,7 +24,8 @@ def with_novelty(findings: list[Finding], rehearsal: Rehearsal, rules: Mapping[s
     old, _ = find(
         again, (rules[one] for one in dict.fromkeys(finding.rule for finding in findings)), located=False
     )
-    known = set(map(_identity, old))
+    # What was not rehearsed is this change, however often that has happened before.
+    known = {_identity(one) for one in old if one.rule != "not-rehearsed"}
     return [finding._replace(is_new=_identity(finding) not in known) for finding in findings]
 
 

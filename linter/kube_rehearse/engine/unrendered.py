@@ -52,7 +52,7 @@ def lacking_in_base(application: ObjectId, was: Rendered | None, now: Input) -> 
 
 
 def without_old_omissions(old: Node, node: Node, was: Input, now: Input, base: Tree) -> Input:
-    """A remote base that both revisions lack is a lesser gap, if all that changed is objects that were built."""
+    """A remote base that both revisions lack is a lesser gap, if only objects that were built changed."""
     built = {id_of(one.body)[1::2] for one in (*was.manifests, *now.manifests)}
     assert base.same_as is not None
     for file in base.changed.within(old.application.paths | node.application.paths):

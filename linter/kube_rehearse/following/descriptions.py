@@ -12,8 +12,8 @@ from kube_rehearse.following.declarations import APPLICATION_SET, FLUX_INSTANCE
 from kube_rehearse.following.flux import helm_release, instance, kustomization
 from kube_rehearse.following.graph import Key
 from kube_rehearse.following.likeness import are_alike
-from kube_rehearse.following.paths import PathSet
 from kube_rehearse.following.rendering import Rendered, render_each
+from kube_rehearse.following.trees import Tree
 from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import GroupKind, id_of
@@ -42,10 +42,9 @@ def options_of(application: Json) -> ApplyOptions:
 
 
 class Descriptions:
-    def __init__(self, state: ClusterState, changed: PathSet) -> None:
+    def __init__(self, state: ClusterState) -> None:
         self.state = state
         """What charts are rendered for."""
-        self._changed = changed
         self._described: dict[Key, list[Application]] = defaultdict(list)
         self._rendered: dict[Application, Rendered] = {}
 
@@ -69,9 +68,14 @@ class Descriptions:
     def _holds_for(self, known: Application, manifest: Manifest, around: Surroundings) -> bool:
         return (
             are_alike([known.manifest], [manifest])
-            and (known.surroundings.tree is around.tree or not self._changed.meets(known.paths))
+            and (known.surroundings.tree is around.tree or not _reads_a_change(known, around.tree))
             and all(are_alike(was, around.answer(asked)) for asked, was in known.surroundings.answers.items())
         )
+
+
+def _reads_a_change(known: Application, other: Tree) -> bool:
+    base = other if other.same_as else known.surroundings.tree
+    return base.changed.meets(known.paths) or base.added_or_deleted.meets(known.scanned)
 
 
 def _fail(error: CannotRunError, _: ClusterState) -> Input:

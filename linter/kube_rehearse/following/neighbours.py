@@ -16,6 +16,7 @@ _GOVERNS = re.compile(
     r"""\bkind["']?: *["']?(?:Namespace|ResourceQuota|LimitRange|(?:Validating|Mutating)"""
     r"(?:AdmissionPolicy(?:Binding)?|WebhookConfiguration))\b"
 ).search
+_GROUP = re.compile(r"""\bgroup["']?: *["']?([\w.-]+)""").findall
 
 
 def neighbours_of(changes: list[tuple[Input, Input]], others: list[Node]) -> list[Node]:
@@ -23,14 +24,17 @@ def neighbours_of(changes: list[tuple[Input, Input]], others: list[Node]) -> lis
     groups, names = set[str](), set[str]()
     for old, new in changes:
         before, after = ({id_of(one.body): one.body for one in its.manifests} for its in (old, new))
-        groups.update(_custom_groups([*before.values(), *after.values()]))
+        groups.update(_custom_groups(body for key, body in after.items() if body != before.get(key)))
         names.update(one.name for one in {*before, *after} if _may_matter(before.get(one), after.get(one)))
         made = [{it for key, body in its.items() for it in made_by(key, body)} for its in (before, after)]
         names.update(one.name for one in made[0] ^ made[1])
-    in_group = names_any(frozenset(groups))
     builds = [node for node in others if not node.application.charts]
     found = {
-        *(mentioning(others, lambda text: CRD[1] in text and in_group(text)) if groups else ()),
+        *(
+            mentioning(others, lambda text: CRD[1] in text and not groups.isdisjoint(_GROUP(text)))
+            if groups
+            else ()
+        ),
         *mentioning(builds, _GOVERNS),
         *(mentioning(others, names_any(frozenset(names)), in_charts=False) if names else ()),
     }

@@ -93,7 +93,7 @@ class Known(NamedTuple):
 def follow(
     cluster: Cluster, work: Revision, base: Revision | None, known: Known, *, use_cache: bool
 ) -> Followed:
-    descriptions = Descriptions(known.state, base.tree.changed if base else PathSet())
+    descriptions = Descriptions(known.state)
 
     def walk(revision: Revision, other: Graph | None = None, *, is_after_other: bool = False) -> Walk:
         surroundings = partial(

@@ -11,7 +11,7 @@ from kube_rehearse.following.roots import BOOTSTRAP
 from kube_rehearse.following.trees import MANIFEST_SUFFIXES, Tree
 from kube_rehearse.manifests.charts.values import merged
 from kube_rehearse.manifests.files import kustomization_in
-from kube_rehearse.manifests.gitops.flux.build import paths_read_by_flux
+from kube_rehearse.manifests.gitops.flux.build import FluxBuild, artifact_of
 from kube_rehearse.manifests.load import load
 from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION
 from kube_rehearse.model.errors import CannotRunError
@@ -39,7 +39,8 @@ def describe(manifest: Manifest, around: Surroundings) -> Application:
     if (top / root / "Chart.yaml").is_file():
         return _making(Manifest(_application_of_chart(root), manifest.origin), manifest, around)
     guess = Manifest(_kustomization_of(root), manifest.origin)
-    paths = paths_read_by_flux(str(top), guess, None) if (top / root).is_dir() else frozenset([root])
+    build = FluxBuild(artifact_of(str(top), None, around.store), guess)
+    paths = build.paths_read() | build.folders_scanned() if (top / root).is_dir() else frozenset([root])
     read, declarations = PathSet(paths), around.declarations()
     held = [one for one in declarations if read.holds(one.file)]
     kinds = {one.id.group_kind for one in held}

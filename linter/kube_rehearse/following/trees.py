@@ -54,6 +54,14 @@ class Tree:
             self._files_with[clue] = PathSet(path for path, text in self.texts.items() if clue(text))
         return self._files_with[clue]
 
+    @cached_property
+    def added_or_deleted(self) -> PathSet:
+        """Of a base: the changed paths that are not a plain file at both revisions."""
+        tops = (self.top, self.same_as.top) if self.same_as else ()
+        return PathSet(
+            path for path in self.changed.paths if not all(os.path.isfile(top / path) for top in tops)
+        )
+
     def holds(self, file: str) -> bool:
         """Whether a location's file is one of the tree's."""
         return not self._names.isdisjoint(self.within([file])) and os.path.isfile(file)

@@ -4,7 +4,7 @@ from functools import cache
 
 from kube_rehearse.following.application import Application, Surroundings
 from kube_rehearse.following.flux.sources import in_original_files, paths_behind, referred_to, source_of
-from kube_rehearse.manifests.gitops.flux.build import build_flux, paths_read_by_flux
+from kube_rehearse.manifests.gitops.flux.build import FluxBuild, artifact_of
 from kube_rehearse.manifests.gitops.flux.post_build import post_build, variable_sources
 from kube_rehearse.model.appliers import FLUX
 from kube_rehearse.model.objects import CONFIG_MAP, ObjectId, id_of
@@ -16,7 +16,7 @@ from kube_rehearse.model.values import Json, dig_map, dig_maps, dig_text
 def describe(manifest: Manifest, around: Surroundings) -> Application:
     body = manifest.body
     source = source_of(referred_to(dig_map(body, "spec", "sourceRef"), body), around)
-    root = str(source.folder)
+    build = FluxBuild(artifact_of(str(source.folder), source.body, around.store), manifest)
     variables = {
         object_id: found.body
         for object_id, is_optional in variable_sources(body)
@@ -25,18 +25,19 @@ def describe(manifest: Manifest, around: Surroundings) -> Application:
 
     @cache
     def built() -> Input:
-        loaded = in_original_files(build_flux(root, manifest, source.body, around.store), source)
+        loaded = in_original_files(build.build(around.store), source)
         # A Secret that the repository lacks is often made at run time, and a ConfigMap seldom.
         return post_build(loaded, body, variables.get, lambda missing: missing.group_kind == CONFIG_MAP)
 
     is_own = source.folder == around.tree.top
-    read = paths_read_by_flux(root, manifest, source.body) if is_own else frozenset()
+    read = build.paths_read() if is_own else frozenset()
     return Application(
         manifest,
         around,
         lambda _: built(),
         apply_options(body),
         paths_behind(source, read, around),
+        scanned=build.folders_scanned() if is_own else frozenset(),
         reads_other_repositories=not is_own,
         destination=destination_of(body),
         depends_on=dependencies_of(body),
