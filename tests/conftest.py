@@ -45,6 +45,7 @@ def no_cluster_of_the_user(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("KUBECONFIG", os.devnull)
     monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("KUBERC", "off")
     monkeypatch.setenv("REHEARSE_DEBUG", "1")
 
 

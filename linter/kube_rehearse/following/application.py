@@ -67,11 +67,11 @@ class Application:
     """None for an ApplicationSet and for a root that nothing in the repository applies."""
     paths: frozenset[str] = frozenset()
     """The files and folders of this repository that it reads."""
-    scanned: frozenset[str] = frozenset()
-    """Folders of which it reads whichever manifests are there. `paths` has those of today."""
     charts: tuple[Path | ChartReference, ...] = ()
     values: tuple[Json, ...] = ()
     """Those for its charts, which can hold whole objects."""
+    scanned: frozenset[str] = frozenset()
+    """Folders of which it reads whichever manifests are there. `paths` has those of today."""
     reads_other_repositories: bool = False
     destination: str = ""
     """The cluster that it deploys to, if not its controller's own."""
