@@ -142,7 +142,7 @@ def test_pods_that_no_template_shows(findings):
         [database, web_service(cluster="orders")],
         cluster=[definition("db.example.com", "Database")],
     )
-    assert severities(found) == ["note"]
+    assert found == []
 
 
 def test_a_base_knows_only_the_pods_that_it_had(findings):

@@ -117,3 +117,11 @@ def test_an_operator_may_make_the_account(findings):
     assert severities(findings(REFUSED, objects, cluster=[definition("id.example.com", "Identity")])) == [
         "note"
     ]
+
+
+def test_a_daemon_set_is_taken_to_select_some_node_where_none_is_known(findings):
+    locked = thing("v1", "Namespace", "default")
+    locked["metadata"]["labels"] = {"pod-security.kubernetes.io/enforce": "baseline"}
+    agent = workload(kind="DaemonSet", pod={"hostPID": True})
+    assert severities(findings(REFUSED, [agent], cluster=[locked])) == ["warning"]
+    assert severities(findings(REFUSED, [agent], base=[locked, workload(kind="DaemonSet")])) == ["warning"]

@@ -63,7 +63,7 @@ class Unserved(NamedTuple):
 class EndpointChecker:
     def __init__(self, rehearsal: Rehearsal) -> None:
         self._rehearsal = rehearsal
-        self._run_time = RunTime(rehearsal.final, rehearsal.steps)
+        self._run_time = RunTime.after(rehearsal)
         self._old = cache(lambda namespace: _Templates(rehearsal.before, namespace))
         self._new = cache(lambda namespace: _Templates(rehearsal.final, namespace))
 
@@ -102,6 +102,8 @@ class EndpointChecker:
         if not is_known and not served and not selected:
             return
         doubt = self._doubt(key, selector, selected)
+        if doubt and not served and not nearest:
+            return  # nothing suggests a mistake
         if not is_known or not (is_same or nearest or state.covers(Scope(*POD, key.namespace))):
             doubt = "the cluster may have pods that the state does not show"
         yield Unserved(key, selector, port, nearest, doubt)
@@ -129,6 +131,8 @@ class EndpointChecker:
             return self._run_time.may_rewrite(selected[0].owner)
         if self._rehearsal.has_unrendered_neighbours:
             return MAY_HAVE_MOVED
+        if application := self._run_time.unfollowed_application():
+            return f"{application} may deploy its pods"
         if key.namespace == "kube-system":
             return "it may select static pods, which no workload makes"
         if operand := self._run_time.custom_resource_like(

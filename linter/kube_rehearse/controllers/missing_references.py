@@ -19,7 +19,7 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.steps import ACCEPTED, Action, Step
 from kube_rehearse.model.values import Json, Unknown, dig, dig_map, dig_maps, holds_unknown
-from kube_rehearse.model.workloads import JOB, POD, REPLICA_SET, TEMPLATE_PATHS, pod_count, workloads_in
+from kube_rehearse.model.workloads import JOB, POD, REPLICA_SET, workloads_in
 from kube_rehearse_schemas.operators import FILLED_IN_ON_REQUEST
 
 # The others have run already, or belong to a workload that is judged itself.
@@ -43,7 +43,7 @@ class Missing(NamedTuple):
 class ReferenceChecker:
     def __init__(self, rehearsal: Rehearsal) -> None:
         self._rehearsal = rehearsal
-        self._run_time = RunTime(rehearsal.final, rehearsal.steps)
+        self._run_time = RunTime.after(rehearsal)
         self._withdrawn = dict(_withdrawn(rehearsal))
         self.unknown: dict[ObjectId, None] = {}
         """The referrers of objects that were not read from the cluster."""
@@ -137,9 +137,7 @@ class ReferenceChecker:
 
     def _doubt(self, missing: Missing, referrer: Json | None) -> str:
         key, target, exists = missing.referrer, missing.reference.target, missing.parts is not None
-        if key.group_kind in TEMPLATE_PATHS and (
-            pod_count(key, referrer) == 0 or dig(referrer, "spec", "suspend")
-        ):
+        if dig(referrer, "spec", "replicas") == 0 or dig(referrer, "spec", "suspend"):
             return "it runs no pod for now"
         if missing.comes_in or (exists and target.group_kind == SERVICE):
             return ""

@@ -1,26 +1,23 @@
 """Whether the workloads that an apply writes get their pods past admission and the scheduler."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache, cached_property
 
 from kube_rehearse.controllers.nodes import NODE, PLACEMENT_FIELDS, Nodes
 from kube_rehearse.controllers.pods import in_template, pod_of
 from kube_rehearse.controllers.quota_room import QUOTA, Demand, QuotaRoom, demand_of
-from kube_rehearse.controllers.run_time import MAY_HAVE_MOVED, RunTime
+from kube_rehearse.controllers.run_time import RunTime
 from kube_rehearse.controllers.scheduling import is_left_to_the_scheduler, unschedulable
 from kube_rehearse.controllers.strategies import Rollout, rollout_of, strategy_path
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.paths import format_path
 from kube_rehearse.model.refusals import Cause, Force, Refusal
-from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.stalls import Obstacle, Stall
-from kube_rehearse.model.state import ClusterState
+from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.steps import ACCEPTED, Action, Step
 from kube_rehearse.model.values import Json, holds_unknown
 from kube_rehearse.model.workloads import DAEMON_SET, POD, TEMPLATE_PATHS
 from kube_rehearse.server.admission.controller_pods import admit_pod, may_be_refused
-from kube_rehearse.server.admission.quotas import Charge
 from kube_rehearse.server.hints import closest
 from kube_rehearse.server.unknowns import unless_unknown
 
@@ -28,15 +25,12 @@ _HIDDEN = "whether their pods fit a node or a quota, as that hangs on a value th
 
 
 class Rollouts:
-    """Judges the workloads among `steps` by one state: that at a wait, or that after everything."""
+    """Judges the workloads of an apply by one state: that at a wait, or that after everything."""
 
-    def __init__(
-        self, state: ClusterState, steps: Sequence[Step], note_unchecked: Callable[[str, ObjectId], None]
-    ) -> None:
-        self._state, self._note_unchecked = state, note_unchecked
-        self._run_time = RunTime(state, steps)
+    def __init__(self, run_time: RunTime, note_unchecked: Callable[[str, ObjectId], None]) -> None:
+        self._run_time, self._state, self._note_unchecked = run_time, run_time.state, note_unchecked
         self._writes: dict[ObjectId, list[Step]] = {}
-        for step in steps:
+        for step in run_time.steps:
             if step.id.group_kind in TEMPLATE_PATHS and step.action in (*ACCEPTED, Action.DELETE):
                 self._writes.setdefault(step.id, []).append(step)
         self.quota_room = cache(self._quota_room)
@@ -64,28 +58,27 @@ class Rollouts:
             return []
         pod = pod_of(key, step.after)
         meets_admission = key.group_kind != POD and may_be_refused(self._state, pod)
-        if not (meets_admission or self.nodes.all) or not (rollout := self.rollout(key)).moments:
-            return []
-        # A bare Pod has been through admission already, as a write of the apply.
-        pod, refusals = (
-            (pod, []) if key.group_kind == POD else admit_pod(self._state, pod, self._noting(key))[:2]
+        lacks_nodes = self._state.basis in (Basis.LIVE, Basis.SNAPSHOT) and not self._state.covers(
+            Scope(*NODE)
         )
-        stalls = [
-            _refused(key, refusal, self._state)
-            for refusal in refusals
-            if refusal.force is not Force.TOLERATED
-        ]
+        if (
+            not (meets_admission or self.nodes.all or lacks_nodes)
+            or not (rollout := self.rollout(key)).moments
+        ):
+            return []
+        if lacks_nodes:
+            self._note_unchecked("whether their pods fit a node, as the Nodes were not read", key)
+        stalls = []
+        if key.group_kind != POD:  # A bare Pod has been through admission as a write of the apply.
+            pod, refusals, _ = admit_pod(self._state, pod, lambda what, _pod: self._note_unchecked(what, key))
+            stalls = [_refused(key, one, self._state) for one in refusals if one.force is not Force.TOLERATED]
         if all(stall.doubt for stall in stalls):
             found = unless_unknown(None, self._without_room, rollout, pod)
             if found is None:
                 self._note_unchecked(_HIDDEN, key)
             stalls += found or []
-        stalls = [
-            one
-            for one in stalls
-            if not (self._is_missing(one) and self._run_time.maker_of(one.culprit or key))
-        ]
-        return [stall._replace(doubt=stall.doubt or self._doubt(stall, key)) for stall in stalls]
+        lasting = (stall for stall in stalls if not self._is_made_at_run_time(stall.culprit))
+        return [stall._replace(doubt=stall.doubt or self._doubt(stall, key)) for stall in lasting]
 
     def _without_room(self, rollout: Rollout, pod: Json) -> list[Stall] | None:
         key, spec = rollout.id, pod["spec"]
@@ -117,62 +110,17 @@ class Rollouts:
     def _admitted(self, pod: Json) -> Json:
         return admit_pod(self._state, pod, lambda _what, _pod: None).pod
 
-    def _noting(self, workload: ObjectId) -> Callable[[str, ObjectId], None]:
-        return lambda what, _pod: self._note_unchecked(what, workload)
-
-    def _is_missing(self, stall: Stall) -> bool:
-        return stall.culprit is not None and self._state.get(stall.culprit) is None
+    def _is_made_at_run_time(self, key: ObjectId | None) -> bool:
+        return bool(key and not self._state.get(key) and self._run_time.maker_of(key))
 
     def _doubt(self, stall: Stall, key: ObjectId) -> str:
         if rewrite := self._run_time.may_rewrite(key):
             return rewrite
         if stall.culprit:
-            return self._run_time.may_make(stall.culprit, key) if self._is_missing(stall) else ""
+            return "" if self._state.get(stall.culprit) else self._run_time.may_make(stall.culprit, key)
         is_about_nodes = stall.obstacle is Obstacle.SCHEDULING and stall.path != strategy_path(key)
         labeller = is_about_nodes and self._run_time.workload_that_may(("update", "patch"), NODE, None, key)
         return f"{labeller} has the right to change Nodes" if labeller else ""
-
-
-class Outlook(NamedTuple):
-    stalls: dict[Step, list[Stall]]
-    overdrawn: list[tuple[Charge, list[ObjectId]]]
-    """Quotas with room for each of these workloads, and not for all."""
-
-
-@lru_cache(maxsize=1)
-def outlook_of(rehearsal: Rehearsal) -> Outlook:
-    """What a wait found stands. Any other workload's controller goes on trying after the apply."""
-
-    def note_unchecked(what: str, key: ObjectId) -> None:
-        rehearsal.unchecked.setdefault(what, []).append(key)
-
-    rollouts = Rollouts(rehearsal.final, rehearsal.steps, note_unchecked)
-    stalls = {}
-    awaited = {step.id: step for step in rehearsal.steps_of(*TEMPLATE_PATHS) if step.stalls}
-    # Helm may have rolled the workload back since, or deleted it.
-    for step in ({step.id: step for step in rollouts.last_writes} | awaited).values():
-        found = rollouts.stalls(step) if step.stalls is None else step.stalls
-        if weighed := [
-            one for stall in found if (one := _in_the_cluster(stall, rehearsal, bool(step.stalls)))
-        ]:
-            stalls[step] = weighed
-    stalled = {step.id for step in stalls}
-    namespaces = dict.fromkeys(step.id.namespace for step in rollouts.last_writes)
-    return Outlook(
-        stalls, [one for name in namespaces for one in rollouts.quota_room(name).overdrawn(stalled)]
-    )
-
-
-def _in_the_cluster(stall: Stall, rehearsal: Rehearsal, was_awaited: bool) -> Stall | None:
-    """Allows for what the other applications of the cluster bring, and for writes that are refused."""
-    culprit = stall.culprit
-    if culprit is None or rehearsal.after.get(culprit) is not None:
-        return stall
-    if own := rehearsal.steps_by_object.get(culprit):
-        return None if own[-1].action is Action.REJECT else stall
-    if rehearsal.final.get(culprit) is not None:
-        return None if was_awaited else stall
-    return stall._replace(doubt=MAY_HAVE_MOVED) if rehearsal.has_unrendered_neighbours else stall
 
 
 def _refused(key: ObjectId, refusal: Refusal, state: ClusterState) -> Stall:

@@ -1,10 +1,12 @@
 """What may be made while the cluster runs, though no manifest and no state holds it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Self
 
 from kube_rehearse.controllers.pods import claim_templates, pod_of
+from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE
 from kube_rehearse.model.objects import (
     CLAIM,
     CONFIG_MAP,
@@ -16,8 +18,9 @@ from kube_rehearse.model.objects import (
     annotations_of,
 )
 from kube_rehearse.model.references import INGRESS, MAKER_KINDS, made_by
+from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.state import ClusterState
-from kube_rehearse.model.steps import Action, Step
+from kube_rehearse.model.steps import ACCEPTED, Action, Step
 from kube_rehearse.model.values import Json, Unknown, dig_maps, dig_text
 from kube_rehearse.model.workloads import JOB, POD, STATEFUL_SET, TEMPLATE_PATHS, account_of, workloads_in
 from kube_rehearse.server.admission.controller_pods import pod_mutator
@@ -34,6 +37,7 @@ _STOCK = (
     ObjectId(*SERVICE, "default", "kubernetes"),
     ObjectId(*CONFIG_MAP, "kube-system", "extension-apiserver-authentication"),
 )
+_APPLICATIONS = (ARGO_APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE)
 _SERVING_CERTIFICATE = "service.beta.openshift.io/serving-cert-secret-name"
 MAY_HAVE_MOVED = "an application that could not be rendered may hold what is missing"
 
@@ -43,24 +47,31 @@ def is_stock(key: ObjectId) -> bool:
 
 
 class RunTime:
-    """`steps` are those of the apply, whose hooks and workloads may act in any namespace."""
+    """`steps` are those of the apply, whose hooks and workloads may act in any namespace.
 
-    def __init__(self, state: ClusterState, steps: Sequence[Step]) -> None:
-        self._state, self._steps = state, steps
+    With `follows`, what the applications among them deploy is in the state, or will be.
+    """
+
+    def __init__(self, state: ClusterState, steps: Sequence[Step], *, follows: bool) -> None:
+        self.state, self.steps, self._follows = state, steps, follows
+
+    @classmethod
+    def after(cls, rehearsal: Rehearsal) -> Self:
+        return cls(rehearsal.final, rehearsal.steps, follows=rehearsal.cluster_after is not None)
 
     def maker_of(self, wanted: ObjectId) -> ObjectId | None:
         """What asks a known operator for this Secret or ConfigMap, or the StatefulSet of this claim."""
         if wanted.group_kind == CLAIM:
-            sets = self._state.in_namespace(STATEFUL_SET, wanted.namespace).items()
+            sets = self.state.in_namespace(STATEFUL_SET, wanted.namespace).items()
             return next((key for key, body in sets if _is_claim_of(key, body, wanted.name)), None)
         if wanted.group_kind not in (SECRET, CONFIG_MAP):
             return None
         for namespace in (wanted.namespace, None):
             for kind in (*MAKER_KINDS, INGRESS, SERVICE):
-                for key, body in self._state.in_namespace(kind, namespace).items():
+                for key, body in self.state.in_namespace(kind, namespace).items():
                     if any(_may_be(one, wanted) for one in (*made_by(key, body), *_certificates(key, body))):
                         return key
-        copies = self._state.holders(wanted.group_kind, _name_if_copied, wanted.name)
+        copies = self.state.holders(wanted.group_kind, _name_if_copied, wanted.name)
         return next(copies, None)
 
     def may_make(self, wanted: ObjectId, needed_by: ObjectId, *, exists: bool = False) -> str:
@@ -70,61 +81,68 @@ class RunTime:
         verbs = ("update", "patch") if exists else ("create",)
         if writer := self.workload_that_may(verbs, wanted.group_kind, wanted.namespace, needed_by):
             return f"{writer} has the right to write it"
+        if application := self.unfollowed_application():
+            return f"{application} may deploy it"
         operand = self.custom_resource_like([wanted.name], wanted.namespace)
         return f"the operator of {operand} may write it" if operand else ""
 
+    def unfollowed_application(self) -> ObjectId | None:
+        """One that this apply writes, and whose own objects are not rehearsed."""
+        written = (step.id for step in self.steps if step.action in ACCEPTED and not self._follows)
+        return next((key for key in written if key.group_kind in _APPLICATIONS), None)
+
     def may_rewrite(self, workload: ObjectId) -> str:
         """The doubt that a mutating webhook or policy casts on anything said of its pods."""
-        body = self._state.get(workload) or self._written_workloads.get(workload)
+        body = self.state.get(workload) or self._written_workloads.get(workload)
         has_pods = body and workload.group_kind in TEMPLATE_PATHS
-        mutator = pod_mutator(self._state, pod_of(workload, body)) if body and has_pods else ""
+        mutator = pod_mutator(self.state, pod_of(workload, body)) if body and has_pods else ""
         return mutator and f"{mutator} may rewrite the pods"
 
     def workload_that_may(
         self, verbs: Sequence[str], kind: GroupKind, namespace: str | None, other_than: ObjectId | None = None
     ) -> ObjectId | None:
         """One of this apply, or of that namespace. Every cluster has some controller with every right."""
-        nearby = workloads_in(self._state, namespace, TEMPLATE_PATHS) | self._written_workloads
+        nearby = workloads_in(self.state, namespace, TEMPLATE_PATHS) | self._written_workloads
         accounts = {account_of(key, body): key for key, body in nearby.items() if key != other_than}
         plural = kind[1].lower() + ("es" if kind[1].endswith("s") else "s")
         for account, key in accounts.items():
-            if binding_that_allows(self._state, account, verbs, kind[0], plural, namespace):
+            if binding_that_allows(self.state, account, verbs, kind[0], plural, namespace):
                 return key
         return None
 
-    def custom_resource_like(self, names: Iterable[str], namespace: str | None) -> ObjectId | None:
+    def custom_resource_like(self, names: Sequence[str], namespace: str | None) -> ObjectId | None:
         """One of a kind that we know nothing of, whose name is part of one of these or which mentions it."""
-        for key, body in self._unknown_resources(namespace):
+        for key, body in sorted(self._unknown_resources(namespace), key=lambda one: one[0].name not in names):
             if any(_is_kindred(key.name, name) or repr(name) in repr(body.get("spec")) for name in names):
                 return key
         return None
 
     def _unknown_resources(self, namespace: str | None) -> Iterator[tuple[ObjectId, Json]]:
-        for kind in self._state.table.group_kinds():
-            if _is_unknown(kind):
-                yield from self._state.in_namespace(kind, namespace).items()
-                yield from self._state.in_namespace(kind, None).items()
+        for kind in self.state.table.group_kinds():
+            if self._is_unknown(kind):
+                yield from self.state.in_namespace(kind, namespace).items()
+                yield from self.state.in_namespace(kind, None).items()
         yield from (
-            (one.id, one.after) for one in self._steps if one.after and _is_unknown(one.id.group_kind)
+            (one.id, one.after) for one in self.steps if one.after and self._is_unknown(one.id.group_kind)
         )
 
+    def _is_unknown(self, kind: GroupKind) -> bool:
+        is_known = kind in MAKER_KINDS or kind[1] in INERT_KINDS or (self._follows and kind in _APPLICATIONS)
+        return kind[0] not in BUILTIN_GROUPS and not is_known
+
     def _hook_other_than(self, key: ObjectId) -> ObjectId | None:
-        hooks = (step for step in self._steps if step.hook and step.id.group_kind in (JOB, POD))
+        hooks = (step for step in self.steps if step.hook and step.id.group_kind in (JOB, POD))
         return next((step.id for step in hooks if step.id != key and step.action is not Action.SKIP), None)
 
     @cached_property
     def _written_workloads(self) -> dict[ObjectId, Json]:
-        return {one.id: one.after for one in self._steps if one.after and one.id.group_kind in TEMPLATE_PATHS}
+        return {one.id: one.after for one in self.steps if one.after and one.id.group_kind in TEMPLATE_PATHS}
 
 
 def _is_claim_of(key: ObjectId, stateful_set: Json, claim: str) -> bool:
     return any(
         claim.rpartition("-")[0] == f"{name}-{key.name}" for name in claim_templates(key, stateful_set)
     )
-
-
-def _is_unknown(kind: GroupKind) -> bool:
-    return kind[0] not in BUILTIN_GROUPS and kind not in MAKER_KINDS and kind[1] not in INERT_KINDS
 
 
 def _is_kindred(one: str, other: str) -> bool:

@@ -46,11 +46,6 @@ class Rollout(NamedTuple):
         """A Job's pods give back what they hold."""
         return self.id.group_kind not in (JOB, CRON_JOB)
 
-    @property
-    def may_lack(self) -> int:
-        """The pods that Helm 3's wait does without. Under Recreate it needs them all."""
-        return 0 if dig(self.after, "spec", "strategy", "type") == "Recreate" else self.unavailable
-
 
 def rollout_of(
     key: ObjectId, before: Json | None, after: Json, *, restarts: bool, nodes: int | None
@@ -60,19 +55,19 @@ def rollout_of(
     if kind in (POD, JOB, CRON_JOB):
         starts = _runs(after) and (not _runs(before) or _new_job_template(before, after))
         return Rollout(key, before, after, 0, int(starts), [Moment(0, 1)] if starts else [])
-    running = _running(key, before)
-    wanted = _known(nodes if kind == DAEMON_SET and nodes is not None else pod_count(key, after))
+    running, wanted = _running(key, before), _wanted(key, after, nodes)
     old, unavailable = running or 0, _max_unavailable(key, after, wanted)
-    if kind in ROLLING_KINDS and (restarts or _resumes(before, after)) and not _keeps_old_pods(after):
+    if before is None:
+        grows = wanted > 0 and not _paused(after)
+    else:
+        grows = kind != DAEMON_SET and wanted > _known(pod_count(key, before), wanted)
+    moments = []
+    if (restarts or _resumes(before, after)) and before and not keeps_old_pods(after):
         kept = min(old, wanted, _known(dig(after, "spec", "updateStrategy", "rollingUpdate", "partition"), 0))
         moments = _rolling(old, wanted - kept, wanted - unavailable, kept)
-    elif wanted > (_known(pod_count(key, before), wanted) if before else 0) and (
-        before or not _paused(after)
-    ):
+    elif grows:
         is_same = template_of(before) == template_of(after)
         moments = [Moment(0, wanted) if is_same or wanted <= old else Moment(old, wanted - old)]
-    else:
-        moments = []
     return Rollout(key, before, after, running, wanted, moments, unavailable)
 
 
@@ -113,6 +108,14 @@ def _scaled(amount: object, total: int, *, up: bool) -> int:
     return (ceil if up else floor)(int(percent) * total / 100) if percent.isdecimal() else total
 
 
+def _wanted(key: ObjectId, workload: Json, nodes: int | None) -> int:
+    """A DaemonSet that no controller has counted for is taken to select some node."""
+    if key.group_kind != DAEMON_SET:
+        return _known(pod_count(key, workload))
+    is_counted = "observedGeneration" in dig_map(workload, "status")
+    return _known(nodes, _known(pod_count(key, workload)) if is_counted else 1)
+
+
 def _running(key: ObjectId, workload: Json | None) -> int | None:
     status = dig_map(workload, "status")
     if "observedGeneration" not in status:
@@ -137,7 +140,7 @@ def _resumes(before: Json | None, after: Json) -> bool:
     return _paused(before) and not _paused(after) and status.get("updatedReplicas") != status.get("replicas")
 
 
-def _keeps_old_pods(workload: Json) -> bool:
+def keeps_old_pods(workload: Json) -> bool:
     return _paused(workload) or dig(workload, "spec", "updateStrategy", "type") == "OnDelete"
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kube_rehearse.controllers.rollouts import Outlook
+from kube_rehearse.controllers.outlook import Outlook
 from kube_rehearse.model.display import count
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.rehearsal import Rehearsal

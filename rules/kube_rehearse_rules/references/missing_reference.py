@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kube_rehearse.controllers.missing_references import Missing, ReferenceChecker
 from kube_rehearse.model.display import some
@@ -28,6 +29,7 @@ drops. Optional references are not reported, nor is what an ExternalSecret, Seal
 like makes. The finding is a note if a hook, a workload with the right to, or the operator of a custom
 resource with a similar name may make the target, and if the fault was there before.
 """
+_NOT_READ = "whether the objects that they name exist, as those were not read"
 
 
 @rule("missing-reference", Severity.WARNING, "An object names something that will not be there.", EXPLANATION)
@@ -36,12 +38,17 @@ def missing_reference(rehearsal: Rehearsal) -> Iterator[Problem]:
     grouped: dict[tuple[ObjectId, ObjectId], list[Missing]] = {}
     for missing in checker.missing():
         grouped.setdefault((missing.referrer, missing.reference.target), []).append(missing)
-    for group in grouped.values():
-        yield _problem([one for one in group if not _is_a_note(one)] or group, rehearsal)
+    notes: dict[ObjectId, list[Problem]] = {}
+    for (_, target), group in grouped.items():
+        if certain := [one for one in group if not _is_a_note(one)]:
+            yield _problem(certain, rehearsal)
+        else:
+            notes.setdefault(target, []).append(_problem(group, rehearsal))
+    for first, *others in notes.values():
+        also = [("also needed by", some(one.object for one in others))] if others else []
+        yield replace(first, details=(*first.details, *also))
     if checker.unknown:
-        rehearsal.unchecked["whether the objects that they name exist, as those were not read"] = [
-            *checker.unknown
-        ]
+        rehearsal.unchecked[_NOT_READ] = [*checker.unknown]
 
 
 def _is_a_note(missing: Missing) -> bool:
@@ -62,8 +69,8 @@ def _problem(group: list[Missing], rehearsal: Rehearsal) -> Problem:
     ]
     if cause := first.removed_by or first.comes_in:
         spots.append(Spot(cause, label="removed here" if first.removed_by else "comes too late"))
-    details = [("outcome", _outcome(first, steps, rehearsal))]
-    details += [("not certain", first.doubt)] if first.doubt else []
+    details = [("otherwise" if first.doubt else "outcome", _outcome(first, steps, rehearsal))]
+    details = [("not certain", first.doubt), *details] if first.doubt else details
     details += [("not new", "it was missing before this apply too")] if first.was_missing else []
     return Problem(
         f"{first.referrer} needs {what}, which {_fate(first)}",

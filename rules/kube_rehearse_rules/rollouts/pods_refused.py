@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
+from kube_rehearse.controllers.outlook import outlook_of
 from kube_rehearse.controllers.quota_room import sums_of
-from kube_rehearse.controllers.rollouts import outlook_of
 from kube_rehearse.model.display import some
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.rehearsal import Rehearsal

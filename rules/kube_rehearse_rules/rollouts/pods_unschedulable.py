@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from kube_rehearse.controllers.rollouts import outlook_of
+from kube_rehearse.controllers.outlook import outlook_of
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, rule

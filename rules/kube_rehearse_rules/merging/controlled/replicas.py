@@ -18,12 +18,10 @@ REPLICAS = ("spec", "replicas")
 _NOT_WRITTEN = (Action.REJECT, Action.SKIP, Action.DELETE)
 
 
-def autoscalers_by_target(
-    state: ClusterState, namespaces: Iterable[str | None] | None = None
-) -> dict[ObjectId, ObjectId]:
+def autoscalers_by_target(state: ClusterState, namespaces: Iterable[str | None]) -> dict[ObjectId, ObjectId]:
     return {
         reference.target: autoscaler
-        for namespace in namespaces or {key.namespace for kind in AUTOSCALERS for key in state.of_kind(kind)}
+        for namespace in namespaces
         for kind in AUTOSCALERS
         for autoscaler, body in state.in_namespace(kind, namespace).items()
         for reference in references_of(autoscaler, body)

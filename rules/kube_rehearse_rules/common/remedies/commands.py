@@ -1,1 +1,0 @@
-from kube_rehearse.model.commands import kubectl as kubectl
