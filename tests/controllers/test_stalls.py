@@ -1,10 +1,13 @@
 """When a stalled rollout is a note, a warning or an error. The real cluster says which ones stall."""
 
 import json
+import re
 
 import pytest
 
+from tests.support.cli import rehearse
 from tests.support.manifests import config_map, webhook_configuration
+from tests.support.scenarios import FIXTURES, load_scenario
 from tests.support.workloads import HELM3, HELM4, definition, job, node, severities, thing, workload
 
 REFUSED, UNSCHEDULABLE = "pods-refused", "pods-unschedulable"
@@ -125,3 +128,9 @@ def test_a_daemon_set_is_taken_to_select_some_node_where_none_is_known(findings)
     agent = workload(kind="DaemonSet", pod={"hostPID": True})
     assert severities(findings(REFUSED, [agent], cluster=[locked])) == ["warning"]
     assert severities(findings(REFUSED, [agent], base=[locked, workload(kind="DaemonSet")])) == ["warning"]
+
+
+def test_the_page_on_rollouts_shows_real_output():
+    scenario = load_scenario(FIXTURES / "rollouts/pods-refused")
+    (shown,) = re.findall(r"(?ms)^```text\n(.*?)^```", (FIXTURES.parent / "docs/rollouts.md").read_text())
+    assert shown in rehearse(*scenario.arguments(scenario.recorded_state), cwd=scenario.folder).out

@@ -11,8 +11,7 @@ from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.selectors import selects
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
 from kube_rehearse.model.workloads import containers_of
-from kube_rehearse.server.admission.pod_resources import pod_requests
-from kube_rehearse.server.admission.quotas import written
+from kube_rehearse.server.admission.pod_resources import pod_requests, written
 
 _ANTI_AFFINITY = ("affinity", "podAntiAffinity", REQUIRED)
 _ANY_ADDRESS = ("", "0.0.0.0")

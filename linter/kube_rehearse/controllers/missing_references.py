@@ -86,6 +86,8 @@ class ReferenceChecker:
     def _at_hook(self, hook: Step, reference: Reference) -> Missing | None:
         """A hook must finish before the apply goes on, so what comes later does not help it."""
         rehearsal, target = self._rehearsal, reference.target
+        if any(stall.fails_wait and stall.culprit == target for stall in hook.stalls or ()):
+            return None
         position = rehearsal.steps.index(hook)
         body, later = rehearsal.before.get(target), []
         for index, step in enumerate(rehearsal.steps):

@@ -9,12 +9,14 @@ from kube_rehearse.controllers.strategies import Rollout, strategy_path, surge_r
 from kube_rehearse.controllers.volumes import claims_to_create
 from kube_rehearse.model.display import count
 from kube_rehearse.model.objects import ObjectId
+from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.stalls import Obstacle, Stall
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json
-from kube_rehearse.server.admission.quotas import Charge, quota_charges, written
+from kube_rehearse.server.admission.pod_resources import written
+from kube_rehearse.server.admission.quotas import Charge, quota_charges
 
-QUOTA = ("", "ResourceQuota")
+_REPLICAS: FieldPath = ("spec", "replicas")
 Allowance = tuple[ObjectId, str]
 """A quota, and one of the resources that it limits."""
 
@@ -93,14 +95,14 @@ class QuotaRoom:
                 continue
             first = rollout.moments[0]
             is_partial = others + first.old * each_old + charge.asked <= charge.hard
-            sums = sums_of(charge._replace(asked=asked, used=others))
             if moment == rollout.moments[-1]:
-                why = f"{count(sum(moment), 'pod')} would exceed {charge.quota}: {sums}"
+                why, path = f"{count(sum(moment), 'pod')} would exceed {charge.quota}", _REPLICAS
                 remedy = "raise the quota, or lower the pods' resources or their number"
-                return Stall(Obstacle.ADMISSION, why, remedy, ("spec", "replicas"), charge.quota, is_partial)
-            why = f"its strategy needs {moment} at once, which would exceed {charge.quota}: {sums}"
-            remedy = f"raise the quota; or {surge_remedy(rollout)}"
-            return Stall(Obstacle.ADMISSION, why, remedy, strategy_path(rollout.id), charge.quota, is_partial)
+            else:
+                why, path = f"{charge.quota} has no room for {moment} at once", strategy_path(rollout.id)
+                remedy = f"raise the quota; or {surge_remedy(rollout)}"
+            amounts = amounts_of(charge._replace(asked=asked, used=others))
+            return Stall(Obstacle.ADMISSION, why, remedy, path, charge.quota, is_partial, amounts)
         return None
 
     def _for_claims(self, rollout: Rollout) -> Iterator[Stall]:
@@ -110,12 +112,13 @@ class QuotaRoom:
                 totals[charge.quota, charge.name] += charge.asked
                 asked = totals[charge.quota, charge.name]
                 if (charge.used or 0) + asked > charge.hard:
-                    why = (
-                        f"its new claims would exceed {charge.quota}: {sums_of(charge._replace(asked=asked))}"
-                    )
+                    why = f"its new claims would exceed {charge.quota}"
+                    amounts = amounts_of(charge._replace(asked=asked))
                     remedy = "raise the quota, or ask for fewer or smaller claims"
                     path = ("spec", "volumeClaimTemplates", index)
-                    yield Stall(Obstacle.ADMISSION, why, remedy, path, charge.quota, is_partial=True)
+                    yield Stall(
+                        Obstacle.ADMISSION, why, remedy, path, charge.quota, is_partial=True, amounts=amounts
+                    )
                     return
 
 
@@ -123,8 +126,8 @@ def _freed_by(demand: Demand, allowance: Allowance) -> Fraction:
     return max(Fraction(), -demand.growth(allowance))
 
 
-def sums_of(charge: Charge) -> str:
+def amounts_of(charge: Charge) -> str:
     asked, used, hard = (
         written(one, charge.name) for one in (charge.asked, charge.used or Fraction(), charge.hard)
     )
-    return f"they ask for {asked} of {charge.name}, {used} is otherwise in use, and {hard} is allowed"
+    return f"{charge.name}: {asked} asked, {used} otherwise used, {hard} allowed"

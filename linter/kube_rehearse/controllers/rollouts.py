@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from kube_rehearse.controllers.nodes import NODE, PLACEMENT_FIELDS, Nodes
 from kube_rehearse.controllers.pods import in_template, pod_of
-from kube_rehearse.controllers.quota_room import QUOTA, Demand, QuotaRoom, demand_of
+from kube_rehearse.controllers.quota_room import Demand, QuotaRoom, demand_of
 from kube_rehearse.controllers.run_time import RunTime
 from kube_rehearse.controllers.scheduling import is_left_to_the_scheduler, unschedulable
 from kube_rehearse.controllers.strategies import Rollout, rollout_of, strategy_path
@@ -18,6 +18,7 @@ from kube_rehearse.model.steps import ACCEPTED, Action, Step
 from kube_rehearse.model.values import Json, holds_unknown
 from kube_rehearse.model.workloads import DAEMON_SET, POD, TEMPLATE_PATHS
 from kube_rehearse.server.admission.controller_pods import admit_pod, may_be_refused
+from kube_rehearse.server.admission.quotas import QUOTA
 from kube_rehearse.server.hints import closest
 from kube_rehearse.server.unknowns import unless_unknown
 

@@ -50,12 +50,12 @@ class Rollout(NamedTuple):
 def rollout_of(
     key: ObjectId, before: Json | None, after: Json, *, restarts: bool, nodes: int | None
 ) -> Rollout:
-    """`nodes` is how many a DaemonSet selects, if that is known."""
+    """`nodes` is how many a DaemonSet selects, if that is known. Else it is taken to select one."""
     kind = key.group_kind
     if kind in (POD, JOB, CRON_JOB):
         starts = _runs(after) and (not _runs(before) or _new_job_template(before, after))
         return Rollout(key, before, after, 0, int(starts), [Moment(0, 1)] if starts else [])
-    running, wanted = _running(key, before), _wanted(key, after, nodes)
+    running, wanted = _running(key, before), _known(pod_count(key, after) if nodes is None else nodes)
     old, unavailable = running or 0, _max_unavailable(key, after, wanted)
     if before is None:
         grows = wanted > 0 and not _paused(after)
@@ -106,14 +106,6 @@ def _scaled(amount: object, total: int, *, up: bool) -> int:
         return amount or 0
     percent = str(amount).removesuffix("%")
     return (ceil if up else floor)(int(percent) * total / 100) if percent.isdecimal() else total
-
-
-def _wanted(key: ObjectId, workload: Json, nodes: int | None) -> int:
-    """A DaemonSet that no controller has counted for is taken to select some node."""
-    if key.group_kind != DAEMON_SET:
-        return _known(pod_count(key, workload))
-    is_counted = "observedGeneration" in dig_map(workload, "status")
-    return _known(nodes, _known(pod_count(key, workload)) if is_counted else 1)
 
 
 def _running(key: ObjectId, workload: Json | None) -> int | None:

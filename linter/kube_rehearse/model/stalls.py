@@ -23,6 +23,8 @@ class Stall(NamedTuple):
     """A quota, a policy, a Namespace, or the object that is missing."""
     is_partial: bool = False
     """Some of the new pods start."""
+    amounts: str = ""
+    """For a quota: how much is asked, used and allowed."""
     doubt: str = ""
     """What may yet let the rollout finish."""
     fails_wait: bool = False

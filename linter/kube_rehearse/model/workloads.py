@@ -54,10 +54,11 @@ def containers_of(pod_spec: Json) -> list[Json]:
 
 def pod_count(object_id: ObjectId, workload: Json | None) -> int | None:
     """How many pods it should run; None if the state does not say."""
-    is_daemon = object_id.group_kind == DAEMON_SET
-    count = (
-        dig(workload, "status", "desiredNumberScheduled") if is_daemon else dig(workload, "spec", "replicas")
-    )
+    count = dig(workload, "spec", "replicas")
+    if object_id.group_kind == DAEMON_SET:
+        # The server stores a zero until the controller has counted.
+        status = dig_map(workload, "status")
+        count = status.get("desiredNumberScheduled") or (0 if "observedGeneration" in status else None)
     return count if isinstance(count, int) else None
 
 

@@ -26,7 +26,8 @@ def stall_problems(
 
 def _problem(rehearsal: Rehearsal, step: Step, stalls: list[Stall], what: str) -> Problem:
     first, *others = stalls
-    details = [("also", stall.why) for stall in others[:_MOST_CAUSES]]
+    details = [("quota", first.amounts)] if first.amounts else []
+    details += [("also", stall.why) for stall in others[:_MOST_CAUSES]]
     details += [("and", count(len(others) - _MOST_CAUSES, "more cause"))] if others[_MOST_CAUSES:] else []
     severity, remedies = None, list(dict.fromkeys(stall.remedy for stall in stalls))
     if first.doubt:
@@ -48,6 +49,6 @@ def _problem(rehearsal: Rehearsal, step: Step, stalls: list[Stall], what: str) -
 def hook_remedy(rehearsal: Rehearsal, hook: Step, needed: Step) -> str:
     annotation = rehearsal.options.profile.words.hook_annotation
     return (
-        f"give {needed.id} the same {annotation} as {hook.id} and have it come first, which takes it out of "
-        f"the objects that are pruned; or run {hook.id} after the other objects are written"
+        f"make {needed.id} an earlier hook, with {annotation} and a lower weight or wave, though a hook is "
+        f"never pruned; or run {hook.id} after the other objects are written"
     )

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cache
 
 from kube_rehearse.model.appliers import RemedyWords
 from kube_rehearse.model.commands import kubectl
@@ -104,7 +104,8 @@ class _Losses:
         return f"every {kind[1]} in the cluster goes with it{known}"
 
     def of_namespace(self, step: Step) -> str:
-        kinds = self._kinds_by_namespace.get(step.id.name, Counter())
+        held = (self._after.in_namespace(kind, step.id.name) for kind in self._after.table.group_kinds())
+        kinds = Counter(key.kind for objects in held for key in objects)
         contents = some(f"{count(number, 'object')} of kind {kind}" for kind, number in kinds.most_common())
         return "everything in it goes too" + (f", including {contents}" if contents else "")
 
@@ -120,14 +121,6 @@ class _Losses:
                 if reference.target.group_kind == CLAIM and self._after.get(reference.target) is None:
                     users[reference.target].append(workload)
         return users
-
-    @cached_property
-    def _kinds_by_namespace(self) -> dict[str | None, Counter[str]]:
-        kinds: dict[str | None, Counter[str]] = defaultdict(Counter)
-        for objects in self._after.kinds.values():
-            for object_id in objects:
-                kinds[object_id.namespace][object_id.kind] += 1
-        return kinds
 
 
 _LOSSES: dict[GroupKind, Callable[[_Losses, Step], str]] = {

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from kube_rehearse.controllers.outlook import outlook_of
-from kube_rehearse.controllers.quota_room import sums_of
+from kube_rehearse.controllers.quota_room import amounts_of
 from kube_rehearse.model.display import some
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.rehearsal import Rehearsal
@@ -34,6 +34,6 @@ def pods_refused(rehearsal: Rehearsal) -> Iterator[Problem]:
             f"{quota} has room for each of {some(workloads)}, but not for all, so one of them stalls",
             "raise the quota, or lower the pods' resources or their number",
             tuple(Spot(rehearsal.steps_by_object[key][-1]) for key in workloads[:MOST_SPOTS]),
-            details=(("together", sums_of(charge)),),
+            details=(("quota", amounts_of(charge)),),
             object=quota,
         )

@@ -56,7 +56,7 @@ def workloads_behind(state: ClusterState, service_id: ObjectId) -> dict[ObjectId
         for kind in ROLLING_KINDS
         for workload_id in state.holders(kind, _pod_labels, _needed_label(service))
         if workload_id.namespace == service_id.namespace
-        and is_behind(service, workload := state.of_kind(kind)[workload_id])
+        and is_behind(service, workload := state.get(workload_id) or {})
     }
 
 
