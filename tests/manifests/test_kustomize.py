@@ -96,7 +96,7 @@ def test_each_field_is_located_where_it_was_set():
         (*containers, 0, "workingDir"): "app/patch.yaml:9:9",
         (*containers, 0, "absent"): "base/web.yaml:12:9",
         (*containers, 0, "image"): "base/web.yaml:13:9",
-        (*containers, 1, "image"): "app/kustomization.yaml:5:1",
+        (*containers, 1, "image"): "app/kustomization.yaml:6:4",
     }
     found = {path: web.origin.locate(path) for path in expected}
     assert {path: f"{at.file}:{at.line}:{at.column}" for path, at in found.items()} == expected

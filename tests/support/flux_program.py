@@ -41,14 +41,23 @@ def kustomization(**spec):
     }
 
 
-def flux_build(folder, body):
+def flux_build(folder, body, *more_flags):
     """The finished process. The program writes to the folder while it builds."""
     with tempfile.TemporaryDirectory() as temporary:
         file = Path(temporary, "kustomization.json")
         file.write_text(json.dumps(body))
         name, namespace = body["metadata"]["name"], body["metadata"]["namespace"]
         flags = [f"--namespace={namespace}", f"--path={folder}", f"--kustomization-file={file}"]
-        command = [flux_program(), "build", "kustomization", name, *flags, "--dry-run", "--strict-substitute"]
+        command = [
+            flux_program(),
+            "build",
+            "kustomization",
+            name,
+            *flags,
+            *more_flags,
+            "--dry-run",
+            "--strict-substitute",
+        ]
         return subprocess.run(command, capture_output=True, text=True, timeout=60)
 
 

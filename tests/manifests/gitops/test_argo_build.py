@@ -2,14 +2,18 @@ import json
 
 import pytest
 
-from kube_rehearse.manifests.gitops.given_input import load_for_argo
+from kube_rehearse.manifests.gitops.argo.build import paths_read_by_argo
+from kube_rehearse.manifests.gitops.given_input import load_for_argo, release_for_argo
+from kube_rehearse.manifests.kustomize.remote_bases import git_base
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import id_of
-from kube_rehearse.model.targets import InputOptions
+from kube_rehearse.model.targets import ApplyOptions, InputOptions
 from kube_rehearse.model.values import Unknown, dig
+from kube_rehearse.remote.store import Store
 from tests.support.applications import application, documents
 from tests.support.gitops import deployment, thing
+from tests.support.gitops_builds import argo_source, build_argo_source
 from tests.support.programs import kubernetes_program
 from tests.support.trees import config_map, names, write_tree
 
@@ -76,3 +80,98 @@ def test_a_fault_of_our_kustomize_is_not_an_error_of_the_input(built):
     policy = thing("policy/v1beta1", "PodSecurityPolicy", "p", spec={"volumes": ["secret"]})
     with pytest.raises(CannotRunError, match="this version of kustomize"):
         built(APP | {"app/web.yaml": documents(policy)}, images=["i:2"])
+
+
+def test_override_files_are_merged_into_the_source_in_order(built):
+    files = {
+        "app/.argocd-source.yaml": "path: elsewhere\nkustomize: {namePrefix: all-, images: ['i:2']}",
+        "app/.argocd-source-shop.yaml": "kustomize:\n  nameSuffix: null\n  images: ['i:3']",
+        "app/.argocd-source-other.yaml": "kustomize: {namePrefix: other-}",
+    }
+    found = built(APP | files, nameSuffix="-z")
+    image = ("spec", "template", "spec", "containers", 0, "image")
+    assert (names(found), dig(found.manifests[0].body, *image)) == (["all-web"], "i:3")
+    assert found.manifests[0].origin.locate(image)[:2] == ("app/.argocd-source-shop.yaml", 3)
+
+
+def test_a_label_that_is_set_twice_fails_at_the_application(built):
+    files = APP | {"app/kustomization.yaml": "{resources: [web.yaml], commonLabels: {team: a}}"}
+    (problem,) = built(files, commonLabels={"team": "b"}).problems
+    assert (problem.location.file, "forceCommonLabels" in problem.remedy) == ("argo.yaml", True)
+
+
+def test_a_chart_that_is_not_at_hand_leaves_the_rest_built(tmp_path):
+    own = "resources: [web.yaml]\nhelmCharts:\n- {name: db, repo: 'https://charts.invalid', version: 1.0.0}"
+    write_tree(APP | {"app/kustomization.yaml": own}, tmp_path)
+    found = build_argo_source(tmp_path)
+    assert (names(found), found.problems, [one.location.line for one in found.omissions]) == (
+        ["web"],
+        [],
+        [3],
+    )
+
+
+class StoreOfOneRepository(Store):
+    def __init__(self, folder):
+        super().__init__(no_cache=True)
+        self.folder, self.asked = folder, []
+
+    def git(self, url, ref=""):
+        self.asked.append((url, ref))
+        return self.folder
+
+    def file(self, url):
+        return self.folder / "release.yaml"
+
+
+def test_remote_parts_come_from_the_store_and_are_located_at_their_entries(tmp_path):
+    own = """\
+namePrefix: a-
+resources:
+- https://git.invalid/team/bases//web?ref=v1
+- https://files.invalid/release.yaml
+"""
+    remote = {"web/kustomization.yaml": "resources: [web.yaml]", "web/web.yaml": config_map("web")}
+    write_tree(remote | {"release.yaml": config_map("release")}, tmp_path / "fetched")
+    write_tree({"app/kustomization.yaml": own}, tmp_path / "source")
+    store = StoreOfOneRepository(tmp_path / "fetched")
+    found = build_argo_source(tmp_path / "source", store)
+    assert (names(found), store.asked) == (["a-release", "a-web"], [("https://git.invalid/team/bases", "v1")])
+    file = str(tmp_path / "source/app/kustomization.yaml")
+    assert [one.origin.locate(("metadata", "name"))[:2] for one in found.manifests] == [(file, 4), (file, 3)]
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        ("github.com/a/b/c/d?ref=v1", ("https://github.com/a/b", "v1", "c/d")),
+        ("https://github.com/a/b//c?timeout=9&version=v1", ("https://github.com/a/b", "v1", "c")),
+        ("git@example.com:a/b/c.git/d", ("git@example.com:a/b/c.git", "", "d")),
+        ("ssh://git@example.com:22/a/b", ("ssh://git@example.com:22/a/b", "", "")),
+        ("https://example.com/a/b/_git/c/d", ("https://example.com/a/b/_git/c", "", "d")),
+        ("https://github.com/a/b/releases/download/v1/all.yaml", None),
+        ("https://example.com/install/latest", None),
+    ],
+)
+def test_addresses_of_remote_bases(target, expected):
+    assert git_base(target) == expected
+
+
+def test_the_paths_of_a_source_are_known_without_a_build(tmp_path):
+    write_tree(APP | {"plain/a.yaml": "", "jsonnet/a.jsonnet": ""}, tmp_path)
+    read = paths_read_by_argo(argo_source(tmp_path))
+    assert read >= {"app/web.yaml", "app/kustomization.yaml", "app/.argocd-source-shop.yaml"}
+    assert "app" not in read
+    assert paths_read_by_argo(argo_source(tmp_path, path="plain")) == {"plain"}
+    assert paths_read_by_argo(argo_source(tmp_path, path="jsonnet")) == {"."}
+
+
+@pytest.mark.parametrize(
+    ("helm", "given", "release"),
+    [({}, None, "shop"), ({"releaseName": "own"}, "shop", "own"), ({"releaseName": "own"}, "typed", "typed")],
+)
+def test_a_chart_gets_the_applications_name_and_namespace(helm, given, release):
+    body = application("shop", path="app", helm=helm)
+    body["spec"]["destination"] = {"namespace": "there"}
+    options = release_for_argo(ApplyOptions("argocd", release=given), body)
+    assert (options.release, options.namespace) == (release, "there")

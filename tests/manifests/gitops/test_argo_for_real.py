@@ -11,13 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kube_rehearse.manifests.gitops.argo.build import ArgoSource, build_argo
-from kube_rehearse.manifests.text import parse_documents, read_text
-from kube_rehearse.remote.store import Store
-from tests.support.applications import application
+from kube_rehearse.manifests.text import parse_documents
 from tests.support.flux_program import kustomize_program
 from tests.support.flux_sources import DEPLOYMENT, EXTRA
 from tests.support.gitops import widget_crd
+from tests.support.gitops_builds import build_argo_source
 from tests.support.programs import helm_program
 from tests.support.trees import write_tree
 
@@ -136,13 +134,6 @@ def real_build(folder, edits=(), flags=()):
     return parse_documents(done.stdout, "kustomize")
 
 
-def our_build(root, **source):
-    (manifest,) = read_text(
-        json.dumps(application("shop", path="app", **source)), "a.yaml", "kubectl"
-    ).manifests
-    return build_argo(ArgoSource(str(root), manifest), Store(no_cache=True))
-
-
 def test_we_edit_a_kustomization_as_kustomize_edit_does():
     verdicts = Counter()
 
@@ -156,7 +147,7 @@ def test_we_edit_a_kustomization_as_kustomize_edit_does():
         stated = {**stated, "images": images}
         with tempfile.TemporaryDirectory() as root:
             write_tree(files | EXTRA, root)
-            ours = our_build(root, kustomize=stated)
+            ours = build_argo_source(root, kustomize=stated)
             real = real_build(Path(root, "app"), edit_commands(stated))
         assert bool(ours.first_error) == isinstance(real, str), (ours.first_error, real)
         if not ours.first_error:
@@ -188,7 +179,7 @@ def test_we_render_helm_charts_as_kustomize_does(tmp_path, entry):
         **{f"base/charts/c/{name}": text for name, text in CHART.items()},
     }
     write_tree(files, tmp_path)
-    ours = our_build(tmp_path)
+    ours = build_argo_source(tmp_path)
     assert [manifest.body for manifest in ours.manifests] == real_build(
         tmp_path / "app", flags=["--enable-helm"]
     )

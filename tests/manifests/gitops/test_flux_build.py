@@ -4,13 +4,16 @@ import shutil
 import pytest
 
 from kube_rehearse.manifests.gitops.given_input import load_for_flux
+from kube_rehearse.manifests.kustomize import memory
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.targets import InputOptions
 from kube_rehearse.model.values import Placeholder, Unknown, dig
+from kube_rehearse.remote.store import Store
 from tests.support.applications import git
 from tests.support.cli import rehearse
+from tests.support.gitops_builds import build_flux, flux_folder
 from tests.support.programs import kubernetes_program
-from tests.support.trees import config_map, names
+from tests.support.trees import config_map, names, write_tree
 
 pytestmark = pytest.mark.real
 
@@ -140,3 +143,76 @@ def test_a_git_base_has_its_own_components_and_ignores(built, tmp_path):
         ("a", "unchanged"),
         ("b", "delete"),
     ]
+
+
+def test_an_image_entry_of_the_source_keeps_what_the_kustomization_does_not_set(built):
+    own = "resources: [web.yaml]\nimages: [{name: web, newName: example.com/web, digest: 'sha256:aa'}]"
+    files = {"app/kustomization.yaml": own, "app/web.yaml": WEB}
+    (web,) = built(files, images=[{"name": "web", "newTag": "2"}]).manifests
+    assert dig(web.body, *CONTAINER, "image") == "example.com/web:2"
+    assert web.origin.locate((*CONTAINER, "image")).file == "flux.yaml"
+
+
+def test_a_key_that_is_not_text_is_named(built):
+    (problem,) = built({"app/a.yaml": config_map("a") + "data:\n  9000: a\n"}).problems
+    assert (problem.location.file, problem.location.line) == ("app/a.yaml", 6)
+
+
+@pytest.mark.parametrize("resources", ["resources: []", "resources:\n# - claim.yaml", ""])
+def test_a_source_that_becomes_empty_prunes_everything(built, tmp_path, resources):
+    claim = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"}}
+    files = {"app/kustomization.yaml": "resources: [claim.yaml]", "app/claim.yaml": json.dumps(claim)}
+    built(files, targetNamespace="shop", prune=True)
+    shutil.copytree(tmp_path, tmp_path / "base")
+    built({"app/kustomization.yaml": resources}, targetNamespace="shop", prune=True)
+    report = rehearse(
+        "--applier=flux", "--application=flux.yaml", "-f=app", "--base=./base", "-o=json"
+    ).report
+    assert [step["action"] for step in report["plan"]] == ["delete"]
+    assert [finding["rule"] for finding in report["findings"]] == ["destructive-prune"]
+
+
+def test_a_path_that_names_no_folder_is_the_kustomizations_fault(tmp_path):
+    (problem,) = build_flux(tmp_path, path="../gone").problems
+    assert (problem.location.file, problem.location.excerpt.strip()) == (
+        "application.yaml",
+        '"path": "../gone"',
+    )
+
+
+def test_flux_renders_no_chart(tmp_path):
+    write_tree({"app/kustomization.yaml": "resources: []\nhelmCharts:\n- name: web"}, tmp_path)
+    (problem,) = build_flux(tmp_path).problems
+    assert ("does not run helm" in problem.message, problem.location.line) == (True, 3)
+
+
+def test_the_paths_of_a_build_are_known_without_it(tmp_path):
+    files = {
+        "app/a.yaml": "",
+        "app/README.md": "",
+        "app/web/kustomization.yaml": "resources: [../../base, gone.yaml]\npatches: [{path: patch.yaml}]",
+        "app/web/unused.yaml": "",
+        "base/kustomization.yaml": "configMapGenerator: [{name: a, files: [key=../shared/a.txt]}]",
+        "base/unused.yaml": "",
+    }
+    write_tree(files, tmp_path)
+    build = flux_folder(tmp_path, components=["../optional"], ignoreMissingComponents=True)
+    wanted = "app/a.yaml app/web/gone.yaml app/web/patch.yaml base/kustomization.yaml shared/a.txt optional"
+    assert build.paths_read() >= {*wanted.split(), ".sourceignore", "app/kustomization.yaml"}
+    assert build.paths_read().isdisjoint({"app", "app/web", "base", "app/README.md", "base/unused.yaml"})
+    assert build.folders_scanned() == {"app"}
+
+
+@pytest.mark.parametrize(("kind", "runs"), [("ConfigMap", 0), ("Secret", 1)])
+def test_the_disk_cache_keeps_a_build_unless_it_has_a_secret(tmp_path, monkeypatch, kind, runs):
+    body = config_map("a").replace("ConfigMap", kind) + "data: {a: YQ==}"
+    write_tree({"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": body}, tmp_path)
+    monkeypatch.setattr(memory, "_outputs", {})
+    first = build_flux(tmp_path, store=Store(), namePrefix="a-")
+    memory._outputs.clear()
+    started, real = [], memory._build
+    monkeypatch.setattr(memory, "_build", lambda *arguments: started.append(1) or real(*arguments))
+    assert names(build_flux(tmp_path, store=Store(), namePrefix="a-")) == names(first) == ["a-a"]
+    assert len(started) == runs
+    write_tree({"app/a.yaml": body.replace("name: a", "name: b")}, tmp_path)
+    assert names(build_flux(tmp_path, store=Store(), namePrefix="a-")) == ["a-b"]

@@ -9,16 +9,14 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
-from kube_rehearse.manifests.gitops.flux.artifact import Artifact
-from kube_rehearse.manifests.gitops.flux.build import FluxBuild
 from kube_rehearse.manifests.gitops.flux.post_build import post_build
-from kube_rehearse.manifests.text import parse_documents, read_text
+from kube_rehearse.manifests.text import parse_documents
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.refusals import Force
 from kube_rehearse.model.values import without
-from kube_rehearse.remote.store import Store
 from tests.support.flux_program import OWNER_LABELS, flux_build, kustomization, kustomize_program
 from tests.support.flux_sources import sources
+from tests.support.gitops_builds import build_flux
 from tests.support.trees import write_tree
 
 pytestmark = pytest.mark.real
@@ -42,8 +40,7 @@ def comparable(bodies):
 
 def our_build(root, body):
     """The objects, and whether the build fails: certainly, possibly or not at all."""
-    (manifest,) = read_text(json.dumps(body), "flux.yaml", "kubectl").manifests
-    built = FluxBuild(Artifact(root, {"kind": "GitRepository"}), manifest).build(Store(no_cache=True))
+    built = build_flux(root, **body["spec"])
     if built.first_error:
         return [], Force.CERTAIN
     manifests = post_build(built, body, lambda _: None, lambda _: True).manifests

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from typing import Any
 
 from kube_rehearse.manifests import problems
 from kube_rehearse.manifests.dialects import Dialect
@@ -11,10 +12,12 @@ from kube_rehearse.manifests.kustomize.rendered import rendered_text
 from kube_rehearse.manifests.kustomize.rewriting import Rewritten
 from kube_rehearse.manifests.kustomize.tree import Tree
 from kube_rehearse.manifests.origins import TextOrigin
+from kube_rehearse.manifests.syntax.scalars import Grammar, resolve
 from kube_rehearse.manifests.syntax.writing import as_json
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Location, Severity
 from kube_rehearse.model.objects import id_of
+from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.secrets import may_hold_secret
 from kube_rehearse.model.sources import ReadProblem
 from kube_rehearse.model.values import dig_map
@@ -33,6 +36,7 @@ _SAFE_TO_QUOTE = re.compile(
 )
 # kustomize 5.7 looks for image volumes in every object, and trips over a PodSecurityPolicy's `volumes`.
 _FAULT_OF_THE_PROGRAM = "considering field 'spec/volumes[]/image/reference'"
+_KEY_IS_NOT_TEXT = "unsupported type: map[interface {}]interface {}"
 _LONGEST_REASON = 300
 
 
@@ -92,6 +96,10 @@ def _failure(tree: Tree, folder: str, error: str, dialect: Dialect) -> ReadProbl
     if (match := _NO_TARGET.search(error)) and (places := _definitions(tree, *match.groups())):
         remedy = "give the patch the kind, name and namespace of a resource, or remove it"
         return build_problem(f"the patch of {match[1]} {match[2]} matches no resource", remedy, places[-1])
+    if _KEY_IS_NOT_TEXT in error and (place := next(_keys_that_are_not_text(tree), None)):
+        return build_problem(
+            "this key is a number or a boolean, and kustomize takes only text", "quote it", place
+        )
     reason = _reason(tree, error)
     if tree.remote and re.search(r"\bgit\b|https?://", error):
         raise CannotRunError(f"kustomize could not build the remote parts of {folder}: {reason}")
@@ -100,6 +108,22 @@ def _failure(tree: Tree, folder: str, error: str, dialect: Dialect) -> ReadProbl
     is_rewritten = isinstance(tree.top.origin, Rewritten)
     remedy = f"run `{(is_rewritten and dialect.build_command) or own}` for the whole message"
     return build_problem(reason, remedy, (named[0] if named else tree.top.origin).locate(()))
+
+
+def _keys_that_are_not_text(tree: Tree) -> Iterator[Location]:
+    for origin in _documents(tree):
+        for path in _keys_in(origin.value):
+            if resolve(key := str(path[-1]), Grammar.KUSTOMIZE) != key:
+                place = origin.document.find(path)
+                if origin.document.line_text(place.line)[place.column :][:1] not in "\"'":
+                    yield origin.locate(path)
+
+
+def _keys_in(value: Any, path: FieldPath = ()) -> Iterator[FieldPath]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from [(*path, key)] if isinstance(key, str) else ()
+            yield from _keys_in(item, (*path, key))
 
 
 def _definitions(tree: Tree, kind: str, name: str) -> list[Location]:

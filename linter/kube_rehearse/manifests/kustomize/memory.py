@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 
 from kube_rehearse import cache
 from kube_rehearse.manifests.kustomize.copying import build_in_copy, files_of
@@ -11,7 +10,6 @@ from kube_rehearse.manifests.kustomize.rewriting import Rewritten
 from kube_rehearse.manifests.kustomize.tree import Tree
 
 _MOST_BYTES = 64 << 20
-_SECRET = re.compile(rb"""kind["']?: *["']?Secret\b|(?i:secretGenerator)""")
 _outputs: dict[bytes, bytes] = {}
 
 
@@ -23,7 +21,7 @@ def remembered_build(tree: Tree, run: Run, *, on_disk: bool) -> Built:
         return _build(tree, files, run)
     if (output := _outputs.get(key)) is not None:
         return Built(output, None)
-    on_disk = on_disk and not any(_SECRET.search(data or b"") for _, data in files)
+    on_disk = on_disk and not any(_may_hold_secret(data or b"") for _, data in files)
     disk_key = cache.key_of(version_command(run.command), [key]) if on_disk else None
     if disk_key is None or (output := cache.recall(disk_key)) is None:
         output, error = _build(tree, files, run)
@@ -35,6 +33,10 @@ def remembered_build(tree: Tree, run: Run, *, on_disk: bool) -> Built:
         _outputs.clear()
     _outputs[key] = output
     return Built(output, None)
+
+
+def _may_hold_secret(data: bytes) -> bool:
+    return cache.holds_secret(data) or b"secretgenerator" in data.lower()
 
 
 def _build(tree: Tree, files: list[tuple[str, bytes | None]], run: Run) -> Built:

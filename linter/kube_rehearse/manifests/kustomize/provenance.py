@@ -15,7 +15,7 @@ from kube_rehearse.model.findings import Location
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.sources import Origin
-from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_text
+from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
 
 _GENERATORS = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
 _NEVER_RENAMED = ("CustomResourceDefinition", "Namespace", "APIService")
@@ -138,7 +138,7 @@ class BuiltOrigin:
         if same:
             return same[0].location
         patched_inside = isinstance(value, dict | list) and whole and whole[0] is not own
-        if value is not None and not patched_inside and (setting := _setting(source, path)):
+        if value is not None and not patched_inside and (setting := _setting(source, path, value)):
             return setting
         return (whole[0] if whole else _deepest(own, patched)).location
 
@@ -147,11 +147,19 @@ def _deepest(own: Written, patched: list[Written]) -> Written:
     return max((own, *patched), key=lambda one: one.depth)
 
 
-def _setting(source: _Source, path: FieldPath) -> Location | None:
+def _setting(source: _Source, path: FieldPath, value: Any) -> Location | None:
     """The kustomization's own way to set this field, such as `images`."""
     settings = [setting for part in path[-2:] for setting in _SETTINGS_BY_FIELD.get(str(part), ())]
     for layer in reversed(source.layers):
         for setting in settings:
-            if dig(layer.settings, setting):
+            if setting == "images":
+                if (index := _image_entry(dig_maps(layer.settings, setting), str(value))) is not None:
+                    return layer.origin.locate((setting, index))
+            elif dig(layer.settings, setting):
                 return layer.origin.locate((setting, path[-1]))
     return None
+
+
+def _image_entry(entries: list[Json], image: str) -> int | None:
+    names = [dig_text(entry, "newName") or dig_text(entry, "name") for entry in entries]
+    return next((n for n, name in enumerate(names) if f"{image}:".startswith((f"{name}:", f"{name}@"))), None)

@@ -57,7 +57,7 @@ class Artifact:
         if self.is_linked(path):
             return "Flux leaves symbolic links out"
         for spec, folder, name in self._ignore + self._folder(os.path.dirname(path)).patterns:
-            if (is_ignored := spec.check_file(path[len(folder) :]).include) is not None:
+            if (is_ignored := _verdict(spec, path[len(folder) :])) is not None:
                 return f"{name} leaves it out" if is_ignored else ""
         inside = path[len(self._top) :]
         if not any(map(inside.__contains__, _TELLING_PARTS)):
@@ -102,6 +102,13 @@ def _read(file: str) -> "PathSpec[Pattern] | None":
     return (
         _compiled(Path(file).read_text(encoding="utf-8", errors="replace")) if os.path.isfile(file) else None
     )
+
+
+def _verdict(spec: "PathSpec[Pattern]", path: str) -> bool | None:
+    """The last pattern that matches the file, or a folder above it, decides."""
+    names = [path, *(path[: end + 1] for end, character in enumerate(path) if character == "/")]
+    patterns = (pattern for pattern in reversed(list(spec.patterns)) if pattern.include is not None)
+    return next((pattern.include for pattern in patterns if any(map(pattern.match_file, names))), None)
 
 
 def _matches(text: str, path: str) -> bool:

@@ -139,12 +139,3 @@ class FluxBuild:
 
 def _has_settings(made: Rewritten) -> bool:
     return made.added.keys() != {()}
-
-
-def build_flux(root: str, kustomization: Manifest, source: Json | None, store: Store) -> Input:
-    return FluxBuild(artifact_of(root, source, store), kustomization).build(store)
-
-
-def paths_read_by_flux(root: str, kustomization: Manifest, source: Json | None) -> frozenset[str]:
-    build = FluxBuild(Artifact(root, source), kustomization)
-    return build.paths_read() | build.folders_scanned()
