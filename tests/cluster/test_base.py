@@ -238,3 +238,11 @@ def test_a_path_stands_for_the_input():
 def test_a_path_may_be_a_checkout_of_the_old_tree():
     write_tree({f"../old/{name}/a.yaml": config_map(name) for name in ("crds", "apps", "other")})
     assert old_names("../old", "crds", "apps/a.yaml", "added") == ["crds", "apps"]
+
+
+def test_the_base_of_a_remote_chart_is_an_old_chart_or_a_checkout_of_old_values():
+    write_tree({"values.yaml": "", "old/Chart.yaml": "", "old/values.yaml": "", "checkout/values.yaml": ""})
+    new = InputOptions(chart="oci://registry.example/web", values=("values.yaml",))
+    for base, changed in {"old": {"chart": "old"}, "checkout": {"values": ("checkout/values.yaml",)}}.items():
+        with base_input(base, new) as old:
+            assert old == new._replace(**changed)

@@ -66,7 +66,13 @@ def _is_below(path: str) -> bool:
 
 def _is_checkout(base: str, options: InputOptions) -> bool:
     """Whether the folder is an old copy of the working directory, and not of the input itself."""
-    sources = _sources(options) or options.values
+    if is_remote(options):
+        return (
+            os.path.isdir(base)
+            and any(Path(base, name).exists() for name in (".git", *options.values))
+            and not Path(base, "Chart.yaml").exists()
+        )
+    sources = _sources(options)
     if not os.path.isdir(base) or not all(map(_is_below, sources)):
         return False
     firsts = [Path(base, *Path(source).parts[:1]) for source in sources]

@@ -14,6 +14,7 @@ from kube_rehearse.manifests.charts.actions import ACTION, code_in
 from kube_rehearse.manifests.charts.dependencies import dependencies_of, subcharts_of, with_dependencies
 from kube_rehearse.manifests.charts.edits import API_QUESTION, Edits, edited, is_remote_schema
 from kube_rehearse.manifests.charts.files import VALUES_YAML, ChartFiles, packed
+from kube_rehearse.manifests.gitops.repository import repository_of
 from kube_rehearse.remote.store import Store
 
 _STRING_OF_WORDS = re.compile(rb'"(?:[^"\\{\n]|\\.)*+"')
@@ -112,6 +113,5 @@ def load_chart(path: Path, label: str, store: Store, *, may_leave_repository: bo
 
 def _work_tree_with(path: Path) -> Path | None:
     """The copy of a base and a download have no links that leave them."""
-    here = Path.cwd()
-    top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    top = Path(repository_of("."))
     return top if Path(os.path.abspath(path)).is_relative_to(top) else None

@@ -11,6 +11,7 @@ from kube_rehearse.manifests.charts.invocation import Invocation, invocation_of
 from kube_rehearse.manifests.charts.lines.origins import place_in_chart
 from kube_rehearse.manifests.charts.lookups import hide_copied_secrets
 from kube_rehearse.manifests.charts.options import request_of
+from kube_rehearse.manifests.charts.references import is_remote
 from kube_rehearse.manifests.charts.request import ChartRequest
 from kube_rehearse.manifests.charts.stand_ins import StandIns
 from kube_rehearse.manifests.charts.stored_values import Reused, reused_by, unknown_where_it_differs
@@ -44,6 +45,8 @@ def render_chart(
     for what, is_given in same_for_both.items():
         if is_given and state.basis is Basis.BASE:
             rendered.unchecked[f"what differs from last time in {what}, as the base got the same"] = []
+    if state.basis is Basis.BASE and is_remote(options):
+        rendered.unchecked["a change of the remote chart's version, unless --base is the old chart"] = []
     return rendered
 
 
