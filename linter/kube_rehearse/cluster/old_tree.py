@@ -28,11 +28,16 @@ class OldTree:
         self._links: dict[_Parts, _Parts] = {}
         self._copied: set[tuple[_Parts, bool]] = set()
         self._wanted: list[tuple[_Parts, bool]] = []
+        self._written: set[_Parts] = set()
         self._charts: dict[_Parts, None] = {}
         self._differing: dict[Store, dict[Path, tuple[Path, str]]] = {}
 
-    def copy(self, paths: list[Path], *, everything: bool = False) -> None:
-        """Of a plain folder only the manifests; of a kustomization or a chart, everything."""
+    def copy(self, paths: list[Path], *, everything: bool = False) -> bool:
+        """Of a plain folder only the manifests; of a kustomization or a chart, everything.
+
+        Says whether that is more than had been copied.
+        """
+        written = len(self._written)
         self._wanted += [(path.parts, everything) for path in paths]
         self._wanted += [((*folder.parts, IGNORE_FILE), False) for path in paths for folder in path.parents]
         while self._wanted:
@@ -48,6 +53,7 @@ class OldTree:
         while self._differing:
             store, copies = self._differing.popitem()
             convert_as_checked_out(store.top, copies)
+        return len(self._written) > written
 
     def make_links(self) -> None:
         """Links come last, and in folders that are already there, so that nothing is written through one.
@@ -63,6 +69,7 @@ class OldTree:
             from kube_rehearse.manifests.charts.lending import lend_dependencies
 
             lend_dependencies(self._top.joinpath(*chart), self._destination.joinpath(*chart), is_ignored)
+        self._links, self._charts = {}, {}
 
     def _resolve(self, path: _Parts, links_left: list[int]) -> _Parts | None:
         """The path with no link or `..` in it. None if it is missing, loops or leaves the tree."""
@@ -108,9 +115,14 @@ class OldTree:
         self._write(parts, files)
 
     def _write(self, folder: _Parts, files: dict[str, Node]) -> None:
-        files = {name: node for name, node in files.items() if node.mode != SUBMODULE}
+        files = {
+            name: node
+            for name, node in files.items()
+            if node.mode != SUBMODULE and (*folder, name) not in self._written
+        }
         if not files:
             return
+        self._written.update((*folder, name) for name in files)
         path = self._destination.joinpath(*folder)
         path.mkdir(parents=True, exist_ok=True)
         store, checked_out = self._nodes[folder].store, self._top.joinpath(*folder)

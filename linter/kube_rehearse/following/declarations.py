@@ -25,6 +25,7 @@ _KIND = re.compile(
     r"""\bkind["']?: *["']?(Application|ApplicationSet|Kustomization|FluxInstance|ArtifactGenerator"""
     r"|(?:Git|OCI|Helm)Repository|HelmChart|HelmRelease)\b"
 )
+_ONLY_OF_RELEASES = frozenset({"HelmRelease", "HelmRepository", "OCIRepository", "HelmChart"})
 _DECLARED = (*ARGO_KINDS, *FLUX_KINDS, GIT_REPOSITORY, ARTIFACT_GENERATOR)
 _NOT_LITERAL = re.compile(r"[^/]*(?:[*?\[]|\{\{|\$\{).*", re.DOTALL)
 
@@ -51,7 +52,7 @@ def names_applications(text: str) -> bool:
 
 def may_lead_to_roots(text: str) -> bool:
     """A HelmRelease is a root only where there is no other, and most changes are to one."""
-    return names_applications(text) and not set(_KIND.findall(text)) <= {"HelmRelease", "OCIRepository"}
+    return bool(_GROUP.search(text)) and not _ONLY_OF_RELEASES.issuperset(_KIND.findall(text))
 
 
 def charts_of(tree: Tree) -> set[str]:
@@ -60,11 +61,12 @@ def charts_of(tree: Tree) -> set[str]:
 
 def declarations_of(tree: Tree) -> list[Declaration]:
     templates = {f"{chart}/templates".removeprefix("./") for chart in charts_of(tree)}
+    files = tree.files_with(may_lead_to_roots).paths or tree.files_with(names_applications).paths
     return [
         Declaration(path, object_id, manifest)
-        for path, text in tree.texts.items()
-        if names_applications(text) and templates.isdisjoint(lineage(path))
-        for manifest in read_text(text, str(tree.top / path), "kubectl").manifests
+        for path in sorted(files)
+        if templates.isdisjoint(lineage(path))
+        for manifest in read_text(tree.texts[path], str(tree.top / path), "kubectl").manifests
         if (object_id := id_of(manifest.body)).group_kind in _DECLARED
     ]
 

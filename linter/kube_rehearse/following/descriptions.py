@@ -8,12 +8,13 @@ from kube_rehearse.appliers.helm.helm_release import apply_options as release_op
 from kube_rehearse.following import seeds
 from kube_rehearse.following.application import Application, Surroundings
 from kube_rehearse.following.argo import applications as argo
-from kube_rehearse.following.declarations import APPLICATION_SET, FLUX_INSTANCE
+from kube_rehearse.following.declarations import APPLICATION_SET, FLUX_INSTANCE, literal_part
 from kube_rehearse.following.flux import helm_release, instance, kustomization
 from kube_rehearse.following.graph import Key
 from kube_rehearse.following.likeness import are_alike
 from kube_rehearse.following.rendering import Rendered, render_each
 from kube_rehearse.following.trees import Tree
+from kube_rehearse.manifests.kustomize.tree import strings_of
 from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import GroupKind, id_of
@@ -52,11 +53,13 @@ class Descriptions:
         for known in self._described[key]:
             if self._holds_for(known, manifest, around):
                 return known
-        try:
-            application = DESCRIBERS[key.id.group_kind](manifest, around)
-        except CannotRunError as error:
-            options = options_of(manifest.body) if key.id.group_kind in APPLIERS else None
-            application = Application(manifest, around, partial(_fail, error), options, is_described=False)
+        # Of a base, only what is read is copied out of git. The manifest nearly always names all of that.
+        tree = around.tree
+        tree.provide(_named_in(manifest.body) if tree.copy else ())
+        application = _described(manifest, around)
+        if tree.provide(application.paths if application.is_described else ["."]):
+            tree.provide(["."])
+            application = _described(manifest, around)
         self._described[key].append(application)
         return application
 
@@ -71,6 +74,31 @@ class Descriptions:
             and (known.surroundings.tree is around.tree or not _reads_a_change(known, around.tree))
             and all(are_alike(was, around.answer(asked)) for asked, was in known.surroundings.answers.items())
         )
+
+
+def _described(manifest: Manifest, around: Surroundings) -> Application:
+    kind = id_of(manifest.body).group_kind
+    try:
+        return DESCRIBERS[kind](manifest, around)
+    except CannotRunError as error:
+        options = options_of(manifest.body) if kind in APPLIERS else None
+        return Application(manifest, around, partial(_fail, error), options, is_described=False)
+
+
+def _named_in(application: Json) -> set[str]:
+    """Each text that may be a path, from the top of the repository or from the application's own folder."""
+    if id_of(application).group_kind == seeds.ROOT:
+        return {id_of(application).name}
+    texts = [(place, text) for place, text in strings_of(application.get("spec")) if "\n" not in text]
+    folders = {
+        literal_part(text) for place, text in texts if place[-1:] == ("path",) and "values" not in place
+    }
+    others = [
+        text.partition("/")[2] if text[0] == "$" else text for _, text in texts if "/" in text or "." in text
+    ]
+    return folders | {literal_part(f"{folder}/{text}") for folder in (".", *folders) for text in others} - {
+        "."
+    }
 
 
 def _reads_a_change(known: Application, other: Tree) -> bool:

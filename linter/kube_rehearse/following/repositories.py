@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kube_rehearse.cluster import git
+from kube_rehearse.cluster.old_tree import OldTree
 from kube_rehearse.following.own_urls import is_among
-from kube_rehearse.following.trees import Tree, ask_git, copy_commit
+from kube_rehearse.following.trees import Tree, ask_git
 from kube_rehearse.remote.store import Store
 from kube_rehearse.remote.versions import best_match
 
@@ -54,7 +55,8 @@ class Repositories:
         ).resolve()
 
     def _checked_out(self, top: str, commit: str) -> Path:
-        copy_commit(top, commit, folder := self.new_folder(), self.cleanup)
+        folder = self.new_folder()
+        Tree(folder, [], copy=OldTree(top, commit, folder, self.cleanup)).provide(["."])
         return folder
 
     def _tags(self) -> frozenset[str]:

@@ -30,6 +30,8 @@ class Tree:
     same_as: "Tree | None" = None
     """Has the same files but for the `changed` ones, so that they are read once."""
     changed: PathSet = PathSet()  # noqa: RUF009 (it is never altered)
+    copy: OldTree | None = None
+    """Where the files come from git, and are on disk only once they have been asked for."""
     _files_with: dict[Clue, PathSet] = field(default_factory=dict)
 
     @cached_property
@@ -42,8 +44,18 @@ class Tree:
             if path.endswith(MANIFEST_SUFFIXES)
         }
 
+    def provide(self, paths: Iterable[str]) -> bool:
+        """Puts these files and folders on disk. Says whether any was not there yet."""
+        if self.copy is None:
+            return False
+        is_more = self.copy.copy([Path(path) for path in paths], everything=True)
+        self.copy.make_links()
+        return is_more
+
     def text_of(self, path: str) -> str:
         """Empty for a file that is too large or cannot be read, and for a pipe, which might never end."""
+        if self.same_as and path not in self.changed.paths:
+            return self.same_as.text_of(path)
         with suppress(CannotRunError):
             if os.path.isfile(file := f"{self.top}/{path}"):
                 return decode(read_bytes(file) or b"")
@@ -100,16 +112,12 @@ def base_tree(work: Tree, base: str, cleanup: ExitStack) -> Tree:
     commit = git.base_commit(top, base)
     if commit is None:
         return Tree(folder, [], work, PathSet(work.files))
-    copy_commit(top, commit, folder, cleanup)
     files = _listed(top, "ls-tree", "-r", "--name-only", commit)
     differing = _listed(top, "diff", "--name-only", "--no-renames", "--ignore-submodules=dirty", commit, "--")
-    return Tree(folder, files, work, _with_aliases(work, {*differing, *set(work.files).difference(files)}))
-
-
-def copy_commit(top: str, commit: str, folder: Path, cleanup: ExitStack) -> None:
-    tree = OldTree(top, commit, folder, cleanup)
-    tree.copy([Path()], everything=True)
-    tree.make_links()
+    changed = _with_aliases(work, {*differing, *set(work.files).difference(files)})
+    tree = Tree(folder, files, work, changed, OldTree(top, commit, folder, cleanup))
+    tree.provide(changed.paths)
+    return tree
 
 
 def ask_git(folder: str, *arguments: str) -> str:
