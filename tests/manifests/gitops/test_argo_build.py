@@ -175,3 +175,36 @@ def test_a_chart_gets_the_applications_name_and_namespace(helm, given, release):
     body["spec"]["destination"] = {"namespace": "there"}
     options = release_for_argo(ApplyOptions("argocd", release=given), body)
     assert (options.release, options.namespace) == (release, "there")
+
+
+def test_a_plugins_objects_are_left_out_and_the_report_says_so(tmp_path):
+    files = {
+        "app/kustomization.yaml": "resources: [web.yaml]\ngenerators: [secrets.yaml]",
+        "app/secrets.yaml": "{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: a}, files: [a.yaml]}",
+    }
+    write_tree(APP | files, tmp_path)
+    found = build_argo_source(tmp_path)
+    assert (names(found), found.problems, [one.location.line for one in found.omissions]) == (
+        ["web"],
+        [],
+        [2],
+    )
+
+
+def test_links_work_in_an_edited_build(tmp_path):
+    files = {
+        "app/kustomization.yaml": "resources: [base, link.yaml]",
+        "app/files/a.yaml": config_map("a"),
+        "shared/base/kustomization.yaml": "resources: [../other]",
+        "shared/other/kustomization.yaml": "resources: [b.yaml]",
+        "shared/other/b.yaml": config_map("b"),
+    }
+    write_tree(files, tmp_path)
+    (tmp_path / "app/base").symlink_to("../shared/base")
+    (tmp_path / "app/link.yaml").symlink_to("files/a.yaml")
+    assert names(build_argo_source(tmp_path, kustomize={"namePrefix": "x-"})) == ["x-a", "x-b"]
+
+
+def test_a_patch_of_the_application_that_matches_nothing_is_located_there(built):
+    (problem,) = built(APP, patches=[{"patch": json.dumps(deployment("other"))}]).problems
+    assert (problem.location.file, "matches no resource" in problem.message) == ("argo.yaml", True)

@@ -2,22 +2,21 @@
 
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.manifests.gitops.applications import sources_of
+from kube_rehearse.model.appliers import ARGO_APPLICATION, HELM_RELEASE
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.values import Json
 
-APPLICATION = ("argoproj.io", "Application")
-HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
 NOT_RENDERED = "what its chart holds, as the chart was not rendered (rehearse that with --chart)"
 
 
 def note_unrendered(replay: Replay) -> None:
     for manifest in replay.input.manifests:
-        if manifest.body["kind"] in (APPLICATION[1], HELM_RELEASE[1]) and _names_a_chart(manifest.body):
+        if manifest.body["kind"] in (ARGO_APPLICATION[1], HELM_RELEASE[1]) and _names_a_chart(manifest.body):
             replay.server.note_unchecked(NOT_RENDERED, id_of(manifest.body))
 
 
 def _names_a_chart(body: Json) -> bool:
     kind = id_of(body).group_kind
-    if kind == APPLICATION:
+    if kind == ARGO_APPLICATION:
         return any("chart" in source or "helm" in source for source in sources_of(body))
     return kind == HELM_RELEASE

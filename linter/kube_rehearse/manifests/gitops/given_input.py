@@ -15,7 +15,7 @@ from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.sources import Input, Manifest, Origin
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.targets import ApplyOptions, InputOptions
-from kube_rehearse.model.values import Json, dig_list, dig_map, dig_text
+from kube_rehearse.model.values import Json, dig_list, dig_map, dig_text, without
 from kube_rehearse.remote.store import Store
 
 
@@ -57,12 +57,12 @@ def _load_for_argo(options: InputOptions, application: Json | None, cluster: Clu
     if folder is None:
         return load(options, "argocd")
     # Of several sources, the input does not say which it is.
-    source = dict(sources[0]) if len(sources) == 1 else {}
-    for tool in ("helm", "plugin", "directory" if options.kustomize else "kustomize"):
-        if tool != "kustomize" or not kustomization_in(folder):
-            source.pop(tool, None)
-    if options.recursive and not kustomization_in(folder):
-        source["directory"] = {**dig_map(source, "directory"), "recurse": True}
+    source = without(sources[0], "helm", "plugin") if len(sources) == 1 else {}
+    if not kustomization_in(folder):
+        recursion = {"recurse": True} if options.recursive else {}
+        source = {**without(source, "kustomize"), "directory": dig_map(source, "directory") | recursion}
+    elif options.kustomize:
+        source = without(source, "directory")
     stated = {"sources": [source]} if dig_list(application, "spec", "sources") else {"source": source}
     body = {**(application or {}), "spec": {**dig_map(application, "spec"), **stated}}
     given = ArgoSource(

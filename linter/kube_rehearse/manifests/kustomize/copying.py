@@ -27,23 +27,30 @@ def build_in_copy(tree: Tree, files: list[tuple[str, bytes | None]], run: Run) -
     """Each file keeps its whole path below the temporary folder, so that `..` leads where it did."""
     with tempfile.TemporaryDirectory(prefix="rehearse-build-") as temporary:
         copy = os.path.realpath(temporary)
-        for path, data in dict(files).items():
-            if data is None:
-                raise CannotRunError(f"{tree.shown(path)} is too large to build")
+        for path, data in _contents_of_copy(tree, files).items():
             os.makedirs(copy + os.path.dirname(path), exist_ok=True)
             Path(copy + path).write_bytes(data)
-        if isinstance(tree.top.origin, Rewritten) and is_read_in_vain(
-            tree, (data or b"" for _, data in files)
-        ):
-            top = Path(copy + tree.top.folder)
-            settings = {**_settings(tree.top.origin), "openapi": {"path": _SCHEMA_FILE}}
-            (top / os.path.basename(tree.top.origin.file)).write_bytes(_encoded(as_json(settings)))
-            (top / _SCHEMA_FILE).write_text(EMPTY_SCHEMA, encoding="ascii")
         for path in tree.references:
             if not os.path.exists(copy + path) and os.path.exists(path):
                 _copy_links(path, copy)
         output, error = run_build(copy + tree.top.folder, run)
     return Built(output, error and error.replace(copy, ""))
+
+
+def _contents_of_copy(tree: Tree, files: list[tuple[str, bytes | None]]) -> dict[str, bytes]:
+    contents: dict[str, bytes] = {}
+    for path, data in files:
+        if data is None:
+            raise CannotRunError(f"{tree.shown(path)} is too large to build")
+        if contents.setdefault(path, data) != data and os.path.basename(path) == _RENDERED_FILE:
+            folder = tree.shown(os.path.dirname(path))
+            raise CannotRunError(f"{folder} is included twice, and its charts render differently each time")
+    top = tree.top.origin
+    if isinstance(top, Rewritten) and is_read_in_vain(tree, contents.values()):
+        settings = {**_settings(top), "openapi": {"path": _SCHEMA_FILE}}
+        contents[os.path.join(tree.top.folder, os.path.basename(top.file))] = _encoded(as_json(settings))
+        contents[os.path.join(tree.top.folder, _SCHEMA_FILE)] = _encoded(EMPTY_SCHEMA)
+    return contents
 
 
 def _own_files(layer: Layer) -> list[tuple[str, bytes | None]]:

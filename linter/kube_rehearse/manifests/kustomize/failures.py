@@ -8,6 +8,7 @@ from typing import Any
 
 from kube_rehearse.manifests import problems
 from kube_rehearse.manifests.dialects import Dialect
+from kube_rehearse.manifests.kustomize.patches import patches_of
 from kube_rehearse.manifests.kustomize.rendered import rendered_text
 from kube_rehearse.manifests.kustomize.rewriting import Rewritten
 from kube_rehearse.manifests.kustomize.tree import Tree
@@ -93,7 +94,8 @@ def _failure(tree: Tree, folder: str, error: str, dialect: Dialect) -> ReadProbl
         where = f"also at {first.file}:{first.line}" if first != last else "its file is included twice"
         remedy = "keep one definition, and list the other under `patches` if it is meant to change the first"
         return build_problem(f"{match[1]} {match[2]} is defined twice ({where})", remedy, last)
-    if (match := _NO_TARGET.search(error)) and (places := _definitions(tree, *match.groups())):
+    match = _NO_TARGET.search(error)
+    if match and (places := _patches_of(tree, *match.groups()) or _definitions(tree, *match.groups())):
         remedy = "give the patch the kind, name and namespace of a resource, or remove it"
         return build_problem(f"the patch of {match[1]} {match[2]} matches no resource", remedy, places[-1])
     if _KEY_IS_NOT_TEXT in error and (place := next(_keys_that_are_not_text(tree), None)):
@@ -124,6 +126,12 @@ def _keys_in(value: Any, path: FieldPath = ()) -> Iterator[FieldPath]:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from [(*path, key)] if isinstance(key, str) else ()
             yield from _keys_in(item, (*path, key))
+
+
+def _patches_of(tree: Tree, kind: str, name: str) -> list[Location]:
+    patches = (patch for layer in tree.layers for patch in patches_of(layer, tree))
+    named = (patch for patch in patches if not patch.target and patch.is_for(kind, [name]))
+    return [patch.origin.locate(patch.entry or ("metadata", "name")) for patch in named]
 
 
 def _definitions(tree: Tree, kind: str, name: str) -> list[Location]:

@@ -1,4 +1,4 @@
-"""Brings in what kustomize would fetch or run helm for, so that a controller's build needs neither.
+"""Stands in for what kustomize would fetch or run, so that a controller's build needs neither.
 
 A part that is not at hand is left out, with an omission that says so, and the rest is still built.
 """
@@ -23,44 +23,54 @@ from kube_rehearse.model.values import dig_list, dig_map, dig_maps, dig_text, wi
 from kube_rehearse.remote.errors import UnavailableError
 from kube_rehearse.remote.store import Store
 
+_GENERATORS = "generators"
+_PLUGIN = "a generator needs a kustomize plugin, such as KSOPS, and plugins are never run"
+_PIPE = "To rehearse its objects too, build the folder yourself and pipe the result to `-f -`."
+
 
 class OutsideParts:
-    """A Tree calls it for each kustomization. Without `renders_charts`, a chart fails the build."""
+    """A Tree calls it for each kustomization. Argo CD `may_run_programs`, helm and plugins; Flux may not."""
 
     def __init__(
-        self, root: str, store: Store, cluster: ClusterState | None, *, renders_charts: bool
+        self, root: str, store: Store, cluster: ClusterState | None, *, may_run_programs: bool
     ) -> None:
-        self._root, self._store, self._renders_charts = os.path.realpath(root), store, renders_charts
+        self._root, self._store, self._may_run_programs = os.path.realpath(root), store, may_run_programs
         self._cluster = cluster or ClusterState(Basis.OFFLINE)
 
     def __call__(self, layer: Layer, outer: list[Layer]) -> TextOrigin:
-        settings = dig_map(layer.settings)
-        remote = [
-            (section, index)
-            for section in RESOURCE_LISTS
-            for index, target in enumerate(dig_list(settings, section))
-            if isinstance(target, str) and is_remote(target, os.path.join(layer.folder, target))
+        own, settings = layer.origin, dig_map(layer.settings)
+        sections = [
+            section
+            for section in (*RESOURCE_LISTS, _GENERATORS)
+            if any(self._is_outside(layer, section, target) for target in dig_list(settings, section))
         ]
-        if not remote and not settings.get("helmCharts"):
-            return layer.origin
-        own = layer.origin
-        rewritten = Rewritten.of(own, without(settings, "helmCharts", "helmGlobals"))
-        for section in dict(remote):
-            rewritten.settings[section] = []
+        if not sections and not settings.get("helmCharts"):
+            return own
+        rewritten = Rewritten.of(own, without(settings, "helmCharts", "helmGlobals", *sections))
+        if isinstance(own, Rewritten):
+            rewritten.added = dict(own.added)
+        for section in sections:
             for index, target in enumerate(settings[section]):
                 stated = Stated(own, (section, index))
-                if (
-                    local := self._local(layer, target, stated, rewritten)
-                    if (section, index) in remote
-                    else target
-                ):
-                    rewritten.append(section, local, stated)
+                if not self._is_outside(layer, section, target):
+                    rewritten.append(section, target, stated)
+                elif section == _GENERATORS:
+                    rewritten.rendered.omissions.append(Omission(_PLUGIN, _PIPE, stated.location))
+                elif folder := self._local(layer, target, stated, rewritten):
+                    rewritten.append(section, folder, stated)
         namespaces = (dig_text(one.settings, "namespace") for one in (layer, *reversed(outer)))
         self._add_charts(layer, next(filter(None, namespaces), ""), rewritten)
-        if isinstance(own, Rewritten):
-            rewritten.added = own.added | rewritten.added
-            rewritten.rendered.extend(own.rendered)
         return rewritten
+
+    def _is_outside(self, layer: Layer, section: str, target: object) -> bool:
+        if not isinstance(target, str):
+            return False
+        if section != _GENERATORS:
+            return is_remote(target, os.path.join(layer.folder, target))
+        versions = {
+            dig_text(one.value, "apiVersion") for one in layer.tree.documents_in(layer.folder, target)
+        }
+        return self._may_run_programs and bool(versions) and versions.isdisjoint({"builtin", ""})
 
     def _local(self, layer: Layer, target: str, stated: Stated, rewritten: Rewritten) -> str | None:
         """The path of a remote base. A remote file's objects go to `rewritten` instead."""
@@ -85,7 +95,7 @@ class OutsideParts:
         root = next((top for top in layer.tree.fetched if Path(layer.folder).is_relative_to(top)), self._root)
         for index, entry in enumerate(dig_maps(layer.settings, "helmCharts")):
             stated = Stated(layer.origin, ("helmCharts", index))
-            if not self._renders_charts:
+            if not self._may_run_programs:
                 remedy = "install the chart with a HelmRelease"
                 raise BuildError(
                     build_problem("Flux does not run helm for `helmCharts`", remedy, stated.location)

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
-from kube_rehearse.manifests.kustomize.tree import Tree
+from kube_rehearse.manifests.kustomize.tree import Layer, Tree
 from kube_rehearse.model.values import dig_list, dig_maps, dig_text
 
 
@@ -14,15 +15,22 @@ def paths_read(tree: Tree) -> Iterator[str]:
     yield from tree.files
     yield from (path for path in tree.references if path not in folders)
     for layer in tree.layers:
-        names = list(KUSTOMIZATION_NAMES)
-        for chart in dig_maps(layer.settings, "helmCharts"):
-            home = dig_text(layer.settings, "helmGlobals", "chartHome") or "charts"
-            names += (
-                home,
-                dig_text(chart, "valuesFile"),
-                *map(str, dig_list(chart, "additionalValuesFiles")),
-            )
-        yield from (os.path.normpath(os.path.join(layer.folder, name)) for name in names if name)
+        yield from (os.path.join(layer.folder, name) for name in KUSTOMIZATION_NAMES)
+        if dig_list(layer.settings, "helmCharts"):
+            yield from _paths_of_charts(layer)
+
+
+def _paths_of_charts(layer: Layer) -> Iterator[str]:
+    from kube_rehearse.manifests.charts.dependencies import sources_of
+
+    home = os.path.join(layer.folder, dig_text(layer.settings, "helmGlobals", "chartHome") or "charts")
+    paths = [home]
+    for chart in dig_maps(layer.settings, "helmCharts"):
+        names = (dig_text(chart, "valuesFile"), *map(str, dig_list(chart, "additionalValuesFiles")))
+        paths += (os.path.join(layer.folder, name) for name in names if name)
+        if os.path.isfile(os.path.join(home, dig_text(chart, "name"), "Chart.yaml")):
+            paths += map(str, sources_of(Path(home, dig_text(chart, "name")))[0])
+    return map(os.path.normpath, paths)
 
 
 def relative_to(real_root: str, paths: Iterable[str]) -> frozenset[str]:

@@ -10,6 +10,7 @@ from kube_rehearse.appliers.gitops.argo.hooks import is_hook
 from kube_rehearse.appliers.gitops.argo.settings import SYNC_OPTIONS, Settings, ignored_fields
 from kube_rehearse.appliers.gitops.ignored import keep_live
 from kube_rehearse.appliers.gitops.metadata import listed
+from kube_rehearse.model.appliers import ARGO_CD
 from kube_rehearse.model.objects import CRD, NAMESPACE, RBAC_GROUP
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.steps import Action
@@ -19,7 +20,7 @@ from kube_rehearse.server import verdicts
 from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.context import Outcome, Request
 
-MANAGER = "argocd-controller"
+MANAGER = ARGO_CD.field_manager
 
 Sent = tuple[Outcome, tuple[Refusal, ...]]
 """The outcome, and the step's `recreated_after`."""

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from kube_rehearse.appliers.common.replay import Replay
 from kube_rehearse.appliers.gitops.metadata import managers_of, marked
 from kube_rehearse.manifests.gitops.metadata import with_metadata
+from kube_rehearse.model.appliers import FLUX
 from kube_rehearse.model.objects import ObjectId, annotations_of, id_of, labels_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.values import Json, dig, dig_maps, dig_text
 
-MANAGER = "kustomize-controller"
+MANAGER = FLUX.field_manager
 PREFIX = "kustomize.toolkit.fluxcd.io/"
 LEFT_ALONE = frozenset({"reconcile=disabled", "ssa=ignore"})
 _NAME, _NAMESPACE = f"{PREFIX}name", f"{PREFIX}namespace"

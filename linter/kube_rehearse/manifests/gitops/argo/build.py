@@ -64,7 +64,7 @@ def build_argo(
         settings = _settings(source)
         if source_type(settings, source.folder) != "kustomize":
             return read_directory(source.folder, dig_map(settings, "directory"), source.root, untracked)
-        tree = _tree(source, settings, OutsideParts(source.root, store, cluster, renders_charts=True))
+        tree = _tree(source, settings, OutsideParts(source.root, store, cluster, may_run_programs=True))
     except BuildError as error:
         return Input(problems=[error.problem])
     unrestricted = None if build_options is None else "LoadRestrictionsNone" in build_options
@@ -123,4 +123,4 @@ def _tree(source: ArgoSource, settings: Json, prepare: Prepare | None = None) ->
         rewritten, dig_map(settings, "kustomize"), place, lambda text: expanded(text, application, settings)
     )
     editor.edit(folder)
-    return Tree(folder, rewritten if rewritten.added else None, prepare)
+    return Tree(folder, rewritten if rewritten.added and isinstance(own.value, dict) else None, prepare)

@@ -72,11 +72,15 @@ class FluxBuild:
             is_plain = self._found is not None and len(files) == len(shown) and not _has_settings(rewritten)
             if is_plain and plain_files.passes_through_kustomize(plain):
                 return plain
-            outside = OutsideParts(self._artifact.root, store, None, renders_charts=False)
+            outside = OutsideParts(self._artifact.root, store, None, may_run_programs=False)
             tree = Tree(self._folder, rewritten, outside)
         except BuildError as error:
             return Input(problems=[error.problem])
-        found = Input(problems=[*plain.problems, *self._left_out(tree)], skipped=plain.skipped)
+        found = Input(
+            problems=[*plain.problems, *self._left_out(tree)],
+            skipped=plain.skipped,
+            unchecked=plain.unchecked,
+        )
         if not found.first_error:
             found.extend(build_tree(tree, _FLUX, self._artifact.root, store))
         return found

@@ -101,8 +101,7 @@ class _Filling:
         message = "uses a variable that postBuild does not set"
         hint = f"set the variable, or give it a default; or {_ESCAPE}"
         refusal = Refusal(Reason.SYNC_REFUSED, self.path, message, hint=hint).only_if(
-            "a parent Kustomization may patch it in; if not, kustomize-controller 1.9 fails the build, "
-            "and older ones put in empty text"
+            "kustomize-controller fails the build from 1.9, and older ones put in empty text"
         )
         if refusal not in self.refusals[-1:]:
             self.refusals.append(refusal)
