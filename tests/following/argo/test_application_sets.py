@@ -15,6 +15,7 @@ from kube_rehearse.manifests.text import read_text
 from kube_rehearse.model.values import Unknown, dig
 from tests.support.argo import Checkouts
 from tests.support.fleets import URL
+from tests.support.programs import helm_program
 
 FINALIZER = "resources-finalizer.argocd.argoproj.io"
 OWN_SERVER = "https://kubernetes.default.svc"
@@ -212,6 +213,16 @@ def test_a_missing_key_is_an_error_only_when_asked(made):
     assert "does not give" in cause(made(of_names("a"), **lax, goTemplateOptions=["missingkey=error"]))
 
 
+@pytest.mark.parametrize("major", [3, 4])
+def test_a_field_of_a_missing_key_has_no_value_unless_missing_keys_are_errors(made, monkeypatch, major):
+    monkeypatch.setenv("HELM_BIN", str(helm_program(major)))
+    name = '{{ $all := . }}{{ .a.b.c | default ".x.y" }}{{ if $.a.b }}!{{ end }}{{ upper $all.deep.er }}.p.q'
+    listed = of_list({"deep": {"er": "z"}})
+    assert names(made(listed, name=name, goTemplate=True)) == [".x.yZ.p.q"]
+    strict = cause(made(listed, name=name, goTemplate=True, goTemplateOptions=["missingkey=error"]))
+    assert "Go templates: at <.a.b.c>: nil pointer" in strict
+
+
 PIECES = st.sampled_from(["{{.a}}", "{{ .b.c }}", "{{ .n }}", "{{- .a }}", " ", "}", "\n", "x"])
 
 
@@ -220,7 +231,7 @@ PIECES = st.sampled_from(["{{.a}}", "{{ .b.c }}", "{{ .n }}", "{{- .a }}", " ", 
 def test_templates_that_need_no_helm_give_what_helm_gives(texts):
     data = {"a": "<&>", "b": {"c": "{{ .a }}"}, "n": 1}
     quick = {text: result for text in ["{{.a}}", *texts] if (result := templates._fields_only(text, data))}
-    assert templates._by_helm([(text, data) for text in quick]) == list(quick.values())
+    assert templates._by_helm([(text, data) for text in quick], False) == list(quick.values())
 
 
 def test_cluster_generators_select_among_the_known_secrets(made):

@@ -61,7 +61,8 @@ class RepoServer(NamedTuple):
         if checkout.type == "plugin":
             raise _needs_plugin()
         if checkout.type == "helm":
-            return self._render_chart(checkout.source, checkout, checkout.folder, str(checkout.folder))
+            label = checkout.folder.relative_to(root).as_posix()
+            return self._render_chart(checkout.source, checkout, checkout.folder, label)
         return build_argo(checkout.for_building, self.store, self.state, self.build_options)
 
     def _render_chart(self, source: Source, checkout: Checkout | None, chart: Path, label: str) -> Input:

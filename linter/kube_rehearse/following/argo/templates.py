@@ -9,21 +9,9 @@ from kube_rehearse.model.values import Json, Unknown, dig, dig_list
 
 _PLAIN_TAG = re.compile(r"\{\{(.*?)(\}\}|\Z)", re.DOTALL)
 _FIELD_ACTION = re.compile(r"\{\{ *((?:\.[A-Za-z_]\w*)+) *\}\}")
+_PLACE_IN_OUR_CHART = re.compile(r"\S*/templates/\S*")
 _NO_VALUE = "<no value>"
 _INDEX_OF_TEXT_MAP = re.compile(r"\bindex +\$?\.(?:metadata\.(?:labels|annotations)|values) ")
-_SLUGIFY_ARGUMENTS = re.compile(rb"(?: +(\d{1,4})\b(?: +(true|false)\b)?)?(.*)", re.DOTALL)
-# Argo CD adds these two functions to Sprig's. Helm lacks them, so each becomes a named template.
-_NORMALIZE = b"""{{ define "normalize" -}}
-{{ regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-." }}
-{{- end }}"""
-_SLUGIFY = b"""{{ define "slugify %(length)b %(by_word)b" -}}
-{{ $slug := include "normalize" . -}}
-{{ if not %(by_word)b }}{{ $slug = trunc %(length)b $slug }}{{ end -}}
-{{ $slug = regexReplaceAll "[-.]+" $slug "-" | trimAll "-" -}}
-{{ if gt (len $slug) %(length)b -}}
-{{ $slug = regexReplaceAll "-[^-]*$" (trunc (add1 %(length)b | int) $slug) "" | trunc %(length)b -}}
-{{ end }}{{ $slug }}
-{{- end }}"""
 
 
 class GenerationError(Exception):
@@ -57,9 +45,7 @@ class Templating(NamedTuple):
     def _go(self, work: list[tuple[str, Json]]) -> list[str]:
         results = [_fields_only(*one) for one in work]
         rest = [one for one, result in zip(work, results, strict=True) if result is None]
-        by_helm = (
-            self._checked(text, result) for (text, _), result in zip(rest, _by_helm(rest), strict=True)
-        )
+        by_helm = map(self._checked, (text for text, _ in rest), _by_helm(rest, self.missing_key_is_error))
         return [next(by_helm) if result is None else result for result in results]
 
     def _checked(self, text: str, result: str) -> str:
@@ -93,37 +79,20 @@ def _fields_only(text: str, parameters: Json) -> str | None:
     return "".join(parts) if all(isinstance(value, str) for value in values) else None
 
 
-def _by_helm(work: list[tuple[str, Json]]) -> list[str]:
+def _by_helm(work: list[tuple[str, Json]], missing_key_is_error: bool) -> list[str]:
     if not work:
         return []
+    from kube_rehearse.following.argo.for_helm import rewritten_for_helm
     from kube_rehearse.manifests.charts.errors import ChartRenderError
     from kube_rehearse.manifests.charts.go_templates import evaluate
 
-    rewritten = {text: _for_helm(text) for text in {text for text, _ in work}}
+    rewritten = {text: rewritten_for_helm(text, missing_key_is_error) for text in {text for text, _ in work}}
     try:
-        return evaluate(
-            [(rewritten[text], parameters) for text, parameters in work], label="its Go templates"
-        )
+        return evaluate([(rewritten[text], parameters) for text, parameters in work])
     except ChartRenderError as error:
+        reason = " ".join(_PLACE_IN_OUR_CHART.split(error.said)[-1].split())
         remedy = "Correct the template, unless `argocd appset generate` accepts it."
-        raise GenerationError(str(error), remedy) from None
-
-
-def _for_helm(text: str) -> str:
-    from kube_rehearse.manifests.charts.actions import with_calls_rewritten
-
-    definitions = {_NORMALIZE: None}
-
-    def slugify(arguments: bytes, _is_piped: bool) -> bytes:
-        length, by_word, rest = next(_SLUGIFY_ARGUMENTS.finditer(arguments)).groups()
-        settings = {b"length": length or b"50", b"by_word": by_word or b"true"}
-        definitions[_SLUGIFY % settings] = None
-        return b'include "slugify %(length)b %(by_word)b"' % settings + rest
-
-    original = text.encode(errors="replace")
-    code = with_calls_rewritten(original, b"normalize", lambda rest, _: b'include "normalize"' + rest)
-    code = with_calls_rewritten(code, b"slugify", slugify)
-    return text if code == original else (code + b"".join(definitions)).decode()
+        raise GenerationError(f"helm cannot evaluate one of its Go templates: {reason}", remedy) from None
 
 
 def _marked(text: str) -> str:
