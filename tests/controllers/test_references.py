@@ -152,3 +152,11 @@ def test_a_base_knows_only_the_pods_that_it_had(findings):
         UNSERVED, [workload(), tiered], *HELM3, base=[workload(labels={"tier": "front"}), tiered]
     )
     assert severities(found) == ["warning"]
+
+
+def test_a_variable_may_stand_for_what_seems_missing(findings):
+    assert findings(MISSING, [READER, secret("${APP}-db")]) == []
+    assert severities(findings(MISSING, [READER, secret("${APP}-cache")])) == ["warning"]
+    hidden = workload()
+    hidden["spec"]["template"]["metadata"]["labels"] = "${LABELS}"
+    assert findings(UNSERVED, [hidden, web_service()]) == []

@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from tests.support.contents import api_path
+from tests.support.flux_program import reconcile
 from tests.support.programs import helm_program
 from tests.support.rollouts import add_nodes, running_controllers, settle
 
@@ -52,6 +53,11 @@ def run_step(plane, scenario, step):
     flags = [*step.get("flags", ()), *(["-n", scenario.namespace] if scenario.namespace else [])]
     if "kubectl" in step:
         return plane.kubectl(*step["kubectl"], *flags, cwd=scenario.folder)
+    if step["applier"] == "flux":
+        given = (
+            scenario.folder / flags[flags.index("--application") + 1] if "--application" in flags else None
+        )
+        return reconcile(plane, [scenario.folder / name for name in step["files"]], given)
     if step["applier"] in KUBECTL_VERBS:
         files = [f"--filename={name}" for name in step["files"]]
         return plane.kubectl(*KUBECTL_VERBS[step["applier"]], *files, *flags, cwd=scenario.folder)

@@ -6,7 +6,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-REAL_APPLIERS = ("kubectl", "server-side", "helm3", "helm4")
+REAL_APPLIERS = ("kubectl", "server-side", "helm3", "helm4", "flux")
 
 
 @dataclass
@@ -35,7 +35,9 @@ class Scenario:
 
     @property
     def runs_for_real(self):
-        return self.applier in REAL_APPLIERS and self.state is None
+        # The flux program does not take over kubectl's fields, as its controller does.
+        adopts = self.applier == "flux" and any(step.get("applier", "flux") != "flux" for step in self.setup)
+        return self.applier in REAL_APPLIERS and self.state is None and not adopts
 
     @property
     def uses_cel(self):

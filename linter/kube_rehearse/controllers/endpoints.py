@@ -7,9 +7,10 @@ from typing import NamedTuple
 from kube_rehearse.controllers.pods import CONTROLLER_LABELS
 from kube_rehearse.controllers.run_time import MAY_HAVE_MOVED, RunTime
 from kube_rehearse.model.changes import Change
-from kube_rehearse.model.objects import SERVICE, ObjectId, labels_of
+from kube_rehearse.model.objects import SERVICE, ObjectId
 from kube_rehearse.model.rehearsal import Rehearsal
-from kube_rehearse.model.state import ClusterState, Scope
+from kube_rehearse.model.selectors import Label, label_pairs
+from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.steps import ACCEPTED, Action, Step
 from kube_rehearse.model.values import Json, Unknown, dig, dig_list, dig_map, dig_maps, dig_text
 from kube_rehearse.model.workloads import (
@@ -24,6 +25,7 @@ from kube_rehearse.model.workloads import (
     workloads_in,
 )
 from kube_rehearse.server.hints import closest
+from kube_rehearse.server.unknowns import known, unless_unknown
 
 _TEMPLATES = {**TEMPLATE_PATHS, ("argoproj.io", "Rollout"): TEMPLATE}
 _ADDED_LABELS = {"rollouts-pod-template-hash", *(key for keys in CONTROLLER_LABELS.values() for key in keys)}
@@ -34,6 +36,8 @@ class Template(NamedTuple):
     owner: ObjectId
     labels: Json
     spec: Json
+    is_hidden: bool
+    """Its labels are still a variable, and may be any."""
 
     @property
     def port_names(self) -> list[str]:
@@ -45,7 +49,8 @@ class Template(NamedTuple):
         return [
             key
             for key, value in selector.items()
-            if self.labels.get(key) != value
+            if not self.is_hidden
+            and self.labels.get(key) != value
             and (key in self.labels or key not in _ADDED_LABELS)
             and Change((), self.labels.get(key), value).certain
         ]
@@ -70,12 +75,16 @@ class EndpointChecker:
     def unserved(self) -> Iterator[Unserved]:
         """Only what the apply brings about."""
         rehearsal = self._rehearsal
+        if rehearsal.before.basis is Basis.OFFLINE:
+            return
         services = {step.id: None for step in rehearsal.steps_of(SERVICE) if step.action in ACCEPTED}
-        changed = (
-            step.id.namespace for step in rehearsal.steps_of(*_TEMPLATES) if _may_leave_a_service(step)
+        withdrawn = (
+            (step.id.namespace, label)
+            for step in rehearsal.steps_of(*_TEMPLATES)
+            for label in _labels_at_stake(step)
         )
-        for namespace in dict.fromkeys(changed):
-            services |= dict.fromkeys(rehearsal.final.in_namespace(SERVICE, namespace))
+        for namespace, label in dict.fromkeys(withdrawn):
+            services |= dict.fromkeys(rehearsal.final.holders(SERVICE, _selected_labels, (namespace, label)))
         for key in services:
             service = rehearsal.final.get(key)
             if (selector := _selector_of(service)) and service:
@@ -164,8 +173,9 @@ class _Templates:
 
 
 def _template(key: ObjectId, body: Json | None) -> Template:
-    template = dig_map(body, *_TEMPLATES[key.group_kind])
-    return Template(key, labels_of(template), dig_map(template, "spec"))
+    at = _TEMPLATES[key.group_kind]
+    labels = unless_unknown(None, lambda: known(body, *at, "metadata", "labels") or {})
+    return Template(key, dig_map(labels), dig_map(body, *at, "spec"), labels is None)
 
 
 def _is_derived(key: ObjectId, body: Json) -> bool:
@@ -177,18 +187,25 @@ def _selector_of(service: Json | None) -> Json:
     return {} if dig(service, "spec", "type") == "ExternalName" else dig_map(service, "spec", "selector")
 
 
-def _may_leave_a_service(step: Step) -> bool:
+def _selected_labels(service: Json) -> list[tuple[str, Label]]:
+    namespace = dig_text(service, "metadata", "namespace")
+    return [(namespace, label) for label in label_pairs(_selector_of(service))]
+
+
+def _labels_at_stake(step: Step) -> list[Label]:
+    """Those that its pods lose. If they lose a port's name, any label may lead to its Service."""
     if step.before is None or step.action not in (Action.UPDATE, Action.DELETE):
-        return False
+        return []
     old, new = _template(step.id, step.before), _template(step.id, step.after)
-    return not (old.labels.items() <= new.labels.items() and {*old.port_names} <= {*new.port_names})
+    kept = label_pairs(new.labels) if {*old.port_names} <= {*new.port_names} else []
+    return [label for label in label_pairs(old.labels) if label not in kept]
 
 
 def _ports_without_target(service: Json, selected: list[Template]) -> list[int | None]:
     targets = [dig(port, "targetPort") for port in dig_list(service, "spec", "ports")]
     named = [(index, one) for index, one in enumerate(targets) if isinstance(one, str)]
     names = [name for template in selected for name in template.port_names] if named else []
-    if any(isinstance(name, Unknown) for name in names):
+    if any(isinstance(name, Unknown) for name in names) or any(one.is_hidden for one in selected):
         return []
     return [index for index, name in named if name not in names and not isinstance(name, Unknown)]
 

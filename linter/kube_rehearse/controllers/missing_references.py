@@ -53,6 +53,8 @@ class ReferenceChecker:
         written = {step.id: step for step in rehearsal.steps_of(*REFERRING_KINDS) if step.action in ACCEPTED}
         for key, step in written.items():
             is_hook = bool(step.hook) and key.group_kind in (JOB, POD)
+            if not is_hook and final.basis is Basis.OFFLINE:
+                continue  # nothing is known to be absent
             body = step.after if is_hook else final.get(key)
             for reference in _checked_references(key, body):
                 found = self._at_hook(step, reference) if is_hook else self._in_the_end(key, reference, step)
@@ -155,7 +157,9 @@ def _checked_references(key: ObjectId, body: Json | None) -> list[Reference]:
         for one in references_of(key, body)
         if one.need is not Need.OPTIONAL
         and one.target.namespace
-        and not any(isinstance(value, Unknown) for value in (*one.target[2:], one.part))
+        and not isinstance(one.target.name, Unknown)
+        and not isinstance(one.target.namespace, Unknown)
+        and not isinstance(one.part, Unknown)
         and not is_stock(one.target)
         and (one.target.group_kind != CLAIM or one.target in shared_claims(key, body))
     ]

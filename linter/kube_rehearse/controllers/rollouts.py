@@ -117,6 +117,8 @@ class Rollouts:
     def _doubt(self, stall: Stall, key: ObjectId) -> str:
         if rewrite := self._run_time.may_rewrite(key):
             return rewrite
+        if stall.amounts and holds_unknown([*key]):
+            return "its name is not known, so the quota may count its pods already"
         if stall.culprit:
             return "" if self._state.get(stall.culprit) else self._run_time.may_make(stall.culprit, key)
         is_about_nodes = stall.obstacle is Obstacle.SCHEDULING and stall.path != strategy_path(key)

@@ -7,6 +7,7 @@ from typing import Self
 
 from kube_rehearse.controllers.pods import claim_templates, pod_of
 from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE
+from kube_rehearse.model.changes import Change
 from kube_rehearse.model.objects import (
     CLAIM,
     CONFIG_MAP,
@@ -21,7 +22,7 @@ from kube_rehearse.model.references import INGRESS, MAKER_KINDS, made_by
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.steps import ACCEPTED, Action, Step
-from kube_rehearse.model.values import Json, Unknown, dig_maps, dig_text
+from kube_rehearse.model.values import Json, dig_maps, dig_text, holds_unknown
 from kube_rehearse.model.workloads import JOB, POD, STATEFUL_SET, TEMPLATE_PATHS, account_of, workloads_in
 from kube_rehearse.server.admission.controller_pods import pod_mutator
 from kube_rehearse.server.catalog import BUILTIN_GROUPS
@@ -60,7 +61,12 @@ class RunTime:
         return cls(rehearsal.final, rehearsal.steps, follows=rehearsal.cluster_after is not None)
 
     def maker_of(self, wanted: ObjectId) -> ObjectId | None:
-        """What asks a known operator for this Secret or ConfigMap, or the StatefulSet of this claim."""
+        """What asks a known operator for this Secret or ConfigMap, or the StatefulSet of this claim.
+
+        An object of the apply whose name or namespace is still a variable may be the wanted one itself.
+        """
+        if stand_in := next((key for key in self._of_unknown_name if _may_be(key, wanted)), None):
+            return stand_in
         if wanted.group_kind == CLAIM:
             sets = self.state.in_namespace(STATEFUL_SET, wanted.namespace).items()
             return next((key for key, body in sets if _is_claim_of(key, body, wanted.name)), None)
@@ -135,6 +141,10 @@ class RunTime:
         return next((step.id for step in hooks if step.id != key and step.action is not Action.SKIP), None)
 
     @cached_property
+    def _of_unknown_name(self) -> list[ObjectId]:
+        return [step.id for step in self.steps if step.manifest and holds_unknown([*step.id])]
+
+    @cached_property
     def _written_workloads(self) -> dict[ObjectId, Json]:
         return {one.id: one.after for one in self.steps if one.after and one.id.group_kind in TEMPLATE_PATHS}
 
@@ -152,10 +162,11 @@ def _is_kindred(one: str, other: str) -> bool:
 
 
 def _may_be(made: ObjectId, wanted: ObjectId) -> bool:
-    same_name = (
-        made.name.could_be(wanted.name) if isinstance(made.name, Unknown) else made.name == wanted.name
+    """What has no namespace is made in several."""
+    return all(
+        one in (None, other) or not Change((), one, other).certain
+        for one, other in zip(made, wanted, strict=True)
     )
-    return made.group_kind == wanted.group_kind and same_name
 
 
 def _certificates(key: ObjectId, body: Json) -> list[ObjectId]:

@@ -30,6 +30,9 @@ class RemedyWords(NamedTuple):
     take_ownership: str = ""
     update_crds: str = ""
     """How to update the CRDs of a chart's crds/ folder."""
+    correct_drift: str = ""
+    """How to have a hand-edited custom resource put back."""
+    create_namespace: str = "--create-namespace"
 
 
 _STAGES = "`kubectl rehearse order --out DIR` writes the stages"
@@ -55,6 +58,7 @@ _HELM_WORDS = RemedyWords(
     keep_annotation="helm.sh/resource-policy=keep",
     hook_annotation="helm.sh/hook",
     take_ownership="pass --take-ownership",
+    correct_drift="upgrade with Helm 4 and --server-side=true, which sends the whole manifest",
     update_crds="first pipe `helm show crds` of the chart into "
     "`kubectl apply --server-side --force-conflicts -f -`",
 )
@@ -67,6 +71,8 @@ _HELM_RELEASE_WORDS = _HELM_WORDS._replace(
     force_conflicts="",
     merge_first="merge the change first, or drift detection may put the old one back",
     take_ownership="remove disableTakeOwnership from the HelmRelease",
+    correct_drift="set spec.driftDetection.mode: enabled in the HelmRelease",
+    create_namespace="spec.install.createNamespace",
     update_crds="set spec.upgrade.crds: CreateReplace in the HelmRelease",
 )
 _ARGO_CD_WORDS = RemedyWords(

@@ -16,12 +16,16 @@ EXPLANATION = """
     - A namespaced object has no namespace, and the Kustomization has no `targetNamespace`.
     - A ConfigMap or Secret in `postBuild.substituteFrom` is missing.
     - A `${` starts no valid variable, as often happens in a dashboard or a script.
+    - A variable has an invalid name, or the text is no longer YAML once it is filled in. That happens to an
+      unquoted `*.example.com` or cron schedule.
+    - A label's value is not text. This is a warning: Flux applies the object, and drops all its labels.
     - A variable is not set. This is a warning: kustomize-controller fails the build from version 1.9, and
       earlier versions put in empty text.
     - A Secret is encrypted with SOPS, and the Kustomization has no `spec.decryption`. This is a warning, as a
       parent Kustomization may add it.
 
-    Argo CD fails when an object has both the `Force` and `ServerSideApply` sync options, without
+    Argo CD syncs nothing when a namespaced object has no namespace and the Application no destination
+    namespace. It also fails when an object has both the `Force` and `ServerSideApply` sync options, without
     `Replace=true`.
 
     Both need a `name` and do not take `generateName`, except for Argo CD in a hook or with `Replace=true`.

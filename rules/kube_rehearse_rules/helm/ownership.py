@@ -50,11 +50,12 @@ def helm_ownership(rehearsal: Rehearsal) -> Iterator[Problem]:
 
 
 def _namespace_created_twice(rehearsal: Rehearsal) -> Iterator[Problem]:
+    option = rehearsal.options.profile.words.create_namespace
     created = {step.id for step in rehearsal.steps_of(NAMESPACE) if step.stage == NAMESPACE_STAGE}
     for step, refusal in rehearsal.refused(Reason.ALREADY_EXISTS, Reason.DUPLICATE):
         if step.id in created:
             yield Problem(
-                f"{step.id} is created by --create-namespace, so creating it from the chart fails",
+                f"{step.id} is created by {option}, so creating it from the chart fails",
                 "take the Namespace out of the chart; its labels must then be set some other way",
                 (Spot(step),),
                 severity_of(refusal),

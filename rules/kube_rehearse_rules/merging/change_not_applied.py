@@ -69,11 +69,11 @@ def _last_string_data(step: Step, previous: PreviousManifests, manager: str) -> 
 def _drift(step: Step, manifest: Json, rehearsal: Rehearsal) -> Iterator[Problem]:
     stated = without(manifest, "apiVersion", "kind", "metadata", "status")
     edited = list(_edited(stated, step.after))
+    words = rehearsal.options.profile.words
     if edited and not is_server_side(step, rehearsal.options):
         yield Problem(
             f"{step.id} was edited in {count(len(edited), 'field')}, which Helm does not put back",
-            "put the live value in the chart, or edit the live object back; "
-            "Helm 4 with --server-side=true would send the whole manifest",
+            f"put the live value in the chart, or edit it back; or {words.correct_drift}",
             tuple(Spot(step, change.path) for change in edited[:MOST_SPOTS]),
             Severity.NOTE,
             change_details(step, edited, "live -> manifest"),

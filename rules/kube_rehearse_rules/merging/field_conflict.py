@@ -69,7 +69,7 @@ def _details(step: Step, conflicts: list[Refusal]) -> Iterator[tuple[str, str]]:
 def _remedy(step: Step, conflicts: list[Refusal], options: ApplyOptions) -> str:
     keep = "leave these fields out of the manifest, which keeps their live values"
     if options.profile.keeps_release and (step.hook or options.force_conflicts):
-        return f"{keep}; or delete the live object: --force-conflicts reaches neither hooks nor an install"
+        return f"{keep}; or delete the live object, as Helm forces no conflict in a hook or an install"
     controllers = dict.fromkeys(found.party for found in conflicts if is_controller(found.party, options))
     fight = f", and which {some(controllers)} may set back" if controllers else ""
     force = options.profile.words.force_conflicts
