@@ -52,7 +52,7 @@ def limits(new: Pods, old: Pods | None, old_pod_nodes: list[Node]) -> Iterator[L
     yield from _requests(new, old, either)
     if ports := host_ports(new.pod):
         clash = shared_host_port(new.pod, old.pod) if old else None
-        why = f"each takes host port {(clash or ports[0]).number}, and {_there_are(len(new.nodes), 'node')}"
+        why = f"each takes host port {(clash or ports[0]).number}, and {_choice_of(len(new.nodes), 'node')}"
         yield Limit(
             len(new.nodes), len(either) if clash else None, why, "drop the host port", ("containers",)
         )
@@ -60,7 +60,7 @@ def limits(new: Pods, old: Pods | None, old_pod_nodes: list[Node]) -> Iterator[L
         key = dig_text(term, "topologyKey")
         if _repels(term, new.pod) and all(key in node.labels for node in new.nodes):
             domains = _domains(key, new.nodes)
-            why = f"its anti-affinity allows one pod for each {key}, and {_there_are(len(domains), 'value')}"
+            why = f"its anti-affinity allows one pod for each {key}, and {_choice_of(len(domains), 'value')}"
             together = None
             if old and _repel_each_other(key, old.pod, new.pod) and _repel_each_other(key, old.pod, old.pod):
                 together = len(_domains(key, either))
@@ -141,5 +141,5 @@ def _domains(key: str, nodes: list[Node]) -> set[object]:
     return {node.labels.get(key, node.name) for node in nodes}
 
 
-def _there_are(number: int, noun: str) -> str:
+def _choice_of(number: int, noun: str) -> str:
     return f"it has {count(number, noun)} to choose from"

@@ -7,15 +7,16 @@ from kube_rehearse.controllers.nodes import NODE, PLACEMENT_FIELDS, Nodes
 from kube_rehearse.controllers.pods import in_template, pod_of
 from kube_rehearse.controllers.quota_room import Demand, QuotaRoom, demand_of
 from kube_rehearse.controllers.run_time import RunTime
-from kube_rehearse.controllers.scheduling import is_left_to_the_scheduler, unschedulable
 from kube_rehearse.controllers.strategies import Rollout, rollout_of, strategy_path
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.paths import format_path
+from kube_rehearse.model.references import NAMED_BY_A_POD
 from kube_rehearse.model.refusals import Cause, Force, Refusal
+from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.stalls import Obstacle, Stall
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.steps import ACCEPTED, Action, Step
-from kube_rehearse.model.values import Json, holds_unknown
+from kube_rehearse.model.values import Json, dig_map, dig_text, holds_unknown
 from kube_rehearse.model.workloads import DAEMON_SET, POD, TEMPLATE_PATHS
 from kube_rehearse.server.admission.controller_pods import admit_pod, may_be_refused
 from kube_rehearse.server.admission.quotas import QUOTA
@@ -34,6 +35,9 @@ class Rollouts:
         for step in run_time.steps:
             if step.id.group_kind in TEMPLATE_PATHS and step.action in (*ACCEPTED, Action.DELETE):
                 self._writes.setdefault(step.id, []).append(step)
+        is_read = self._state.basis in (Basis.LIVE, Basis.SNAPSHOT)
+        self._lacks_nodes = is_read and not self._state.covers(Scope(*NODE))
+        self._may_be_refused: dict[tuple[str | None, ...], bool] = {}
         self.quota_room = cache(self._quota_room)
 
     @property
@@ -57,19 +61,11 @@ class Rollouts:
         key = step.id
         if step.action not in ACCEPTED or step.after is None or key not in self._writes:
             return []
-        pod = pod_of(key, step.after)
-        meets_admission = key.group_kind != POD and may_be_refused(self._state, pod)
-        lacks_nodes = self._state.basis in (Basis.LIVE, Basis.SNAPSHOT) and not self._state.covers(
-            Scope(*NODE)
-        )
-        if (
-            not (meets_admission or self.nodes.all or lacks_nodes)
-            or not (rollout := self.rollout(key)).moments
-        ):
+        if self._meets_no_obstacle(key, step.after) or not (rollout := self.rollout(key)).moments:
             return []
-        if lacks_nodes:
+        if self._lacks_nodes:
             self._note_unchecked("whether their pods fit a node, as the Nodes were not read", key)
-        stalls = []
+        pod, stalls = pod_of(key, step.after), []
         if key.group_kind != POD:  # A bare Pod has been through admission as a write of the apply.
             pod, refusals, _ = admit_pod(self._state, pod, lambda what, _pod: self._note_unchecked(what, key))
             stalls = [_refused(key, one, self._state) for one in refusals if one.force is not Force.TOLERATED]
@@ -81,11 +77,26 @@ class Rollouts:
         lasting = (stall for stall in stalls if not self._is_made_at_run_time(stall.culprit))
         return [stall._replace(doubt=stall.doubt or self._doubt(stall, key)) for stall in lasting]
 
+    @shortcut(gives_up=False)
+    def _meets_no_obstacle(self, key: ObjectId, workload: Json) -> bool:
+        """Whether a pod may be refused at all depends only on its namespace and on what it names."""
+        if self.nodes.all or self._lacks_nodes:
+            return False
+        spec = dig_map(workload, *in_template(key, "spec"))
+        alike = key.namespace, *(dig_text(spec, field) for field, _ in NAMED_BY_A_POD)
+        if alike not in self._may_be_refused:
+            self._may_be_refused[alike] = may_be_refused(self._state, pod_of(key, workload))
+        return not self._may_be_refused[alike]
+
     def _without_room(self, rollout: Rollout, pod: Json) -> list[Stall] | None:
         key, spec = rollout.id, pod["spec"]
         if key.group_kind != POD and (stalls := list(self.quota_room(key.namespace).stalls(key))):
             return stalls
-        if not self.nodes.all or not is_left_to_the_scheduler(spec):
+        if not self.nodes.all:
+            return []
+        from kube_rehearse.controllers.scheduling import is_left_to_the_scheduler, unschedulable
+
+        if not is_left_to_the_scheduler(spec):
             return []
         if holds_unknown([spec.get(field) for field in PLACEMENT_FIELDS]):
             return None

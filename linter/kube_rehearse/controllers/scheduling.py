@@ -27,8 +27,7 @@ def unschedulable(
     """`pod` and `old_pod` are as admission leaves them. A further node would help with all but the claims."""
     if stalls := [*unbound_claims(rollout, state), *_exclusive_claims(rollout, state)]:
         return stalls
-    is_daemon = rollout.id.group_kind == DAEMON_SET
-    if is_daemon:
+    if rollout.id.group_kind == DAEMON_SET:
         return list(_on_each_node(rollout, pod, old_pod, nodes, state))[:1]
     stalls = list(_on_any_node(rollout, pod, old_pod, nodes, state))[:1]
     autoscaler = nodes.autoscaler() if stalls else ""

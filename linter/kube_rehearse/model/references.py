@@ -30,7 +30,7 @@ ROUTES = tuple(
 MAKER_KINDS = tuple(MAKERS)
 
 _SOURCES = ((CONFIG_MAP, "configMap"), (SECRET, "secret"))
-_NAMED_BY_A_POD = (
+NAMED_BY_A_POD = (
     ("serviceAccountName", SERVICE_ACCOUNT),
     ("priorityClassName", PRIORITY_CLASS),
     ("runtimeClassName", RUNTIME_CLASS),
@@ -96,7 +96,7 @@ def _texts_at(value: object, route: list[str]) -> list[str]:
 def _of_pods(owner: ObjectId, body: Json) -> Iterator[Reference]:
     at = (*TEMPLATE_PATHS[owner.group_kind], "spec")
     spec, namespace = dig_map(body, *at), owner.namespace
-    for field, kind in _NAMED_BY_A_POD:
+    for field, kind in NAMED_BY_A_POD:
         if field in spec:
             scope = namespace if kind == SERVICE_ACCOUNT else None
             yield Reference(ObjectId(*kind, scope, dig_text(spec, field)), (*at, field))
