@@ -53,6 +53,7 @@ PLUGINS = (
     webhook_plugins.CONVERSION,
 )
 
+_SETTINGS = {kind for plugin in PLUGINS if plugin.is_configured for kind in plugin.reads}
 _NAMESPACED_KINDS = {
     (group_of(version), kind) for (version, kind), it in BUILTIN_KINDS.items() if it.namespaced
 }
@@ -90,11 +91,13 @@ class Admission:
     def __init__(self, initial: ClusterState, state: ClusterState, upcoming: Sequence[Json]) -> None:
         self._apply = Apply(initial, state, initial, upcoming)
         self._apply.webhooks.settle()
+        self._plugins: dict[tuple[GroupKind, str], list[Plugin]] = {}
         self._unread: dict[tuple[GroupKind, str | None, str], list[str]] = {}
 
     def act_as(self, deployer: User | None) -> None:
         self._apply.deployer = deployer
         self._apply.grants.clear()
+        self._plugins.clear()
         self._unread.clear()
 
     def admit(
@@ -131,6 +134,8 @@ class Admission:
         apply = self._apply
         apply.webhooks.observe(object_id, outcome)
         self.count(object_id, replaced, outcome.after)
+        if object_id[:2] in _SETTINGS:
+            self._plugins.clear()
         if object_id.group == RBAC_GROUP:
             apply.grants.clear()
         elif object_id.group in (ADMISSION_GROUP, CRD[0]):
@@ -154,7 +159,13 @@ class Admission:
         context = attempt.context
         for what in self._unread_for(attempt.operation, context):
             context.unchecked(what, context.id)
-        return run(plugins_for(context.id[:2], attempt.operation, self._apply.deployer is not None), attempt)
+        if (key := (context.id[:2], attempt.operation)) not in self._plugins:
+            holds = context.state.table.has_held
+            plugins = plugins_for(*key, self._apply.deployer is not None)
+            self._plugins[key] = [
+                one for one in plugins if not one.is_configured or any(map(holds, one.reads))
+            ]
+        return run(self._plugins[key], attempt)
 
     def _unread_for(self, operation: str, context: Context) -> list[str]:
         state = context.state

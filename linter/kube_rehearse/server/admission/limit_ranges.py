@@ -121,5 +121,5 @@ def _refuse(attempt: Attempt, limit_range: ObjectId, path: FieldPath, message: s
     )
 
 
-DEFAULTS = Plugin("LimitRanger", _fill_in, [POD], [CREATE], [LIMIT_RANGE], fills_in=True)
-LIMITS = Plugin("LimitRanger", _check_limits, [POD, CLAIM], reads=[LIMIT_RANGE])
+DEFAULTS = Plugin("LimitRanger", _fill_in, [POD], [CREATE], [LIMIT_RANGE], fills_in=True, is_configured=True)
+LIMITS = Plugin("LimitRanger", _check_limits, [POD, CLAIM], reads=[LIMIT_RANGE], is_configured=True)

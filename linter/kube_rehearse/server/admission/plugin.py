@@ -113,6 +113,8 @@ class Plugin(NamedTuple):
     fills_in: bool = False
     """It sets defaults, and so runs on a base revision too."""
     needs_deployer: bool = False
+    is_configured: bool = False
+    """It does only what the objects of `reads` tell it to, and so nothing in a state that has none."""
 
     def sees(self, kind: GroupKind) -> bool:
         return self.kinds is None or kind in self.kinds

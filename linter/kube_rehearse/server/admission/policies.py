@@ -176,7 +176,10 @@ def _parameters(state: ClusterState, bodies: Sequence[Json], namespaces: Collect
 
 
 MUTATING_POLICIES = Plugin(
-    MUTATING_POLICY[1], _note_mutators, reads=(MUTATING_POLICY, _BINDINGS[MUTATING_POLICY])
+    MUTATING_POLICY[1],
+    _note_mutators,
+    reads=(MUTATING_POLICY, _BINDINGS[MUTATING_POLICY]),
+    is_configured=True,
 )
 VALIDATING_POLICIES = Plugin(
     VALIDATING_POLICY[1],
@@ -184,4 +187,5 @@ VALIDATING_POLICIES = Plugin(
     operations=(CREATE, UPDATE, DELETE),
     reads=(VALIDATING_POLICY, _BINDINGS[VALIDATING_POLICY]),
     also_reads=_parameters,
+    is_configured=True,
 )

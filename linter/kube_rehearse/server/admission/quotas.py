@@ -57,8 +57,6 @@ def _charges(
 
 def _fits_quotas(attempt: Attempt) -> None:
     context = attempt.context
-    if context.id.namespace is None or not context.state.table.has_held(QUOTA):
-        return
     charges = _charges(context.state, context.id, context.resource.plural, attempt.body, attempt.old)
     for quota_id, name, asked, stated, hard in charges:
         used = Fraction(_counted(attempt, quota_id)[name]) if stated is None else stated
@@ -166,5 +164,5 @@ def _states_resources(attempt: Attempt) -> None:
                         attempt.deny(refusal)
 
 
-REQUIRED_RESOURCES = Plugin("ResourceQuota", _states_resources, [POD], [CREATE], [QUOTA])
-RESOURCE_QUOTA = Plugin("ResourceQuota", _fits_quotas, reads=[QUOTA])
+REQUIRED_RESOURCES = Plugin("ResourceQuota", _states_resources, [POD], [CREATE], [QUOTA], is_configured=True)
+RESOURCE_QUOTA = Plugin("ResourceQuota", _fits_quotas, reads=[QUOTA], is_configured=True)

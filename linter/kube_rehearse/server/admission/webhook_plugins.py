@@ -36,5 +36,7 @@ def _convert(attempt: Attempt) -> None:
         attempt.refusals.append(refusal)
 
 
-WEBHOOKS = Plugin("webhooks", _call_webhooks, None, (CREATE, UPDATE, DELETE), (VALIDATING, MUTATING))
+WEBHOOKS = Plugin(
+    "webhooks", _call_webhooks, None, (CREATE, UPDATE, DELETE), (VALIDATING, MUTATING), is_configured=True
+)
 CONVERSION = Plugin("conversion webhooks", _convert)

@@ -6,6 +6,7 @@ An expression that may read any of that gives Unsupported.
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from kube_rehearse.model.objects import SERVICE
@@ -140,12 +141,17 @@ def _may_read(code: str, hidden: list[FieldPath]) -> bool:
     """Whether the code names a hidden field, or takes something that holds one as a whole."""
     words, unguarded = set(re.findall(r"\w+", code)), PRESENCE_TEST.sub("true", code)
     for path in hidden:
-        *holders, last = (part for part in path if isinstance(part, str))
-        is_field = bool(holders) and isinstance(path[-1], str) and isinstance(path[-2], str)
-        if last in words and (
-            not is_field or re.search(rf"\b{re.escape(holders[-1])} ?\.\?? ?{last}\b", code)
-        ):
-            return True
-        if any(name in words and re.search(rf"\b{name}\b{_NOT_AS_A_WHOLE}", unguarded) for name in holders):
-            return True
+        last = next(part for part in reversed(path) if isinstance(part, str))
+        for part, pattern in _field_patterns(path):
+            text, end = (code, "") if part == last else (unguarded, _NOT_AS_A_WHOLE)
+            if part in words and re.search(pattern + end, text):
+                return True
     return False
+
+
+def _field_patterns(path: FieldPath) -> Iterator[tuple[str, str]]:
+    """Each field on the path, and how code reads it: after its holder, unless that is a list's item."""
+    for holder, part in pairwise((0, *path)):
+        if isinstance(part, str):
+            before = rf"{re.escape(holder)} ?\.\?? ?" if isinstance(holder, str) else ""
+            yield part, rf"\b{before}{re.escape(part)}\b"

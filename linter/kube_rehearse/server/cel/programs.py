@@ -70,7 +70,8 @@ def evaluate(expression: str, variables: Json, size: Size) -> Any:
 def _selects_from_null(expression: str, variables: Json) -> bool:
     """As with `object` in a deletion. Only `has` on null is no error to the server."""
     nulls = "|".join(name for name, value in variables.items() if value is None)
-    reads, tests = (re.search(rf"{start}\b({nulls}) ?\.", expression) for start in ("", r"has\s*\(\s*"))
+    reads = re.search(rf"\b({nulls})\s*\.", expression)
+    tests = re.search(rf"has\s*\(\s*({nulls})\s*\.\s*\w+\s*\)", expression)
     return bool(nulls and reads and not tests)
 
 
