@@ -20,8 +20,6 @@ import kube_rehearse
 import kube_rehearse_rules
 import kube_rehearse_schemas
 from kube_rehearse.engine.registry import applier_names
-from kube_rehearse.manifests.syntax import documents, quick
-from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.manifests.syntax.writing import yaml_document
 from kube_rehearse.model.shortcuts import SHORTCUTS
 from kube_rehearse.model.steps import Action
@@ -69,8 +67,6 @@ def exact_paths_alone():
             if exact := exact_form(function):
                 patch.setattr(holder, name, exact)
         patch.setitem(sys.modules, "jsonschema_rs", None)  # as where it has no build
-        patch.setattr(quick, "parse", lambda *_: None)
-        patch.setattr(documents, "_REMEMBERED", {grammar: {} for grammar in Grammar})
         yield
 
 

@@ -182,7 +182,7 @@ class Catalog:
 
     def _guess(self, group: str, version: str, kind: str) -> Resource:
         known = next(iter(self._state.table.sample_of((group, kind))), None)
-        namespaced = known.namespace is not None if known else not kind.startswith("Cluster")
+        namespaced = known.namespace is not None if known else not _is_named_cluster_wide(kind)
         return Resource(group, version, kind, _guess_plural(kind.lower()), namespaced)
 
 
@@ -194,3 +194,8 @@ def _guess_plural(kind: str) -> str:
     if kind.endswith("y") and kind[-2:-1] not in "aeiou":
         return f"{kind[:-1]}ies"
     return f"{kind}es" if kind.endswith(("s", "x", "ch", "sh")) else f"{kind}s"
+
+
+def _is_named_cluster_wide(kind: str) -> bool:
+    """Such as ClusterIssuer. The kinds of Cluster API and of database operators are namespaced."""
+    return kind.startswith("Cluster") and kind not in ("Cluster", "ClusterClass", "ClusterResourceSet")

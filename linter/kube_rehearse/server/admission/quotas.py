@@ -17,8 +17,6 @@ from kube_rehearse.server.builtin.pods.resources import amount_of, amounts_in
 from kube_rehearse.server.catalog import Catalog
 from kube_rehearse.server.unknowns import known, known_map, known_maps, unless_unknown
 
-__all__ = ["QUOTA", "Charge", "quota_charges", "written"]
-
 QUOTA = ("", "ResourceQuota")
 _PLURALS = {POD: "pods", CLAIM: "persistentvolumeclaims"}
 _ROOT_CA = "kube-root-ca.crt"

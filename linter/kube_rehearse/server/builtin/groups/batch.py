@@ -86,8 +86,10 @@ def _generated_labels(job: Json, version: KubeVersion) -> Json:
 
 
 def _generate_selector(job: Json, old: Json | None, context: Context) -> Json:
-    if old is not None or job["spec"].get("manualSelector") or isinstance(job["spec"]["template"], Unknown):
+    if old is not None or job["spec"].get("manualSelector"):
         return job
+    if isinstance(job["spec"]["template"], Unknown):
+        return with_value(job, ("spec", "selector"), GENERATED_UID)
     generated = _generated_labels(job, context.version)
     labels = generated | pod_labels_of(job)
     if job["metadata"].get("labels", {}) is pod_labels_of(job) or "labels" not in job["metadata"]:
