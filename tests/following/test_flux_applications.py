@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.fleets import URL, Outcome, bootstrap, custom, kustomization, source
+from tests.support.fleets import URL, Outcome, bootstrap, cache_crd, custom, kustomization, source
 from tests.support.manifests import config_map, deployment
 
 WEB, CHANGED = deployment(namespace="shop"), deployment(selector={"app": "site"}, namespace="shop")
@@ -121,21 +121,8 @@ def test_a_dependency_that_never_comes_is_a_warning(fleet, applications, says):
 
 
 def test_a_crd_of_an_unchanged_application_serves_another(fleet):
-    schema = {
-        "type": "object",
-        "properties": {"spec": {"type": "object", "properties": {"size": {"type": "integer"}}}},
-    }
-    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
-    spec = {"group": "example.com", "scope": "Namespaced", "names": {"kind": "Cache", "plural": "caches"}}
-    crd = custom(
-        "apiextensions.k8s.io/v1",
-        "CustomResourceDefinition",
-        "caches.example.com",
-        None,
-        spec | {"versions": [version]},
-    )
     before = cluster(kustomization("crds", "./crds"), kustomization("web", "./apps/web")) | {
-        "crds/cache.yaml": crd
+        "crds/cache.yaml": cache_crd()
     }
     outcome = fleet.check(
         before, {"apps/web/cache.yaml": custom("example.com/v1", "Cache", "c", "shop", {"sise": 1})}
@@ -277,3 +264,26 @@ def test_a_deletion_is_placed_at_the_line_that_drops_it(fleet):
         "locations"
     ][0]
     assert (place["file"], place["line"]) == ("apps/web/kustomization.yaml", 2)
+
+
+def test_an_object_in_the_base_is_stored_as_its_neighbours_crd_has_it(fleet):
+    def cache(size):
+        return custom("example.com/v1", "Cache", "c", "shop", {"size": size})
+
+    before = cluster(kustomization("crds", "./crds"), kustomization("web", "./apps/web"))
+    before |= {"crds/cache.yaml": cache_crd("Cluster"), "apps/web/cache.yaml": cache(1)}
+    outcome = fleet.check(before, {"apps/web/cache.yaml": cache(2)})
+    assert (outcome.planned("update"), outcome.planned("create"), outcome.planned("delete")) == (
+        ["Cache/c"],
+        [],
+        [],
+    )
+
+
+def test_pod_security_of_a_namespace_that_another_application_holds_counts(fleet):
+    labels = {"pod-security.kubernetes.io/enforce": "baseline"}
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "locked", "labels": labels}}
+    before = cluster(kustomization("spaces", "./spaces"), kustomization("web", "./apps/web"))
+    privileged = deployment("tool", container={"securityContext": {"privileged": True}}, namespace="locked")
+    outcome = fleet.check(before | {"spaces/locked.yaml": namespace}, {"apps/web/tool.yaml": privileged})
+    assert outcome.alerts == ["pods-refused Deployment/tool"]

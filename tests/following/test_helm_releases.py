@@ -4,7 +4,16 @@ import json
 
 import pytest
 
-from tests.support.fleets import below, bootstrap, chart, custom, helm_release, kustomization, source
+from tests.support.fleets import (
+    below,
+    bootstrap,
+    cache_crd,
+    chart,
+    custom,
+    helm_release,
+    kustomization,
+    source,
+)
 from tests.support.manifests import config_map
 
 SELECTOR = ["immutable-selector Deployment/web"]
@@ -147,20 +156,7 @@ def test_a_deleted_release_whose_chart_is_not_at_hand_is_not_rehearsed(fleet):
 
 
 def test_a_crd_in_an_unchanged_chart_serves_another_application(fleet):
-    schema = {
-        "type": "object",
-        "properties": {"spec": {"type": "object", "properties": {"size": {"type": "integer"}}}},
-    }
-    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
-    spec = {"group": "example.com", "scope": "Namespaced", "names": {"kind": "Cache", "plural": "caches"}}
-    crd = custom(
-        "apiextensions.k8s.io/v1",
-        "CustomResourceDefinition",
-        "caches.example.com",
-        None,
-        spec | {"versions": [version]},
-    )
-    fleet.publish(chart("1.0.0", name="operator") | {"crds/cache.yaml": json.dumps(crd)})
+    fleet.publish(chart("1.0.0", name="operator") | {"crds/cache.yaml": json.dumps(cache_crd())})
     after = {"apps/web/cache.yaml": custom("example.com/v1", "Cache", "c", "shop", {"size": "big"})}
     assert fleet.check(cluster(helm_release("operator", chart="operator")), after).alerts == [
         "schema Cache/c"

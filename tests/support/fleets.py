@@ -48,6 +48,21 @@ def custom(api_version, kind, name, namespace, spec):
     }
 
 
+def cache_crd(scope="Namespaced"):
+    schema = {
+        "type": "object",
+        "properties": {"spec": {"type": "object", "properties": {"size": {"type": "integer"}}}},
+    }
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    spec = {
+        "group": "example.com",
+        "scope": scope,
+        "names": {"kind": "Cache", "plural": "caches"},
+        "versions": [version],
+    }
+    return custom("apiextensions.k8s.io/v1", "CustomResourceDefinition", "caches.example.com", None, spec)
+
+
 def source(kind, name, namespace="flux-system", **spec):
     return custom("source.toolkit.fluxcd.io/v1", kind, name, namespace, {"interval": "1h", **spec})
 

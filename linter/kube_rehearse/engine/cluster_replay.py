@@ -25,14 +25,14 @@ from kube_rehearse.following.descriptions import APPLIERS, options_of
 from kube_rehearse.following.flux import kustomization
 from kube_rehearse.following.flux.instance import MadeAt
 from kube_rehearse.following.graph import Graph, Key, Node
-from kube_rehearse.following.neighbours import neighbours_of
+from kube_rehearse.following.neighbours import Change, neighbours_of
 from kube_rehearse.following.ordering import in_order
 from kube_rehearse.following.rendering import Rendered, has_failed, render_each
 from kube_rehearse.following.revision import Followed
 from kube_rehearse.following.trees import Tree
 from kube_rehearse.model.appliers import ARGO_APPLICATION
 from kube_rehearse.model.findings import Location
-from kube_rehearse.model.objects import id_of
+from kube_rehearse.model.objects import CRD, id_of
 from kube_rehearse.model.rehearsal import PreviousRevision, Rehearsal
 from kube_rehearse.model.sources import Input, Manifest, Omission
 from kube_rehearse.model.state import Basis
@@ -67,9 +67,8 @@ class ClusterReplay:
         """Deleted applications go last, so that an object which moves out of one is taken over first."""
         gone = [node for key, node in self._old.nodes.items() if key not in self._new.nodes]
         self._add_to_base([*(self._old.nodes[one.key] for one in nodes if one.key in self._old.nodes), *gone])
-        self._add_neighbours((self._was[one.key], None) for one in gone)
         now = self._render(nodes)
-        self._add_neighbours((self._was.get(node.key), its) for node, its in now.items())
+        self._add_neighbours({**dict.fromkeys(gone), **now})
         loaded = {node: its for node, its in now.items() if isinstance(its, Input)}
         self._states.read_for(loaded, self._new)
         done = []
@@ -92,14 +91,20 @@ class ClusterReplay:
         )
         self._was |= {node.key: its for node, its in rendered.items()}
         loaded = {node: its for node, its in rendered.items() if isinstance(its, Input)}
+        # A CRD decides the scope and the defaults of objects that may be in the base already.
+        if any(one.body["kind"] == CRD[1] for its in loaded.values() for one in its.manifests):
+            self._states.empty_base()
+            loaded = {self._old.nodes[key]: its for key, its in self._was.items() if isinstance(its, Input)}
         for node in in_order(self._old, list(loaded), order_wishes(loaded, {})) if loaded else ():
             self._states.add_to_base(node, loaded[node])
 
-    def _add_neighbours(self, changes: Iterable[tuple[Rendered | None, Rendered | None]]) -> None:
-        known = [(_objects_of(old), _objects_of(new)) for old, new in changes]
+    def _add_neighbours(self, now: dict[Node, Rendered | None]) -> None:
+        changes = [
+            Change(node, _objects_of(self._was.get(node.key)), _objects_of(its)) for node, its in now.items()
+        ]
         others = [node for key, node in self._old.nodes.items() if node.deploys and key not in self._was]
-        if known and others:
-            self._add_to_base(neighbours_of(known, others))
+        if changes and others:
+            self._add_to_base(neighbours_of(changes, others))
 
     def _render(self, nodes: list[Node]) -> dict[Node, Rendered]:
         """Only a chart renders differently for what the state holds."""

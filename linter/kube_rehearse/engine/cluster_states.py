@@ -68,6 +68,9 @@ class ClusterStates:
     def __setitem__(self, destination: str, state: ClusterState) -> None:
         self._states[destination] = state
 
+    def empty_base(self) -> None:
+        self._states.clear()
+
     def add_to_base(self, node: Node, rendered: Input) -> None:
         """As applying the old revision would have left it, had everything gone well."""
         state = self[node.destination]

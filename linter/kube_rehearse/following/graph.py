@@ -9,6 +9,7 @@ from kube_rehearse.following.application import CLUSTER_SECRETS, Application, Qu
 from kube_rehearse.following.argo.clusters import registers_cluster
 from kube_rehearse.model.objects import ObjectId, id_of
 from kube_rehearse.model.sources import Manifest
+from kube_rehearse.model.values import dig_text
 
 
 class Key(NamedTuple):
@@ -37,6 +38,16 @@ class Node:
     @property
     def deploys(self) -> bool:
         return self.application.options is not None
+
+    @property
+    def default_namespace(self) -> str:
+        """For its objects that name none."""
+        options = self.application.options
+        return (
+            (options.namespace or dig_text(self.manifest.body, "spec", "destination", "namespace"))
+            if options
+            else ""
+        )
 
     def lineage(self) -> Iterator["Node"]:
         node: Node | None = self

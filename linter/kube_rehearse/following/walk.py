@@ -18,7 +18,7 @@ from kube_rehearse.model.appliers import ARGO_APPLICATION
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import ObjectId, id_of
 from kube_rehearse.model.sources import Input, Manifest
-from kube_rehearse.model.values import dig_text, with_value
+from kube_rehearse.model.values import with_value
 
 MOST_APPLICATIONS = 20_000
 DEEPEST = 32
@@ -117,9 +117,7 @@ class Walk:
         body = node.manifest.body
         if node.key.id.group_kind == APPLICATION_SET and self.is_after_other and twin:
             return reconciled(body, twin.contents or (), Generated(rendered.manifests, rendered.omissions))
-        options = node.application.options
-        namespace = options and (options.namespace or dig_text(body, "spec", "destination", "namespace"))
-        return [_in_namespace(one, namespace) for one in rendered.manifests]
+        return [_in_namespace(one, node.default_namespace) for one in rendered.manifests]
 
     def _answer(self, home: str, question: Question) -> list[Manifest]:
         stores = (self._graph.objects, self._last.objects, self._graph.seeds, self._last.seeds)
@@ -167,7 +165,7 @@ def _may_define(nodes: list[Node], names: frozenset[str]) -> list[Node]:
     )
 
 
-def _in_namespace(manifest: Manifest, namespace: str | None) -> Manifest:
+def _in_namespace(manifest: Manifest, namespace: str) -> Manifest:
     if id_of(manifest.body).namespace or not namespace:
         return manifest
     return Manifest(with_value(manifest.body, ("metadata", "namespace"), namespace), manifest.origin)
