@@ -76,8 +76,11 @@ class ClusterStates:
         state = self[node.destination]
         if node.application.options is None:
             state = state.copy()
+            # What a root holds is partly guessed, so an application that applies itself has the last word.
+            applied = {id_of(one.body) for child in node.children for one in child.contents or ()}
             for manifest in node.contents or ():
-                state.put(id_of(manifest.body), manifest.body)
+                if id_of(manifest.body) not in applied:
+                    state.put(id_of(manifest.body), manifest.body)
         else:
             body = {**node.manifest.body, "spec": without(dig_map(node.manifest.body, "spec"), "suspend")}
             state = replay(rendered, node.application.options, state, body, accepts_all=True).after
