@@ -120,8 +120,12 @@ def test_we_apply_what_the_flux_program_applies(plane_without_webhooks):
         status, live = plane.request("GET", path)
         if status == 200 and random.random() < 0.7 and isinstance(dig(live, *field[:-1]), dict):
             plane.request("PUT", f"{path}?fieldManager=operator", edited(live, field, other))
+        if random.random() < 0.5:
+            body = with_value(body, ("metadata", "annotations", "revision"), "2")
         compare(edited(body, field, value))
-        plane.request("DELETE", path)
+        # Nothing may stay behind, as a Service would keep its address.
+        plane.request("DELETE", f"{path}?propagationPolicy=Background")
+        plane.request("PATCH", path, {"metadata": {"finalizers": None}}, "application/merge-patch+json")
 
     play()
     print(dict(verdicts))
