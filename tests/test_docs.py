@@ -4,6 +4,8 @@ import re
 import shlex
 import subprocess
 import sys
+from functools import cache
+from importlib.util import find_spec
 
 import pytest
 import typer
@@ -11,12 +13,17 @@ import typer
 from kube_rehearse.cli.app import build_app
 from kube_rehearse.cli.commands import COMMANDS
 from kube_rehearse.config.file import read_config
+from kube_rehearse.engine.registry import builtin_rules
+from scripts.demo import chart_bump_repository
 from scripts.generate_docs import DOCS, PAGES
 from tests.support.cli import rehearse
 from tests.support.manifests import deployment, write
+from tests.support.programs import helm_program
+from tests.support.repository import isolate_git
 
 ROOT = DOCS.parent
-ALL_PAGES = [*ROOT.glob("*.md"), *DOCS.glob("*.md"), ROOT / "fixtures/README.md"]
+ALL_PAGES = [*ROOT.glob("*.md"), *DOCS.rglob("*.md"), ROOT / "fixtures/README.md"]
+FLAGS_OF_OTHER_PROGRAMS = {"--method", "--all-files", "--files", "--tiller-namespace"}
 
 
 def blocks(page, language):
@@ -56,18 +63,73 @@ def test_the_example_rule_and_the_api_example_run(tmp_path):
     assert done.stdout == "['update'] []\n"
 
 
-def test_the_readme_shows_real_output():
-    ((place, command, *shown),) = [block.splitlines() for block in blocks(ROOT / "README.md", "console")]
-    assert rehearse(*command.split()[3:], cwd=ROOT / place.split()[-1]).out.splitlines() == shown
+def test_the_readme_shows_real_output(tmp_path, monkeypatch):
+    isolate_git(monkeypatch)
+    monkeypatch.setenv("HELM_BIN", str(helm_program(4)))
+    ((command, *shown),) = [block.splitlines() for block in blocks(ROOT / "README.md", "console")]
+    repository = chart_bump_repository(tmp_path, str(helm_program(4)))
+    assert rehearse(*command.split()[3:], cwd=repository).out.splitlines() == shown
+
+
+def commands_in(text):
+    pattern = r"kubectl[ -]rehearse (-[^`|#\n)]*|(?:" + "|".join(COMMANDS) + r")\b[^`|#\n)]*)"
+    return [shlex.split(line.removesuffix("\\")) for line in re.findall(pattern, text)]
+
+
+def is_taken(words):
+    group = typer.main.get_command(build_app())
+    first, *rest = words
+    name, arguments = (first, rest) if first in COMMANDS else ("check", words)
+    if first not in ("--version", "--help"):
+        group.commands[name].make_parser(typer.Context(group.commands[name])).parse_args(arguments)
+    return True
+
+
+def flags_in(text):
+    return re.findall(r"`(--[a-z][\w-]*\w)[` =]", text)
+
+
+@cache
+def known_flags():
+    """Ours, and those of kubectl and Helm, which the tables of the deploy lines hold to the real programs."""
+    sources = (path.read_text() for path in (ROOT / "linter/kube_rehearse/cli").rglob("*.py"))
+    return {flag for text in sources for flag in re.findall(r"--[a-z][\w-]*", text)} | FLAGS_OF_OTHER_PROGRAMS
+
+
+def files_in(text):
+    return re.findall(
+        r"`((?:benchmarks|deploy|engine|following|model|server|tests|scripts)/[\w/-]+\.(?:py|yaml))`", text
+    )
+
+
+def exists(path):
+    return any((top / path).exists() for top in (ROOT, ROOT / "linter/kube_rehearse"))
+
+
+def rules_in(text):
+    return re.findall(r"(?:error|warning|note)\[([\w-]+)\]", text)
+
+
+def make_targets_in(text):
+    return re.findall(r"(?m)(?:`|^)make ([a-z-]+)(?:`|$| +#)", text)
+
+
+def modules_in(text):
+    return re.findall(r"python -m ((?:benchmarks|scripts|tests)[\w.]*)", text)
+
+
+CLAIMS = (
+    (make_targets_in, lambda target: f"\n{target}:" in (ROOT / "Makefile").read_text()),
+    (modules_in, find_spec),
+    (commands_in, is_taken),
+    (flags_in, lambda flag: flag in known_flags()),
+    (files_in, exists),
+    (rules_in, lambda rule: rule in builtin_rules()),
+)
 
 
 @pytest.mark.parametrize("page", ALL_PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_every_command_in_the_docs_is_one_that_the_program_takes(page):
-    group = typer.main.get_command(build_app())
-    for line in re.findall(
-        r"kubectl[ -]rehearse (-[^`|#\n)]*|(?:" + "|".join(COMMANDS) + r")\b[^`|#\n)]*)", page.read_text()
-    ):
-        first, *rest = words = shlex.split(line)
-        name, arguments = (first, rest) if first in COMMANDS else ("check", words)
-        if first not in ("--version", "--help"):
-            group.commands[name].make_parser(typer.Context(group.commands[name])).parse_args(arguments)
+def test_what_a_page_names_exists(page):
+    claims = [(claim, holds) for found_in, holds in CLAIMS for claim in found_in(page.read_text())]
+    assert claims, "nothing on this page is checked"
+    assert [claim for claim, holds in claims if not holds(claim)] == []

@@ -16,7 +16,7 @@ jobs:
   test:
     name: ${{ matrix.command }} on Python ${{ matrix.python }}
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
@@ -31,8 +31,9 @@ jobs:
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: ${{ matrix.python }}
-      # The tests install etcd, kube-apiserver, kubectl, helm and actionlint with it.
+      # The tests install the control plane, kubectl, helm, flux, kustomize and actionlint with it.
       - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
+      - run: sudo apt-get update -qq && sudo apt-get install -qq docker-registry
       - run: eval "$COMMAND"
         env:
           COMMAND: ${{ matrix.command }}
