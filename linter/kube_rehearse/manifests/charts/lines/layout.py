@@ -48,7 +48,8 @@ class Layout:
                 return Location(
                     described, text.count("\n", 0, found.start() if found else 0) + 1, label=label
                 )
-        return self.whole._replace(label=label)
+        # Without a line it would only repeat the location's template.
+        return self.whole._replace(label=label if number else "")
 
     @property
     def whole(self) -> Location:
