@@ -1,6 +1,6 @@
 """Skipping unchanged applications, the cache and the lazy copy of the base change no result.
 
-For a longer search: `REHEARSE_EXAMPLES=100 pytest --hypothesis-seed=N` on this file.
+For a longer search: `REHEARSE_EXAMPLES=100 pytest` on this file.
 """
 
 import os
