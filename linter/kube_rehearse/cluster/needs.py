@@ -22,9 +22,8 @@ from kube_rehearse.model.objects import (
 from kube_rehearse.model.references import AUTOSCALERS, MAKER_KINDS, REFERRING_KINDS, references_of
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
-from kube_rehearse.model.workloads import DAEMON_SET, ROLLING_KINDS, TEMPLATE_PATHS, containers_of
+from kube_rehearse.model.workloads import DAEMON_SET, POD, ROLLING_KINDS, TEMPLATE_PATHS, containers_of
 from kube_rehearse.server.admission.chain import PLUGINS
-from kube_rehearse.server.admission.plugin import POD
 from kube_rehearse.server.admission.webhooks import MUTATING, VALIDATING
 from kube_rehearse.server.builtin.services.network import SERVICE_CIDR
 from kube_rehearse.server.rbac import RBAC_KINDS

@@ -114,7 +114,7 @@ def _add_object(found: Input, origin: TextOrigin, body: Any, dialect: Dialect) -
 
 
 def _is_object(body: Any) -> bool:
-    if not isinstance(body, dict):
+    if type(body) is not dict:
         return False
     api_version, kind = body.get("apiVersion"), body.get("kind")
     return isinstance(api_version, str) and isinstance(kind, str) and bool(api_version and kind)

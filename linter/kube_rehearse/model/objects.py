@@ -33,7 +33,7 @@ class ObjectId(NamedTuple):
 
     @property
     def group_kind(self) -> GroupKind:
-        return self.group, self.kind
+        return self[:2]
 
     def __str__(self) -> str:
         name = self.name or "(no name)"
@@ -73,7 +73,7 @@ def id_of(body: Json) -> ObjectId:
     api_version, kind = body.get("apiVersion"), body.get("kind")
     namespace, name = metadata.get("namespace"), metadata.get("name")
     return ObjectId(
-        group_of(api_version) if isinstance(api_version, str) else "",
+        api_version.rpartition("/")[0] if isinstance(api_version, str) else "",
         kind if isinstance(kind, str) else "",
         (namespace or None) if isinstance(namespace, str) else None,
         name if isinstance(name, str) else "",
@@ -81,18 +81,18 @@ def id_of(body: Json) -> ObjectId:
 
 
 def metadata_of(body: Json | None) -> Json:
-    metadata = body.get("metadata") if isinstance(body, dict) else None
-    return metadata if isinstance(metadata, dict) else {}
+    metadata = body.get("metadata") if type(body) is dict else None
+    return metadata if type(metadata) is dict else {}
 
 
 def labels_of(body: Json | None) -> Json:
     labels = metadata_of(body).get("labels")
-    return labels if isinstance(labels, dict) else {}
+    return labels if type(labels) is dict else {}
 
 
 def annotations_of(body: Json | None) -> Json:
     annotations = metadata_of(body).get("annotations")
-    return annotations if isinstance(annotations, dict) else {}
+    return annotations if type(annotations) is dict else {}
 
 
 def content_of(body: Json) -> Json:

@@ -78,35 +78,35 @@ def holds_unknown(value: object) -> bool:
 def dig(value: Any, *path: str | int) -> Any:
     """The value at a path, or None where the path is missing or runs into another shape."""
     for part in path:
-        value = value.get(part) if type(value) is dict else _part_of(value, part)
+        value = value.get(part) if type(value) is dict else None if value is None else _part_of(value, part)
     return value
 
 
 def dig_map(value: Any, *path: str | int) -> Json:
     """The mapping at a path; empty if there is none."""
     for part in path:
-        value = value.get(part) if type(value) is dict else _part_of(value, part)
-    return value if isinstance(value, dict) else {}
+        value = value.get(part) if type(value) is dict else None if value is None else _part_of(value, part)
+    return value if type(value) is dict else {}
 
 
 def dig_list(value: Any, *path: str | int) -> list[Any]:
     """The list at a path; empty if there is none."""
     for part in path:
-        value = value.get(part) if type(value) is dict else _part_of(value, part)
-    return value if isinstance(value, list) else []
+        value = value.get(part) if type(value) is dict else None if value is None else _part_of(value, part)
+    return value if type(value) is list else []
 
 
 def dig_maps(value: Any, *path: str | int) -> list[Json]:
     """The mappings in the list at a path."""
     for part in path:
-        value = value.get(part) if type(value) is dict else _part_of(value, part)
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+        value = value.get(part) if type(value) is dict else None if value is None else _part_of(value, part)
+    return [item for item in value if type(item) is dict] if type(value) is list else []
 
 
 def dig_text(value: Any, *path: str | int) -> str:
     """The string at a path; empty if there is none."""
     for part in path:
-        value = value.get(part) if type(value) is dict else _part_of(value, part)
+        value = value.get(part) if type(value) is dict else None if value is None else _part_of(value, part)
     return value if isinstance(value, str) else ""
 
 

@@ -81,8 +81,8 @@ class ApiServer:
 
         If the request `is_sent` all the same, admission and validation must still have no objection.
         """
-        applied, live = self.state.base_manifests.get(request.id), self.state.get(request.id)
-        if applied is None or live is None or not same(applied, request.manifest):
+        applied = self.state.base_manifests.get(request.id)
+        if applied is None or not same(applied, request.manifest) or not (live := self.state.get(request.id)):
             return None
         if is_sent:
             context = self._context(request.resource, request.id)

@@ -68,7 +68,7 @@ class Replay:
             assert refusal is not None
             action = Action.REJECT if refusal.force is Force.CERTAIN else Action.UNKNOWN
             return Step(stated, body["apiVersion"], action, manifest, refusals=(refusal,), why=refusal.caveat)
-        if not isinstance(written := metadata_of(body).get("namespace"), str | None):
+        if not stated.namespace and not isinstance(written := metadata_of(body).get("namespace"), str | None):
             path = ("metadata", "namespace")
             refusal = Refusal(Reason.WRONG_TYPE, path, "must be text", new=written, wants_text=True)
             return Step(stated, body["apiVersion"], Action.REJECT, manifest, refusals=(refusal,))

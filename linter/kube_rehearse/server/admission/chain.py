@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from kube_rehearse.model.objects import CRD, RBAC_GROUP, GroupKind, ObjectId, group_of
+from kube_rehearse.model.objects import CRD, NAMESPACE, RBAC_GROUP, GroupKind, ObjectId
 from kube_rehearse.model.refusals import Refusal
 from kube_rehearse.model.state import ClusterState, Scope
 from kube_rehearse.model.values import Json
@@ -19,12 +19,11 @@ from kube_rehearse.server.admission import (
     quotas,
     webhook_plugins,
 )
-from kube_rehearse.server.admission.plugin import CREATE, DELETE, UPDATE, Apply, Attempt, Plugin
-from kube_rehearse.server.admission.webhooks import ADMISSION_GROUP
+from kube_rehearse.server.admission.plugin import CREATE, DELETE, NAMESPACED, UPDATE, Apply, Attempt, Plugin
+from kube_rehearse.server.admission.webhook_calls import WATCHED_BY_WEBHOOKS
 from kube_rehearse.server.context import Context, Outcome, Request
 from kube_rehearse.server.rbac import User
 from kube_rehearse.server.unknowns import unless_unknown
-from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
 PLUGINS = (
     authorization.RBAC,
@@ -54,15 +53,17 @@ PLUGINS = (
 )
 
 _SETTINGS = {kind for plugin in PLUGINS if plugin.is_configured for kind in plugin.reads}
-_NAMESPACED_KINDS = {
-    (group_of(version), kind) for (version, kind), it in BUILTIN_KINDS.items() if it.namespaced
-}
 
 
 @cache
 def plugins_for(kind: GroupKind, operation: str, has_deployer: bool = False) -> list[Plugin]:
     usable = (plugin for plugin in PLUGINS if has_deployer or not plugin.needs_deployer)
     return [plugin for plugin in usable if plugin.sees(kind) and operation in plugin.operations]
+
+
+@cache
+def _filling_in(kind: GroupKind, operation: str) -> list[Plugin]:
+    return [plugin for plugin in plugins_for(kind, operation) if plugin.fills_in]
 
 
 def run(plugins: Iterable[Plugin], attempt: Attempt) -> Attempt:
@@ -77,7 +78,7 @@ def unread(plugins: Iterable[Plugin], state: ClusterState, namespace: str | None
     for plugin in plugins:
         for kind in plugin.reads:
             scope = Scope(*kind, namespace)
-            if (namespace or kind not in _NAMESPACED_KINDS) and not state.covers(scope):
+            if (namespace or not NAMESPACED[kind]) and not state.covers(scope):
                 gaps = [state.gaps[wider] for wider in scope.widenings() if wider in state.gaps]
                 if gaps or state.served is not None:
                     why = gaps[0] if gaps else f"the snapshot lacks {kind[1]} objects; take it again"
@@ -116,7 +117,7 @@ class Admission:
     def fill_in(self, new: Json, old: Json | None, context: Context) -> Json:
         """The object with the defaults that admission gives it."""
         operation = CREATE if old is None else UPDATE
-        plugins = [plugin for plugin in plugins_for(context.id[:2], operation) if plugin.fills_in]
+        plugins = _filling_in(context.id[:2], operation)
         return run(plugins, Attempt(operation, new, old, context, self._apply)).body if plugins else new
 
     def may_intercept_update(self, context: Context) -> bool:
@@ -131,15 +132,18 @@ class Admission:
 
     def observe(self, object_id: ObjectId, replaced: Json | None, outcome: Outcome) -> None:
         """Take note of a stored or deleted object."""
-        apply = self._apply
-        apply.webhooks.observe(object_id, outcome)
-        self.count(object_id, replaced, outcome.after)
-        if object_id[:2] in _SETTINGS:
+        apply, kind = self._apply, object_id[:2]
+        if kind in WATCHED_BY_WEBHOOKS:
+            apply.webhooks.observe(object_id, outcome)
+        if apply.state.table.has_held(quotas.QUOTA):
+            self.count(object_id, replaced, outcome.after)
+        if kind in _SETTINGS or kind == CRD:
             self._plugins.clear()
-        if object_id.group == RBAC_GROUP:
-            apply.grants.clear()
-        elif object_id.group in (ADMISSION_GROUP, CRD[0]):
             apply.policies.clear()
+        elif kind == NAMESPACE:
+            apply.namespaces.pop(object_id.name, None)
+        elif object_id.group == RBAC_GROUP:
+            apply.grants.clear()
 
     def count(self, object_id: ObjectId, before: Json | None, after: Json | None) -> None:
         quotas.account_for(object_id, before, after, self._apply)
@@ -157,8 +161,9 @@ class Admission:
 
     def _run(self, attempt: Attempt) -> Attempt:
         context = attempt.context
-        for what in self._unread_for(attempt.operation, context):
-            context.unchecked(what, context.id)
+        if context.state.gaps or context.state.served is not None:
+            for what in self._unread_for(attempt.operation, context):
+                context.unchecked(what, context.id)
         if (key := (context.id[:2], attempt.operation)) not in self._plugins:
             holds = context.state.table.has_held
             plugins = plugins_for(*key, self._apply.deployer is not None)
@@ -168,11 +173,8 @@ class Admission:
         return run(self._plugins[key], attempt)
 
     def _unread_for(self, operation: str, context: Context) -> list[str]:
-        state = context.state
-        if state.served is None and not state.gaps:
-            return []
         kind, namespace, _ = key = context.id[:2], context.id.namespace, operation
         if key not in self._unread:
             plugins = plugins_for(kind, operation, self._apply.deployer is not None)
-            self._unread[key] = unread(plugins, state, namespace)
+            self._unread[key] = unread(plugins, context.state, namespace)
         return self._unread[key]

@@ -8,6 +8,7 @@ from kube_rehearse.model.refusals import Refusal
 from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.values import Json, dig_map
+from kube_rehearse.model.workloads import POD
 from kube_rehearse.server import verdicts
 from kube_rehearse.server.admission import (
     chain,
@@ -19,7 +20,7 @@ from kube_rehearse.server.admission import (
     webhook_plugins,
 )
 from kube_rehearse.server.admission.limit_ranges import LIMIT_RANGE
-from kube_rehearse.server.admission.plugin import CREATE, POD, Apply, Attempt
+from kube_rehearse.server.admission.plugin import CREATE, Apply, Attempt
 from kube_rehearse.server.admission.webhooks import MUTATING, intercepts, webhooks_of
 from kube_rehearse.server.builtin import kinds
 from kube_rehearse.server.context import Context

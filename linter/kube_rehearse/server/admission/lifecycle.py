@@ -4,7 +4,15 @@ from kube_rehearse.model.objects import NAMESPACE, ObjectId, id_of
 from kube_rehearse.model.references import PRIORITY_CLASS
 from kube_rehearse.model.refusals import Cause, Reason, Refusal
 from kube_rehearse.model.values import Json, Unknown, dig
-from kube_rehearse.server.admission.plugin import CREATE, DELETE, MAY_EXIST, Attempt, Plugin
+from kube_rehearse.server.admission.plugin import (
+    CREATE,
+    CUSTOM_KINDS,
+    DELETE,
+    MAY_EXIST,
+    Apply,
+    Attempt,
+    Plugin,
+)
 from kube_rehearse.server.catalog import FIRST_INSTALL
 from kube_rehearse_schemas.groups.scheduling import SYSTEM_PRIORITIES
 from kube_rehearse_schemas.stock import STOCK_NAMESPACES
@@ -17,34 +25,33 @@ _NEVER_DELETED = {
 
 
 def _needs_its_namespace(attempt: Attempt) -> None:
-    context, apply = attempt.context, attempt.apply
-    name = context.id.namespace
-    if name is None or isinstance(name, Unknown):
+    context, verdicts = attempt.context, attempt.apply.namespaces
+    if (name := context.id.namespace) is None:
         return
-    namespace_id = ObjectId(*NAMESPACE, None, name)
-    if (namespace := context.state.get(namespace_id)) is not None:
-        if _is_terminating(namespace):
-            _refuse_new(
-                attempt, Refusal(Reason.NAMESPACE_MISSING, _PATH, "is being deleted", culprit=namespace_id)
-            )
-        return
-    if name not in apply.occupied:
-        # A Namespace that holds something exists, even if a partial state leaves it out.
-        apply.occupied[name] = name in STOCK_NAMESPACES or apply.initial.has_objects_in(name)
-    if apply.occupied[name]:
-        return
-    is_absent = context.state.covers(namespace_id)
-    if name in apply.upcoming_namespaces:
-        message = "comes later in the apply"
-        refusal = Refusal(
-            Reason.NAMESPACE_MISSING, _PATH, message, culprit=namespace_id, cause=Cause.COMES_LATER
-        )
-        attempt.refusals.append(refusal if is_absent else refusal.only_if(FIRST_INSTALL))
-    elif is_absent:
-        message = "is defined neither in the cluster nor in the input"
-        attempt.refusals.append(Refusal(Reason.NAMESPACE_MISSING, _PATH, message, culprit=namespace_id))
-    else:
+    if name not in verdicts:
+        verdicts[name] = isinstance(name, Unknown) or _look_for_namespace(name, attempt.apply)
+    if (verdict := verdicts[name]) is False:
         context.unchecked("whether their Namespace exists", context.id)
+    elif verdict is not True:
+        _refuse_new(attempt, verdict)
+
+
+def _look_for_namespace(name: str, apply: Apply) -> Refusal | bool:
+    namespace_id = ObjectId(*NAMESPACE, None, name)
+
+    def refusal(message: str, cause: Cause | None = None) -> Refusal:
+        return Refusal(Reason.NAMESPACE_MISSING, _PATH, message, culprit=namespace_id, cause=cause)
+
+    if (namespace := apply.state.get(namespace_id)) is not None:
+        return refusal("is being deleted", Cause.TERMINATING) if _is_terminating(namespace) else True
+    # A Namespace that holds something exists, even if a partial state leaves it out.
+    if name in STOCK_NAMESPACES or apply.initial.has_objects_in(name):
+        return True
+    is_absent = apply.state.covers(namespace_id)
+    if name in apply.upcoming_namespaces:
+        late = refusal("comes later in the apply", Cause.COMES_LATER)
+        return late if is_absent else late.only_if(FIRST_INSTALL)
+    return is_absent and refusal("is defined neither in the cluster nor in the input")
 
 
 def _needs_its_crd(attempt: Attempt) -> None:
@@ -54,7 +61,12 @@ def _needs_its_crd(attempt: Attempt) -> None:
         hint = (
             "wait until the CRD is gone, then create it again; its resources' finalizers hold it until then"
         )
-        _refuse_new(attempt, Refusal(Reason.ADMISSION_DENIED, (), message, culprit=id_of(crd), hint=hint))
+        _refuse_new(
+            attempt,
+            Refusal(
+                Reason.ADMISSION_DENIED, (), message, culprit=id_of(crd), hint=hint, cause=Cause.TERMINATING
+            ),
+        )
 
 
 def _is_terminating(body: Json) -> bool:
@@ -62,9 +74,9 @@ def _is_terminating(body: Json) -> bool:
 
 
 def _refuse_new(attempt: Attempt, refusal: Refusal) -> None:
-    refusal = refusal._replace(cause=Cause.TERMINATING)
-    is_new = attempt.context.state.lacks(attempt.context.id)
-    attempt.refusals.append(refusal if is_new else refusal.only_if(MAY_EXIST))
+    """What is being deleted may still hold the object, which can then be updated."""
+    may_exist = refusal.cause is Cause.TERMINATING and not attempt.context.state.lacks(attempt.context.id)
+    attempt.refusals.append(refusal.only_if(MAY_EXIST) if may_exist else refusal)
 
 
 def _keeps_protected_objects(attempt: Attempt) -> None:
@@ -76,5 +88,5 @@ def _keeps_protected_objects(attempt: Attempt) -> None:
 
 
 NAMESPACE_LIFECYCLE = Plugin("NamespaceLifecycle", _needs_its_namespace, operations=[CREATE])
-CRD_LIFECYCLE = Plugin("terminating CRDs", _needs_its_crd, operations=[CREATE])
+CRD_LIFECYCLE = Plugin("terminating CRDs", _needs_its_crd, CUSTOM_KINDS, [CREATE])
 PROTECTED_OBJECTS = Plugin("protected objects", _keeps_protected_objects, _NEVER_DELETED, [DELETE])

@@ -7,7 +7,8 @@ from kube_rehearse.model.objects import CLAIM, ObjectId
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, with_value
-from kube_rehearse.server.admission.plugin import CREATE, POD, Attempt, Plugin
+from kube_rehearse.model.workloads import POD
+from kube_rehearse.server.admission.plugin import CREATE, Attempt, Plugin
 from kube_rehearse.server.admission.pod_resources import Amounts, pod_totals, written
 from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS
 from kube_rehearse.server.builtin.pods.resources import amounts_in

@@ -1,12 +1,12 @@
 """What an admission plugin is, and what it is given."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from kube_rehearse.model.objects import NAMESPACE, GroupKind, ObjectId, id_of
+from kube_rehearse.model.objects import NAMESPACE, GroupKind, ObjectId, group_of, id_of
 from kube_rehearse.model.refusals import Refusal
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.values import Json
@@ -15,10 +15,20 @@ from kube_rehearse.server.admission.webhook_calls import WebhookCalls
 from kube_rehearse.server.catalog import Catalog
 from kube_rehearse.server.context import Context, Request
 from kube_rehearse.server.rbac import Grants, User
+from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
 CREATE, UPDATE, DELETE = "CREATE", "UPDATE", "DELETE"
 MAY_EXIST = "the object may exist already"
-POD = ("", "Pod")
+NAMESPACED = {(group_of(version), kind): it.namespaced for (version, kind), it in BUILTIN_KINDS.items()}
+"""The scope of each built-in kind."""
+
+
+class _CustomKinds:
+    def __contains__(self, kind: object) -> bool:
+        return kind not in NAMESPACED
+
+
+CUSTOM_KINDS = _CustomKinds()
 
 
 @dataclass
@@ -37,8 +47,8 @@ class Apply:
     """What the state's objects of a kind use of a quota that has no status."""
     policies: dict[tuple[str, str, str], list[ObjectId]] = field(default_factory=dict)
     """Those whose rules match an API version, a kind and an operation."""
-    occupied: dict[str, bool] = field(default_factory=dict)
-    """Whether a Namespace that the state lacks holds objects."""
+    namespaces: dict[str, Refusal | bool] = field(default_factory=dict)
+    """Why nothing can be created in each; else whether it is known to exist."""
 
     @cached_property
     def backends(self) -> Backends:
@@ -103,7 +113,7 @@ class Plugin(NamedTuple):
     name: str
     """Kubernetes' own, where it has one."""
     admit: Callable[[Attempt], None]
-    kinds: Collection[GroupKind] | None = None
+    kinds: Container[GroupKind] | None = None
     """Those that it sees. None means all."""
     operations: Collection[str] = (CREATE, UPDATE)
     reads: Sequence[GroupKind] = ()

@@ -5,7 +5,8 @@ from kube_rehearse.model.references import PRIORITY_CLASS, RUNTIME_CLASS
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import ClusterState, Scope
 from kube_rehearse.model.values import Json, Unknown, dig, dig_map, dig_maps
-from kube_rehearse.server.admission.plugin import CREATE, POD, Attempt, Plugin
+from kube_rehearse.model.workloads import POD
+from kube_rehearse.server.admission.plugin import CREATE, Attempt, Plugin
 from kube_rehearse.server.builtin.pods.annotations import MIRROR
 from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS
 from kube_rehearse.server.builtin.updates import differs

@@ -8,8 +8,7 @@ from typing import Any
 from kube_rehearse.model.objects import CLAIM, SERVICE, GroupKind, annotations_of
 from kube_rehearse.model.selectors import selects
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps
-from kube_rehearse.model.workloads import containers_of
-from kube_rehearse.server.admission.plugin import POD
+from kube_rehearse.model.workloads import POD, containers_of
 from kube_rehearse.server.admission.pod_resources import pod_limits, pod_requests
 from kube_rehearse.server.builtin.pods.affinity import PREFERRED, REQUIRED
 from kube_rehearse.server.builtin.pods.resources import HUGE_PAGES, amounts_in, is_extended

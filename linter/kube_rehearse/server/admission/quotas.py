@@ -9,7 +9,8 @@ from kube_rehearse.model.objects import CLAIM, CONFIG_MAP, GroupKind, ObjectId, 
 from kube_rehearse.model.refusals import Cause, Reason, Refusal
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.values import Json, dig_map, dig_text, with_value
-from kube_rehearse.server.admission.plugin import CREATE, MAY_EXIST, POD, Apply, Attempt, Plugin
+from kube_rehearse.model.workloads import POD
+from kube_rehearse.server.admission.plugin import CREATE, MAY_EXIST, Apply, Attempt, Plugin
 from kube_rehearse.server.admission.pod_resources import written
 from kube_rehearse.server.admission.quota_usage import sets_pod_level_resources, usage_in
 from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS
@@ -109,7 +110,7 @@ def _counted(attempt: Attempt, quota_id: ObjectId) -> Counter[str]:
 def account_for(object_id: ObjectId, before: Json | None, after: Json | None, apply: Apply) -> None:
     """Bring each quota's usage up to date with a stored or deleted object."""
     state, kind = apply.state, object_id.group_kind
-    if object_id.namespace is None or not state.table.has_held(QUOTA):
+    if object_id.namespace is None:
         return
     if kind == QUOTA:
         apply.counted.clear()

@@ -30,6 +30,7 @@ from kube_rehearse.server.custom.schemas import version_names
 # One failing call is enough to refuse a write; a few more show what else must be waited for.
 _MOST_REFUSALS = 8
 _BACKEND_KINDS = frozenset({SERVICE, *ROLLING_KINDS})
+WATCHED_BY_WEBHOOKS = _BACKEND_KINDS | {MUTATING, VALIDATING, NAMESPACE, CRD}
 
 
 class Call(NamedTuple):

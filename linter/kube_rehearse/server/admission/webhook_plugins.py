@@ -2,7 +2,7 @@
 
 from kube_rehearse.server.admission import conversion
 from kube_rehearse.server.admission.mutation import keep_mutations
-from kube_rehearse.server.admission.plugin import CREATE, DELETE, UPDATE, Attempt, Plugin
+from kube_rehearse.server.admission.plugin import CREATE, CUSTOM_KINDS, DELETE, UPDATE, Attempt, Plugin
 from kube_rehearse.server.admission.webhooks import MUTATING, VALIDATING
 from kube_rehearse.server.kind_models import model_of
 
@@ -39,4 +39,4 @@ def _convert(attempt: Attempt) -> None:
 WEBHOOKS = Plugin(
     "webhooks", _call_webhooks, None, (CREATE, UPDATE, DELETE), (VALIDATING, MUTATING), is_configured=True
 )
-CONVERSION = Plugin("conversion webhooks", _convert)
+CONVERSION = Plugin("conversion webhooks", _convert, CUSTOM_KINDS)

@@ -26,14 +26,21 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
     def check(value: Json, path: FieldPath, review: Review) -> None:
         present = value
         for key in required:
-            if not value.get(key) and value.get(key) != {}:
+            if key not in value or (not value[key] and value[key] != {}):
                 review.require((*path, key))
                 present = without(present, key)
-        for key, item in present.items():
-            if key in tests and not isinstance(item, Unknown) and not ((test := tests[key]) and test(item)):
+        for key in present if tests else ():
+            if (
+                key in tests
+                and not isinstance(item := present[key], Unknown)
+                and not ((test := tests[key]) and test(item))
+            ):
                 fields[key](item, (*path, key), review)
         for rule in rules:
-            unless_unknown(review.context, rule, value, path, review)
+            if review.is_careful:
+                unless_unknown(review.context, rule, value, path, review)
+            else:
+                rule(value, path, review)
 
     return check
 
@@ -65,7 +72,10 @@ def each(check_item: Check, *rules: Check) -> Check:
             if not isinstance(item, Unknown):
                 check_item(item, (*path, index), review)
         for rule in rules:
-            unless_unknown(review.context, rule, items, path, review)
+            if review.is_careful:
+                unless_unknown(review.context, rule, items, path, review)
+            else:
+                rule(items, path, review)
 
     return check
 

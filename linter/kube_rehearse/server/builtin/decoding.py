@@ -89,7 +89,7 @@ class _Struct:
         self._unset = self._unset_values(registry.lookup("DEFAULTS", name) or {})
 
     def read(self, value: Any, path: FieldPath, decoding: Decoding) -> Any:
-        if not isinstance(value, dict):
+        if type(value) is not dict:
             return _mismatch(value, path, decoding, "a mapping")
         fields, texts = self._fields, self._texts
         result = self._unset.copy()
@@ -97,7 +97,7 @@ class _Struct:
             if key in texts and type(item) is str and item:
                 result[key] = item
                 continue
-            field = fields.get(key) or self._first_met(key, item, path, decoding)
+            field = fields[key] if key in fields else self._first_met(key, item, path, decoding)
             if field is None or item is None:
                 continue
             read, keeps_empty = field
@@ -221,7 +221,7 @@ def _list_reader(schema: Schema, version: KubeVersion) -> Reader:
     plain, read_item = _plain_type(schema), _reader(schema, version)
 
     def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
-        if not isinstance(value, list):
+        if type(value) is not list:
             return _mismatch(value, path, decoding, "a list")
         result: list[Any] = []
         for item in value:
@@ -239,7 +239,7 @@ def _map_reader(schema: Schema, version: KubeVersion) -> Reader:
         read_item = _scalar_reader(scalars.LISTED_QUANTITY)
 
     def read(value: Any, path: FieldPath, decoding: Decoding) -> Any:
-        if not isinstance(value, dict):
+        if type(value) is not dict:
             return _mismatch(value, path, decoding, "a mapping")
         result = value
         for key, item in value.items():

@@ -5,6 +5,7 @@ from functools import cache
 from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Refusal
+from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.values import Json
 from kube_rehearse.server.builtin import metadata, registry
@@ -47,10 +48,22 @@ def validate(new: Json, old: Json | None, context: Context, /) -> list[Refusal]:
 
 
 def _review(kind: Kind, new: Json, old: Json | None, context: Context) -> Review:
+    if review := unless_unknown(None, _review_in_one_go, kind, new, old, context):
+        return review
     review = Review(new, old, context)
     unless_unknown(context, metadata.review_metadata, review, kind.name, kind.plain_finalizers)
     if kind.check:
         unless_unknown(context, kind.check, new, (), review)
+    return review
+
+
+@shortcut(gives_up=None)
+def _review_in_one_go(kind: Kind, new: Json, old: Json | None, context: Context) -> Review | None:
+    """Few objects hold an unknown value that a rule needs, so the rules first run with no guard each."""
+    review = Review(new, old, context, is_careful=False)
+    metadata.review_metadata(review, kind.name, kind.plain_finalizers)
+    if kind.check:
+        kind.check(new, (), review)
     return review
 
 

@@ -11,9 +11,11 @@ from kube_rehearse.server.context import Context
 
 
 class Review:
-    __slots__ = ("context", "new", "old", "refusals", "version")
+    __slots__ = ("context", "is_careful", "new", "old", "refusals", "version")
 
-    def __init__(self, new: Json, old: Json | None, context: Context) -> None:
+    def __init__(self, new: Json, old: Json | None, context: Context, *, is_careful: bool = True) -> None:
+        self.is_careful = is_careful
+        """Whether an unknown value stops only the rule that needs it, and not the whole review."""
         self.new, self.old, self.context = new, old, context
         self.version = context.version
         self.refusals: list[Refusal] = []

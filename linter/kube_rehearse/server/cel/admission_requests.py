@@ -9,9 +9,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from kube_rehearse.model.objects import SERVICE
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, Unknown, dig_map, dig_maps, dig_text, with_value, without
+from kube_rehearse.model.values import Json, Unknown, dig_map, dig_text, with_value, without
 from kube_rehearse.server.cel.cost import PRESENCE_TEST, code_of, size_of
 from kube_rehearse.server.cel.programs import Failure, Unsupported, evaluate
 from kube_rehearse.server.context import Context
@@ -30,7 +29,7 @@ def variables_of(operation: str, new: Json | None, old: Json | None, context: Co
     resource = context.resource
     kind = {"group": resource.group, "version": resource.version, "kind": resource.kind}
     plural = {"group": resource.group, "version": resource.version, "resource": resource.plural}
-    new = new and _with_assigned_fields(new, old, context)
+    new = new and _with_assigned_fields(new, old)
     name = dig_text(new, "metadata", "name") or context.id.name
     request = {
         "kind": kind,
@@ -56,18 +55,10 @@ def _without_managed_fields(body: Json | None) -> Json | None:
     return body and {**body, "metadata": without(dig_map(body, "metadata"), "managedFields")}
 
 
-def _with_assigned_fields(new: Json, old: Json | None, context: Context) -> Json:
+def _with_assigned_fields(new: Json, old: Json | None) -> Json:
     if not dig_text(new, "metadata", "name"):
         new = with_value(new, ("metadata", "name"), _ASSIGNED)
-    if old is None and "status" in new:
-        new = {**new, "status": _ASSIGNED}
-    spec = dig_map(new, "spec")
-    if context.id.group_kind != SERVICE or spec.get("type") in ("ExternalName", None):
-        return new
-    spec = dict.fromkeys(("clusterIP", "clusterIPs", "ipFamilies"), _ASSIGNED) | spec
-    if spec["type"] != "ClusterIP" and spec.get("allocateLoadBalancerNodePorts") is not False:
-        spec["ports"] = [{"nodePort": _ASSIGNED, **port} for port in dig_maps(spec, "ports")]
-    return {**new, "spec": spec}
+    return {**new, "status": _ASSIGNED} if old is None and "status" in new else new
 
 
 def conditions_hold(

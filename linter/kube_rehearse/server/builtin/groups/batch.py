@@ -37,6 +37,7 @@ from kube_rehearse.server.builtin.registry import Defaulter, Kind, in_turn
 from kube_rehearse.server.builtin.review import Review
 from kube_rehearse.server.builtin.updates import changed, differences
 from kube_rehearse.server.context import Context
+from kube_rehearse.server.unknowns import known
 from kube_rehearse_schemas.groups.batch import GATED_IN_JOBS
 
 GENERATED_UID = "00000000-0000-0000-0000-000000000000"
@@ -89,7 +90,7 @@ def _generate_selector(job: Json, old: Json | None, context: Context) -> Json:
     if old is not None or job["spec"].get("manualSelector"):
         return job
     if isinstance(job["spec"]["template"], Unknown):
-        return with_value(job, ("spec", "selector"), GENERATED_UID)
+        return with_value(job, ("spec", "selector"), Unknown(GENERATED_UID))
     generated = _generated_labels(job, context.version)
     labels = generated | pod_labels_of(job)
     if job["metadata"].get("labels", {}) is pod_labels_of(job) or "labels" not in job["metadata"]:
@@ -102,7 +103,7 @@ def _selector_is_generated(job: Json, _path: FieldPath, review: Review) -> None:
     """Once a Job exists, the stored one shows which labels the server made for it."""
     if job["spec"].get("manualSelector") or "selector" not in job["spec"]:
         return
-    generated, selector = _generated_labels(job, review.version), job["spec"]["selector"]
+    generated, selector = _generated_labels(job, review.version), known(job, "spec", "selector")
     if review.old is not None:
         generated = {key: value for key, value in pod_labels_of(review.old).items() if key in generated}
     only_if = review.from_base(_STILL_EXISTS) if review.old else ""
