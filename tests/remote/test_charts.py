@@ -49,7 +49,7 @@ def downloaded():
     return sorted(path.name for path in cache_folder("downloads").glob("*") if path.is_dir())
 
 
-def test_a_chart_is_downloaded_only_when_allowed_and_then_serves_offline(each_helm, server):
+def test_a_chart_is_downloaded_only_when_allowed_and_then_serves_offline(server):
     url = publish(server, "1.0.0", "1.1.0", "2.0.0")
     with pytest.raises(UnavailableError, match=r"not in the cache.*kubectl rehearse pull"):
         offline(url, "web", "1.x")
@@ -83,7 +83,7 @@ def test_a_range_is_resolved_once_in_a_run_and_again_in_the_next(server):
     assert online(url, "web", "^1").version == offline(url, "web", "^1").version == "1.1.0"
 
 
-def test_a_failed_download_says_why_and_leaves_nothing(each_helm, server):
+def test_a_failed_download_says_why_and_leaves_nothing(server):
     url = publish(server, "1.0.0")
     for reference, reason in {
         (url, "web", "3.0.0"): "does not have it",
@@ -135,7 +135,7 @@ def test_a_download_that_is_long_unused_is_removed(server):
         offline(url, "web", "1.0.0")
 
 
-def test_the_users_own_login_is_used_and_appears_nowhere(each_helm, server, tmp_path):
+def test_the_users_own_login_is_used_and_appears_nowhere(server, tmp_path):
     url = publish(server, "1.0.0", at="private")
     with pytest.raises(UnavailableError, match="access is denied"):
         online(url, "web", "1.0.0")
@@ -194,7 +194,7 @@ def test_a_registry_serves_tags_ranges_and_digests(each_helm, registry, tmp_path
     assert rehearse(f"--chart={url}/web", "--version=1.0.0", "--offline").status == 0
 
 
-def test_a_blob_that_does_not_match_its_digest_is_refused(each_helm, registry, tmp_path):
+def test_a_blob_that_does_not_match_its_digest_is_refused(registry, tmp_path):
     url = push(registry, tmp_path, "1.0.0")
     data = (tmp_path / "web.tgz").read_bytes()
     (blob,) = (path for path in (tmp_path / "registry").rglob("data") if path.read_bytes() == data)

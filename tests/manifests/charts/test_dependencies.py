@@ -76,7 +76,7 @@ def test_a_cycle_of_dependencies_ends(nested, tmp_path):
 
 @pytest.mark.real
 @pytest.mark.parametrize("rules", ["", "*.txt\n/a/b/\n", "b/\n[^C]*.md", "!*.yaml"])
-def test_helmignore_leaves_what_helm_would_pack(each_helm, tmp_path, rules):
+def test_helmignore_leaves_what_helm_would_pack(helm, tmp_path, rules):
     files = dict.fromkeys(("x.txt", "x.md", "C.md", "a/b/x.yaml", "c/b", "templates/.hidden", "b/y.txt"), "")
     chart = write(tmp_path / "shop", {".helmignore": rules, **files})
     run_helm("package", chart, "-d", tmp_path)

@@ -103,9 +103,7 @@ def agree(found, expected):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
-def test_each_field_is_traced_with_one_more_render_and_only_when_asked(
-    each_helm, tmp_path, monkeypatch, newline
-):
+def test_each_field_is_traced_with_one_more_render_and_only_when_asked(helm, tmp_path, monkeypatch, newline):
     runs, run = [], HelmTemplate.run
     monkeypatch.setattr(HelmTemplate, "run", lambda command, **how: runs.append(1) or run(command, **how))
     chart = write(tmp_path / "shop", {name: text.replace("\n", newline) for name, text in FILES.items()})

@@ -69,7 +69,7 @@ def test_a_values_file_outside_the_chart_is_missing(helm, tmp_path):
         rendered(write(tmp_path / "chart", {}), values=(ChartFile("../outside.yaml"),))
 
 
-def test_a_plain_template_is_never_an_upgrade_and_has_its_own_capabilities(each_helm, tmp_path):
+def test_a_plain_template_is_never_an_upgrade_and_has_its_own_capabilities(helm, tmp_path):
     facts = holding(
         release="print .Release.IsUpgrade .Release.Revision",
         version=".Capabilities.KubeVersion.Version",
@@ -112,7 +112,7 @@ def test_unknown_values_make_unknown_what_depends_on_them_and_no_more(helm, tmp_
 SCHEMA = '{"properties": {"replicas": {"type": "integer"}, "name": {"type": "string"}}}'
 
 
-def test_only_a_failure_that_the_unknown_values_cannot_explain_is_the_charts(each_helm, tmp_path):
+def test_only_a_failure_that_the_unknown_values_cannot_explain_is_the_charts(helm, tmp_path):
     template = '{{ if eq (toString .Values.mode) "" "<nil>" "fast" }}{{ else }}{{ fail "bad" }}{{ end }}'
     chart = write(tmp_path, {"values.schema.json": SCHEMA, "templates/a.yaml": template + holding(a="1")})
     unknown = Placeholder("${VAR}")

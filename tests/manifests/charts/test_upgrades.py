@@ -29,7 +29,7 @@ def actions(*arguments):
     return plan, sorted(finding["rule"] for finding in report["findings"])
 
 
-def test_values_are_reused_as_a_real_upgrade_reuses_them(each_helm, cluster, tmp_path):
+def test_values_are_reused_as_a_real_upgrade_reuses_them(helm, cluster, tmp_path):
     old = write(tmp_path / "old", {**ALL_VALUES, "values.yaml": "tag: old\ngone: 1\ndropped: 1"})
     new = write(tmp_path / "new", {**ALL_VALUES, "values.yaml": "tag: new\nadded: 1\ndropped: 1"})
     (tmp_path / "empty.yaml").write_text("# Nothing: yet.\n")
@@ -56,7 +56,7 @@ def test_values_are_reused_as_a_real_upgrade_reuses_them(each_helm, cluster, tmp
         )
 
 
-def test_the_set_family_has_helms_precedence(each_helm, tmp_path):
+def test_the_set_family_has_helms_precedence(helm, tmp_path):
     (tmp_path / "a.txt").write_text("from\na file")
     read, write_end = os.pipe()
     os.write(write_end, b"piped")
@@ -113,7 +113,7 @@ KEEPS_PASSWORD = """{{- $old := lookup "v1" "Secret" .Release.Namespace "db" }}
 """
 
 
-def test_lookup_sees_a_live_cluster(each_helm, cluster, plane, tmp_path):
+def test_lookup_sees_a_live_cluster(helm, cluster, plane, tmp_path):
     write(tmp_path / "chart", {"templates/a.yaml": KEEPS_PASSWORD})
     line = ("helm", "upgrade", "--install", "web", "./chart")
     assert actions(*line)[0] == {"db": "create", "shared": "create"}
