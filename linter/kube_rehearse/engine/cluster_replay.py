@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from kube_rehearse.engine.cluster_base import ClusterBase
 from kube_rehearse.engine.cluster_states import ClusterStates
+from kube_rehearse.engine.deletions import (
+    destination_of_deleted,
+    dropped_by_set,
+    pruned_applications,
+    removed_from_root,
+)
 from kube_rehearse.engine.moves import Apply, order_wishes, reword_moves
 from kube_rehearse.engine.omissions import unread_objects
 from kube_rehearse.engine.replaying import replay, replay_removal
@@ -18,27 +25,20 @@ from kube_rehearse.engine.unrendered import (
     old_not_rendered,
     without_old_omissions,
 )
-from kube_rehearse.following.argo.application_sets import Generated, reconciled
-from kube_rehearse.following.argo.clusters import Clusters, destination_of
 from kube_rehearse.following.declarations import APPLICATION_SET
-from kube_rehearse.following.descriptions import APPLIERS, options_of
-from kube_rehearse.following.flux import kustomization
-from kube_rehearse.following.flux.instance import MadeAt
+from kube_rehearse.following.descriptions import options_of
 from kube_rehearse.following.graph import Graph, Key, Node
-from kube_rehearse.following.neighbours import Change, neighbours_of
 from kube_rehearse.following.ordering import in_order
-from kube_rehearse.following.rendering import Rendered, has_failed, render_each
+from kube_rehearse.following.rendering import Rendered, has_failed, objects_of, render_each
 from kube_rehearse.following.revision import Followed
 from kube_rehearse.following.trees import Tree
-from kube_rehearse.model.appliers import ARGO_APPLICATION
-from kube_rehearse.model.findings import Location
-from kube_rehearse.model.objects import CRD, id_of
+from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.rehearsal import PreviousRevision, Rehearsal
-from kube_rehearse.model.sources import Input, Manifest, Omission
+from kube_rehearse.model.sources import Input, Omission
 from kube_rehearse.model.state import Basis
 from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
-from kube_rehearse.model.values import Json, dig_maps, dig_text
+from kube_rehearse.model.values import Json
 from kube_rehearse.progress import show_progress
 
 
@@ -57,59 +57,32 @@ class ClusterReplay:
     ) -> None:
         self._new, self._descriptions, self._states = followed.new, followed.descriptions, states
         self._old = (followed.old if states.is_base else None) or Graph()
-        self._base, self._track_fields = base, track_fields
-        self._was: dict[Key, Rendered] = {}
-        """The renders of the old revision that are in the base state."""
+        self._old_tree, self._track_fields = base, track_fields
+        self._base = ClusterBase(self._old, followed.descriptions, states)
         self._removed: set[Key] = set()
         self._applies: list[Apply] = []
 
     def rehearse(self, nodes: list[Node]) -> list[Replayed]:
         """Deleted applications go last, so that an object which moves out of one is taken over first."""
         gone = [node for key, node in self._old.nodes.items() if key not in self._new.nodes]
-        self._add_to_base([*(self._old.nodes[one.key] for one in nodes if one.key in self._old.nodes), *gone])
+        self._base.add([*(self._old.nodes[one.key] for one in nodes if one.key in self._old.nodes), *gone])
         now = self._render(nodes)
-        self._add_neighbours({**dict.fromkeys(gone), **now})
+        self._base.add_neighbours({**dict.fromkeys(gone), **now})
         loaded = {node: its for node, its in now.items() if isinstance(its, Input)}
         self._states.read_for(loaded, self._new)
         done = []
-        for node in in_order(self._new, nodes, order_wishes(loaded, self._was)):
+        for node in in_order(self._new, nodes, order_wishes(loaded, self._base.renders)):
             show_progress(f"Replaying {node.key.id}")
             done.append(self._replay(node, now[node]))
-        for one in done:
-            done += (
-                removal
-                for key, body in self._deleted_by(one, now)
-                if (removal := self._remove(key, body, one.key)) is not None
-            )
+        for one in done:  # It grows, as a finalizer may delete further applications.
+            done += filter(None, (self._remove(body, one) for body in self._deleted_by(one, loaded)))
         self._conclude(done)
         return done
-
-    def _add_to_base(self, nodes: list[Node]) -> None:
-        nodes = [node for node in nodes if node.key not in self._was]
-        rendered = dict(
-            zip(nodes, self._descriptions.render([one.application for one in nodes]), strict=True)
-        )
-        self._was |= {node.key: its for node, its in rendered.items()}
-        loaded = {node: its for node, its in rendered.items() if isinstance(its, Input)}
-        # A CRD decides the scope and the defaults of objects that may be in the base already.
-        if any(one.body["kind"] == CRD[1] for its in loaded.values() for one in its.manifests):
-            self._states.empty_base()
-            loaded = {self._old.nodes[key]: its for key, its in self._was.items() if isinstance(its, Input)}
-        for node in in_order(self._old, list(loaded), order_wishes(loaded, {})) if loaded else ():
-            self._states.add_to_base(node, loaded[node])
-
-    def _add_neighbours(self, now: dict[Node, Rendered | None]) -> None:
-        changes = [
-            Change(node, _objects_of(self._was.get(node.key)), _objects_of(its)) for node, its in now.items()
-        ]
-        others = [node for key, node in self._old.nodes.items() if node.deploys and key not in self._was]
-        if changes and others:
-            self._add_to_base(neighbours_of(changes, others))
 
     def _render(self, nodes: list[Node]) -> dict[Node, Rendered]:
         """Only a chart renders differently for what the state holds."""
         builds = [node for node in nodes if not node.application.charts]
-        found = dict(zip(builds, self._descriptions.render([one.application for one in builds]), strict=True))
+        found = self._descriptions.render(builds)
         by_destination = defaultdict(list)
         for node in nodes:
             if node not in found:
@@ -121,17 +94,20 @@ class ClusterReplay:
 
     def _replay(self, node: Node, rendered: Rendered) -> Replayed:
         key, destination, options = node.key, node.destination, node.application.options
-        state, was = self._states[destination], self._was.get(key)
+        state, was = self._states[destination], self._base.renders.get(key)
         if not isinstance(rendered, Input):
             loaded = not_rendered(node, rendered, was)
             return Replayed(key, destination, self._idle(node, loaded), is_rehearsed=not loaded.omissions)
         if options is None:
-            loaded = Input(problems=rendered.problems, omissions=rendered.omissions + self._unclaimed(node))
+            loaded = Input(
+                problems=rendered.problems,
+                omissions=rendered.omissions + removed_from_root(node, self._old, self._new),
+            )
             return Replayed(key, destination, self._idle(node, loaded))
         if node.application.is_suspended:
             return Replayed(key, destination, self._suspended(node, rendered))
-        if rendered.omissions and self._base and isinstance(was, Input):
-            rendered = without_old_omissions(self._old.nodes[key], node, was, rendered, self._base)
+        if rendered.omissions and self._old_tree and isinstance(was, Input):
+            rendered = without_old_omissions(self._old.nodes[key], node, was, rendered, self._old_tree)
         omissions = list(self._unknown_before(node, was))
         # What is replayed on an unknown state is no ground for the applications after it.
         before = unknown(state) if omissions else state
@@ -144,7 +120,7 @@ class ClusterReplay:
         if not omissions:
             if self._states.is_base:
                 old = self._old.nodes.get(key)
-                rehearsal.previous = PreviousRevision(_objects_of(was), old.manifest.body if old else None)
+                rehearsal.previous = PreviousRevision(objects_of(was), old.manifest.body if old else None)
             rehearsal.rollback = refused_in_rollback(rehearsal)
             self._states[destination] = settled(rehearsal)
         return Replayed(key, destination, rehearsal, not rehearsal.omissions)
@@ -172,48 +148,20 @@ class ClusterReplay:
         rehearsal.unchecked["what happens when it is resumed"] = [node.key.id]
         return rehearsal
 
-    def _unclaimed(self, node: Node) -> list[Omission]:
-        """What a root held is deleted only if someone deletes it."""
-        old = self._old.nodes.get(node.key) if node.parent is None and node.is_complete else None
-        return (
-            [removed_from_root(one) for one in old.children if one.key not in self._new.nodes] if old else []
-        )
+    def _deleted_by(self, one: Replayed, loaded: dict[Node, Input]) -> Iterator[Json]:
+        node, state = self._new.nodes.get(one.key), self._states[one.destination]
+        if node in loaded and one.key.id.group_kind == APPLICATION_SET:
+            yield from dropped_by_set(node.manifest.body, loaded[node], state)
+        yield from pruned_applications(one.rehearsal.steps, state)
 
-    def _deleted_by(self, one: Replayed, now: dict[Node, Rendered]) -> Iterator[tuple[Key, Json]]:
-        node = self._new.nodes.get(one.key)
-        if node and one.key.id.group_kind == APPLICATION_SET and isinstance(its := now.get(node), Input):
-            yield from self._dropped_from_set(
-                one.key, node.manifest.body, Generated(its.manifests, its.omissions)
-            )
-        for step in one.rehearsal.steps:
-            if step.action is Action.DELETE and step.before:
-                key = Key(one.destination, step.id)
-                if step.id.group_kind in APPLIERS:
-                    yield key, step.before
-                elif step.id.group_kind == APPLICATION_SET:
-                    yield from self._dropped_from_set(key, step.before, None)
-
-    def _dropped_from_set(
-        self, key: Key, body: Json, generated: Generated | None
-    ) -> Iterator[tuple[Key, Json]]:
-        owned = [
-            Manifest(one, MadeAt(Location("")))
-            for one in self._states[key.home].of_kind(ARGO_APPLICATION).values()
-            for owner in dig_maps(one, "metadata", "ownerReferences")
-            if (dig_text(owner, "kind"), dig_text(owner, "name")) == (key.id.kind, key.id.name)
-        ]
-        kept = {id_of(one.body).name for one in reconciled(body, owned, generated)}
-        yield from (
-            (Key(key.home, its), one.body) for one in owned if (its := id_of(one.body)).name not in kept
-        )
-
-    def _remove(self, key: Key, body: Json, by: Key) -> Replayed | None:
+    def _remove(self, body: Json, by: Replayed) -> Replayed | None:
         """What the application's finalizer does. One that another parent now holds was only moved."""
+        key = Key(by.destination, id_of(body))
         if key in self._removed or key in self._new.nodes:
             return None
         self._removed.add(key)
-        old, was = self._old.nodes.get(key), self._was.get(key)
-        destination = old.destination if old else _destination_of(body) or key.home
+        old, was = self._old.nodes.get(key), self._base.renders.get(key)
+        destination = old.destination if old else destination_of_deleted(body) or key.home
         replay_on = partial(replay_removal, options_of(body), application=body)
         rehearsal = replay_on(self._states[destination])
         self._applies.append(Apply(key.id, rehearsal, replay_on))
@@ -223,7 +171,7 @@ class ClusterReplay:
             cause = f"{key.id} is deleted, and its objects are in a cluster that was not read"
             rehearsal.omissions.append(Omission(cause, "give --base to see what goes with it"))
         self._states[destination] = rehearsal.after
-        return Replayed(key, destination, rehearsal, not rehearsal.omissions, by)
+        return Replayed(key, destination, rehearsal, not rehearsal.omissions, by.key)
 
     def _conclude(self, done: list[Replayed]) -> None:
         unrendered = {one.destination for one in done if not one.is_rehearsed}
@@ -232,20 +180,3 @@ class ClusterReplay:
                 one.rehearsal.cluster_after = self._states[one.destination]
             one.rehearsal.has_unrendered_neighbours = one.destination in unrendered
         reword_moves(self._applies)
-
-
-def removed_from_root(node: Node) -> Omission:
-    return Omission(
-        f"{node.key.id} is gone from the repository, and no application here applied it, "
-        "so whether it and its objects are deleted is not known",
-        "if an application applies its folder, commit that one too, and it will be followed",
-    )
-
-
-def _objects_of(rendered: Rendered | None) -> Input:
-    return rendered if isinstance(rendered, Input) else Input()
-
-
-def _destination_of(body: Json) -> str:
-    is_argo = id_of(body).group_kind == ARGO_APPLICATION
-    return destination_of(body, Clusters()) if is_argo else kustomization.destination_of(body)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from kube_rehearse.engine.replaying import replay
 from kube_rehearse.engine.states import Snapshots, as_told, open_state
 from kube_rehearse.following.application import CLUSTER_SECRETS, Question
 from kube_rehearse.following.argo.clusters import registers_cluster
@@ -13,11 +12,11 @@ from kube_rehearse.following.graph import Graph, Key, Node
 from kube_rehearse.following.revision import Known
 from kube_rehearse.model.appliers import HELM_RELEASE
 from kube_rehearse.model.findings import Location
-from kube_rehearse.model.objects import CONFIG_MAP, SECRET, ObjectId, id_of
+from kube_rehearse.model.objects import CONFIG_MAP, SECRET, ObjectId
 from kube_rehearse.model.sources import Input, Manifest, Omission
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.targets import ApplyOptions, Target
-from kube_rehearse.model.values import Json, dig_map, dig_maps, without
+from kube_rehearse.model.values import Json, dig_maps
 
 if TYPE_CHECKING:
     from kube_rehearse.cluster.live import Live
@@ -68,23 +67,9 @@ class ClusterStates:
     def __setitem__(self, destination: str, state: ClusterState) -> None:
         self._states[destination] = state
 
-    def empty_base(self) -> None:
+    def forget(self) -> None:
+        """All that was replayed."""
         self._states.clear()
-
-    def add_to_base(self, node: Node, rendered: Input) -> None:
-        """As applying the old revision would have left it, had everything gone well."""
-        state = self[node.destination]
-        if node.application.options is None:
-            state = state.copy()
-            # What a root holds is partly guessed, so an application that applies itself has the last word.
-            applied = {id_of(one.body) for child in node.children for one in child.contents or ()}
-            for manifest in node.contents or ():
-                if id_of(manifest.body) not in applied:
-                    state.put(id_of(manifest.body), manifest.body)
-        else:
-            body = {**node.manifest.body, "spec": without(dig_map(node.manifest.body, "spec"), "suspend")}
-            state = replay(rendered, node.application.options, state, body, accepts_all=True).after
-        self[node.destination] = state
 
     def for_rendering(self, nodes: list[Node]) -> ClusterState:
         """With the release records, which tell an upgrade from an install.

@@ -10,7 +10,7 @@ from kube_rehearse.following.application import Application, Surroundings
 from kube_rehearse.following.argo import applications as argo
 from kube_rehearse.following.declarations import APPLICATION_SET, FLUX_INSTANCE, literal_part
 from kube_rehearse.following.flux import helm_release, instance, kustomization
-from kube_rehearse.following.graph import Key
+from kube_rehearse.following.graph import Key, Node
 from kube_rehearse.following.likeness import are_alike
 from kube_rehearse.following.rendering import Rendered, render_each
 from kube_rehearse.following.trees import Tree
@@ -63,10 +63,10 @@ class Descriptions:
         self._described[key].append(application)
         return application
 
-    def render(self, applications: list[Application]) -> list[Rendered]:
-        new = [one for one in dict.fromkeys(applications) if one not in self._rendered]
+    def render(self, nodes: list[Node]) -> dict[Node, Rendered]:
+        new = [node.application for node in nodes if node.application not in self._rendered]
         self._rendered.update(zip(new, render_each(new, self.state), strict=True))
-        return [self._rendered[one] for one in applications]
+        return {node: self._rendered[node.application] for node in nodes}
 
     def _holds_for(self, known: Application, manifest: Manifest, around: Surroundings) -> bool:
         return (

@@ -16,6 +16,10 @@ def has_failed(rendered: Rendered) -> bool:
     return not isinstance(rendered, Input) or rendered.first_error is not None
 
 
+def objects_of(rendered: Rendered | None) -> Input:
+    return rendered if isinstance(rendered, Input) else Input()
+
+
 def render_each(applications: list[Application], state: ClusterState) -> list[Rendered]:
     def render(index: int) -> Rendered:
         show_progress(f"Rendering {applications[index].id}; {len(applications) - index - 1:,} left")

@@ -89,9 +89,7 @@ class Walk:
         nodes = [
             node for node in nodes if node in chosen or not node.deploys or self._has_twin_with_children(node)
         ]
-        for node, rendered in zip(
-            nodes, self.descriptions.render([one.application for one in nodes]), strict=True
-        ):
+        for node, rendered in self.descriptions.render(nodes).items():
             node.is_complete = isinstance(rendered, Input) and not (
                 rendered.first_error or rendered.omissions
             )

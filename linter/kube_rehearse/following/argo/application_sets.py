@@ -28,7 +28,6 @@ from kube_rehearse.model.values import (
 from kube_rehearse.remote.errors import UnavailableError
 from kube_rehearse.server.merge.json_merge import apply_patch
 
-APPLICATION_SET = ("argoproj.io", "ApplicationSet")
 _RESOURCES_FINALIZER = "resources-finalizer.argocd.argoproj.io"
 _TEMPLATED_METADATA = ("name", "labels", "annotations", "finalizers")
 

@@ -1,0 +1,51 @@
+"""What a change touches that belongs to no followed application."""
+
+from kube_rehearse.engine.followed_clusters import FollowedCluster
+from kube_rehearse.engine.job import Job
+from kube_rehearse.engine.judging import Judge
+from kube_rehearse.following.affected import unread_changes
+from kube_rehearse.following.seeds import ROOT
+from kube_rehearse.model.display import some
+from kube_rehearse.model.rehearsal import Rehearsal
+from kube_rehearse.model.sources import Input, Omission
+from kube_rehearse.model.targets import ApplyOptions
+
+
+def note_unfollowed(runs: list[FollowedCluster], job: Job, judge: Judge) -> None:
+    """Only where all of the repository was asked for."""
+    is_by_root = any(target.input.roots and not target.name for target in job.clusters)
+    if runs and not (job.selected or job.targets or is_by_root):
+        _note_deleted_clusters(runs, judge)
+        _note_unread_changes(runs, judge)
+
+
+def _note_deleted_clusters(runs: list[FollowedCluster], judge: Judge) -> None:
+    """Flux stops at a path that is gone. Whether anyone takes the cluster down is not in the repository."""
+    followed = {
+        key.id.name
+        for run in runs
+        if run.followed.old
+        for key in run.followed.old.nodes
+        if key.id.group_kind == ROOT
+    }
+    # Where the config file lists the clusters, the others are not the user's concern.
+    for cluster in () if runs[0].target.name else runs[0].old_clusters:
+        if followed.isdisjoint(cluster.roots):
+            cause = f"{some(cluster.roots)} is gone, so what becomes of cluster {cluster.name} is not known"
+            remedy = "if the cluster lives on under another root, give it that root in the config file"
+            rehearsal = _without_steps(runs[0])
+            rehearsal.omissions.append(Omission(cause, remedy))
+            judge.add(cluster.name, rehearsal)
+
+
+def _note_unread_changes(runs: list[FollowedCluster], judge: Judge) -> None:
+    first = runs[0]
+    graphs = [graph for run in runs for graph in (run.followed.new, run.followed.old) if graph]
+    if first.base and (files := unread_changes(graphs, first.work, first.base)):
+        rehearsal = _without_steps(first)
+        rehearsal.unchecked[f"changed manifests that no application reads: {some(files)}"] = []
+        judge.add(first.cluster.name, rehearsal)
+
+
+def _without_steps(run: FollowedCluster) -> Rehearsal:
+    return Rehearsal(Input(), ApplyOptions(), run.states.outline, run.states.outline, [])
