@@ -11,7 +11,8 @@ from io import FileIO
 from typing import NamedTuple
 
 from kube_rehearse.manifests.dialects import Dialect
-from kube_rehearse.manifests.gitops import source_ignore
+from kube_rehearse.manifests.gitops.flux.artifact import Artifact
+from kube_rehearse.manifests.gitops.repository import repository_of
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.model.errors import CannotRunError
 
@@ -101,25 +102,24 @@ def _read(path: str) -> bytes | None:
 
 def _scan(folder: str, dialect: Dialect, recursive: bool) -> Iterator[Entry]:
     """Depth first and sorted by name. Links to folders are not followed, so there are no loops."""
-    filters = dialect.has_source_ignore
-    passed_over = source_ignore.ALWAYS_IGNORED if filters else frozenset()
-    waiting = [(folder, True, False, source_ignore.patterns_above(folder) if filters else [])]
+    artifact = Artifact(repository_of(folder)) if dialect.has_source_ignore else None
+    waiting = [(folder, True, False)]
     while waiting:
-        path, is_folder, is_regular, patterns = waiting.pop()
+        path, is_folder, is_regular = waiting.pop()
         builds = is_folder and (dialect.builds_folders or (dialect.builds_top and path == folder))
         file = kustomization_in(path) if builds else None if is_folder else path
         if file is None:
-            patterns = patterns + source_ignore.patterns_in(path) if filters else patterns
             for child in reversed(_children(path)):
                 is_folder = child.is_dir(follow_symlinks=False)
-                wanted = recursive if is_folder else child.name.endswith(dialect.extensions)
-                if wanted and child.name not in passed_over:
+                if recursive if is_folder else child.name.endswith(dialect.extensions):
                     is_regular = os.path.isfile(child) if child.is_symlink() else child.is_file()
-                    waiting.append(
-                        (child.name if path == "." else child.path, is_folder, is_regular, patterns)
-                    )
-        elif not (patterns and source_ignore.is_ignored(file, patterns)):
+                    waiting.append((child.name if path == "." else child.path, is_folder, is_regular))
+        elif not (artifact and artifact.why_left_out(_in_real_folder(file))):
             yield Entry(path, not is_folder, is_folder, is_regular)
+
+
+def _in_real_folder(file: str) -> str:
+    return os.path.join(os.path.realpath(os.path.dirname(file)), os.path.basename(file))
 
 
 def _children(folder: str) -> list[os.DirEntry[str]]:
