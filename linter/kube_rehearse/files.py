@@ -1,4 +1,4 @@
-"""Writes a file whole, or not at all."""
+"""Finds the top of a repository, and writes a file whole or not at all."""
 
 import os
 from collections.abc import Iterable
@@ -42,3 +42,10 @@ def _replace(target: Path, pieces: Iterable[bytes], private: bool) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def repository_of(folder: str) -> str:
+    """The top of the git repository; outside one, the working directory or else the folder itself."""
+    path = Path(folder).resolve()
+    tops = (one for one in (path, *path.parents) if (one / ".git").exists())
+    return str(next(tops, Path.cwd() if path.is_relative_to(Path.cwd()) else path))

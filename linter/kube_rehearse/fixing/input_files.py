@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from kube_rehearse.files import repository_of
 from kube_rehearse.manifests.dialects import DIALECTS
 from kube_rehearse.manifests.files import STDIN, Entry, entries_of, kustomization_in
 from kube_rehearse.manifests.kustomize.tree import Tree
@@ -33,7 +34,7 @@ class InputFiles:
         return not Path(file).is_symlink() and Path(file).resolve() in self._own
 
     def may_add_to(self, folder: Path) -> bool:
-        return folder.is_relative_to(_repository_of(".")) or any(file.parent == folder for file in self._own)
+        return folder.is_relative_to(repository_of(".")) or any(file.parent == folder for file in self._own)
 
     def _add(self, name: str, *, is_own: bool) -> None:
         self.names.setdefault(os.path.abspath(name), name)  # noqa: PTH100 (a link must keep its own name)
@@ -46,7 +47,7 @@ class InputFiles:
             return
         self.kustomizations.append(folder)
         tree = Tree(folder)
-        bounds = (_repository_of(folder), Path(folder).resolve()) if _leads_nowhere_else(folder) else ()
+        bounds = (Path(repository_of(folder)), Path(folder).resolve()) if _leads_nowhere_else(folder) else ()
         for file in (*(origin.file for origin in tree.kustomizations), *tree.documents, *tree.files):
             if Path(file).is_file():
                 name = file if Path(folder).is_absolute() else os.path.relpath(file)
@@ -56,10 +57,4 @@ class InputFiles:
 def _leads_nowhere_else(path: str) -> bool:
     """Whether any links on the way stay within the repository."""
     real = Path(path).resolve()
-    return str(real) == os.path.abspath(path) or real.is_relative_to(_repository_of("."))  # noqa: PTH100
-
-
-def _repository_of(path: str) -> Path:
-    """Outside a repository, the working directory stands in."""
-    real = Path(path).resolve()
-    return next((folder for folder in (real, *real.parents) if (folder / ".git").exists()), Path.cwd())
+    return str(real) == os.path.abspath(path) or real.is_relative_to(repository_of("."))  # noqa: PTH100

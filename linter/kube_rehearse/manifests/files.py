@@ -10,9 +10,9 @@ from contextlib import nullcontext
 from io import FileIO
 from typing import NamedTuple
 
+from kube_rehearse.files import repository_of
 from kube_rehearse.manifests.dialects import Dialect
 from kube_rehearse.manifests.gitops.flux.artifact import Artifact
-from kube_rehearse.manifests.gitops.repository import repository_of
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.model.errors import CannotRunError
 

@@ -10,11 +10,11 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from kube_rehearse.files import repository_of
 from kube_rehearse.manifests.charts.actions import ACTION, code_in
 from kube_rehearse.manifests.charts.dependencies import dependencies_of, subcharts_of, with_dependencies
 from kube_rehearse.manifests.charts.edits import API_QUESTION, Edits, edited, is_remote_schema
 from kube_rehearse.manifests.charts.files import VALUES_YAML, ChartFiles, packed
-from kube_rehearse.manifests.gitops.repository import repository_of
 from kube_rehearse.remote.store import Store
 
 _STRING_OF_WORDS = re.compile(rb'"(?:[^"\\{\n]|\\.)*+"')

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 
+from kube_rehearse.files import repository_of
 from kube_rehearse.manifests.files import kustomization_in
 from kube_rehearse.manifests.gitops.applications import manifests_at, sources_of
-from kube_rehearse.manifests.gitops.repository import repository_of
 from kube_rehearse.manifests.load import load
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.findings import Location

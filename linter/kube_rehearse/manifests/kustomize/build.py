@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 
+from kube_rehearse.files import repository_of
 from kube_rehearse.manifests import problems
 from kube_rehearse.manifests.comments import ignore_comments
 from kube_rehearse.manifests.dialects import DIALECTS, Dialect
 from kube_rehearse.manifests.files import kustomization_in
-from kube_rehearse.manifests.gitops.repository import repository_of
 from kube_rehearse.manifests.kustomize.failures import build_problem, explained
 from kube_rehearse.manifests.kustomize.memory import remembered_build
 from kube_rehearse.manifests.kustomize.program import Run, build_command

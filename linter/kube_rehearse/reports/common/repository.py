@@ -4,6 +4,7 @@ import os
 from functools import cache
 from pathlib import Path
 
+from kube_rehearse.files import repository_of
 from kube_rehearse.model.findings import Location
 
 _STAND_INS = (".rehearse.yaml", "README.md")
@@ -13,8 +14,7 @@ class Repository:
     """That of the working directory. Outside any, the working directory stands in."""
 
     def __init__(self) -> None:
-        here = Path.cwd()
-        self._top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+        self._top = Path(repository_of("."))
         self._file = cache(self._look_up)
 
     def place_of(self, location: Location) -> Location | None:
