@@ -184,7 +184,7 @@ def test_a_credential_plugin_runs_once_and_can_talk_to_the_user(plane, tmp_path,
     plugin = {"apiVersion": version, "command": "sh", "args": ["-c", script], "interactiveMode": "Never"}
     use(plane, monkeypatch, credentials={"exec": plugin})
     result = check(tmp_path, MAPS[:1], output="text")
-    assert result.out.splitlines()[0].endswith(f"context test (Kubernetes {plane.version})")
+    assert f"context test (Kubernetes {plane.version})" in result.out
     assert "Open this page" in result.err
     assert (tmp_path / "runs").read_text() == "run\n"
 

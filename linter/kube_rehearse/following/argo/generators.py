@@ -6,9 +6,10 @@ from itertools import islice
 
 from kube_rehearse.following.argo.clusters import OWN_CLUSTER, Cluster, Clusters
 from kube_rehearse.following.argo.git_generator import git_parameters
-from kube_rehearse.following.argo.parameters import flattened, mappings_in, overlaid
+from kube_rehearse.following.argo.parameters import flattened, mappings_in
 from kube_rehearse.following.argo.paths import Repositories
 from kube_rehearse.following.argo.templates import GenerationError, Templating, normalized
+from kube_rehearse.manifests.charts.values import merged
 from kube_rehearse.model.selectors import selects
 from kube_rehearse.model.values import Json, dig_list, dig_map, dig_maps, dig_text, without
 
@@ -78,7 +79,7 @@ class Generators:
     def _with_values(self, generator: Json, parameter_sets: list[Json], outer: Json) -> list[Json]:
         if not (values := dig_map(generator, "values")):
             return parameter_sets
-        filled = self._templating.fill(values, [overlaid(one, outer) for one in parameter_sets])
+        filled = self._templating.fill(values, [merged(one, outer) for one in parameter_sets])
         return [
             {**own, **self._in_style({"values": more})}
             for own, more in zip(parameter_sets, filled, strict=True)
@@ -127,7 +128,7 @@ class Generators:
         if len(halves) != 2:
             raise GenerationError("its matrix generator must have exactly two generators")
         firsts = self.parameters_of(halves[0], outer)
-        each = self._for_each(halves[1], [overlaid(first, outer) for first in firsts])
+        each = self._for_each(halves[1], [merged(first, outer) for first in firsts])
         for first, seconds in zip(firsts, each, strict=True):
             for second in seconds:
                 clash = next((key for key in first if second.get(key, first[key]) != first[key]), None)
@@ -136,7 +137,7 @@ class Generators:
                     raise GenerationError(
                         cause, "Rename one of them; for a git generator, set pathParamPrefix."
                     )
-                yield overlaid(second, first)
+                yield merged(second, first)
 
     def _merge(self, generator: Json, outer: Json) -> Iterable[Json]:
         parts, keys = (
@@ -145,10 +146,10 @@ class Generators:
         )
         if len(parts) < 2 or not keys:
             raise GenerationError("its merge generator needs mergeKeys, and two or more generators")
-        merged, *overrides = (_by_keys(self.parameters_of(part, outer), keys) for part in parts)
+        base, *overrides = (_by_keys(self.parameters_of(part, outer), keys) for part in parts)
         for override in overrides:
-            merged = {key: overlaid(one, override.get(key, {})) for key, one in merged.items()}
-        return merged.values()
+            base = {key: merged(one, override.get(key, {})) for key, one in base.items()}
+        return base.values()
 
 
 def _cluster_parameters(cluster: Cluster) -> Json:

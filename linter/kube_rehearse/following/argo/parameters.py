@@ -15,15 +15,6 @@ def flattened(parameters: Json) -> dict[str, str]:
     return dict(_leaves(parameters, ""))
 
 
-def overlaid(below: Json, above: Json) -> Json:
-    """Mappings are merged at every depth. For anything else, `above` wins."""
-    merged = dict(below)
-    for key, value in above.items():
-        both_mappings = isinstance(value, dict) and isinstance(below.get(key), dict)
-        merged[key] = overlaid(below[key], value) if both_mappings else value
-    return merged
-
-
 def mappings_in(text: str | bytes, where: str) -> list[Json]:
     """The mapping or the list of mappings in a YAML or JSON text. An empty text is an empty mapping."""
     try:
