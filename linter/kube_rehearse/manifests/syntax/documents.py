@@ -135,8 +135,10 @@ def _split(text: str, lenient: bool) -> tuple[list[tuple[str, int]], Document | 
 
 def _yaml_document(text: str, line: int, grammar: Grammar) -> Document:
     text = text.removeprefix("\ufeff")
+    if parsed := _remembered(text, grammar):
+        return Document(text, line, parsed, grammar)
     try:
-        parsed = _remembered(text, grammar) or quick.parse(text, grammar) or _parse_exactly(text, grammar)
+        parsed = quick.parse(text, grammar) or _parse_exactly(text, grammar)
     except ParseError as error:
         # A fresh error, as this one's traceback holds on to the whole parser.
         return Document(

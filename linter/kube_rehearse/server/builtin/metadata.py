@@ -124,9 +124,10 @@ def check_metadata(
 def review_metadata(review: Review, name: Check, plain_finalizers: bool) -> None:
     metadata = metadata_of(review.new)
     (_METADATA if plain_finalizers else _STRICT_METADATA)(metadata, ("metadata",), review)
-    if review.old is None:
+    # An object of a base was never checked, and with a bad name it never came to exist.
+    if review.old is None or review.context.state.basis is Basis.BASE:
         _check_name(metadata, name, review)
-    else:
+    if review.old is not None:
         _check_update(metadata, metadata_of(review.old), review)
 
 
