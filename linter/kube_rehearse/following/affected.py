@@ -39,14 +39,13 @@ def waits_for_version(node: Node, old: Node, changed: PathSet) -> bool:
 
 def unread_changes(graphs: list[Graph], work: Tree, base: Tree) -> list[str]:
     """The changed manifests that no application reads."""
-    read = PathSet(
-        path for graph in graphs for node in graph.nodes.values() for path in node.application.paths
-    )
+    paths = (path for graph in graphs for node in graph.nodes.values() for path in node.application.paths)
+    read = set(base.changed.within(paths))
     texts = ((path, work.texts.get(path) or base.texts.get(path, "")) for path in sorted(base.changed.paths))
     return [
         path
         for path, text in texts
-        if "apiVersion" in text and "kind" in text and not read.holds(path) and not is_sample(path)
+        if "apiVersion" in text and "kind" in text and path not in read and not is_sample(path)
     ]
 
 
@@ -58,7 +57,7 @@ def _may_read(node: Node, changed: PathSet) -> bool:
     )
     if node.is_complete and not any(isinstance(chart, ChartReference) for chart in application.charts):
         return False
-    if not changed.meets(path for path in named if path != "."):
+    if not changed.meets(set(named) - {"."}):
         return False
     try:
         for chart in application.charts:

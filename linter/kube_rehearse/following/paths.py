@@ -1,7 +1,8 @@
 """Paths within a repository: text with `/`, from its top, which is `.`."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 # Not `test`, which is as often an environment.
 _SAMPLES = ("docs", "examples", "fixtures", "samples", "testdata", "tests", "third_party", "vendor")
@@ -11,12 +12,10 @@ def folder_of(path: str) -> str:
     return path.rpartition("/")[0] or "."
 
 
-def lineage(path: str) -> Iterator[str]:
+@lru_cache(maxsize=1 << 16)
+def lineage(path: str) -> tuple[str, ...]:
     """The path, and each folder above it."""
-    while path != ".":
-        yield path
-        path = folder_of(path)
-    yield "."
+    return (path,) if path == "." else (path, *lineage(folder_of(path)))
 
 
 def from_top(path: str) -> str:
@@ -33,18 +32,18 @@ class PathSet:
 
     def __init__(self, paths: Iterable[str] = ()) -> None:
         self.paths = frozenset(paths)
-        self._folders = {folder for path in self.paths for folder in lineage(path)}
+        self._folders = set[str]().union(*map(lineage, self.paths))
 
     def holds(self, path: str) -> bool:
         return not self.paths.isdisjoint(lineage(path))
 
     def within(self, paths: Iterable[str]) -> list[str]:
         """Those of the set that are among these paths, or lie in one."""
-        wanted = PathSet(path for path in paths if path in self._folders)
+        wanted = PathSet(self._folders.intersection(paths))
         if wanted.paths <= self.paths:
             return sorted(wanted.paths)
         return sorted(filter(wanted.holds, self.paths))
 
-    def meets(self, paths: Iterable[str]) -> bool:
+    def meets(self, paths: Collection[str]) -> bool:
         """Whether any of these files or folders holds one of the set, or lies in one."""
-        return any(path in self._folders or self.holds(path) for path in paths) if self.paths else False
+        return not self._folders.isdisjoint(paths) or not all(map(self.paths.isdisjoint, map(lineage, paths)))
