@@ -1,6 +1,6 @@
 """An applier's wait for its workloads, which turns a stalled rollout into a failed apply."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Protocol
 
 from kube_rehearse.controllers.rollouts import Rollouts
@@ -8,7 +8,7 @@ from kube_rehearse.controllers.run_time import RunTime
 from kube_rehearse.controllers.strategies import Rollout, keeps_old_pods, strategy_path
 from kube_rehearse.model.appliers import ApplierProfile
 from kube_rehearse.model.objects import ObjectId, id_of
-from kube_rehearse.model.refusals import Reason, Refusal
+from kube_rehearse.model.refusals import Cause, Reason, Refusal
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.stalls import Stall
 from kube_rehearse.model.steps import Action, Step
@@ -28,10 +28,13 @@ class Apply(Protocol):
     follows: bool
 
 
-def wait_for(apply: Apply, awaited: Iterable[Step]) -> Refusal | None:
+def wait_for(apply: Apply, awaited: Collection[Step]) -> Refusal | None:
     """Waits until these objects are ready. A refusal of the whole apply says that the wait times out."""
     server, failure = apply.server, None
     server.wait_until_ready()
+    for step in awaited if apply.options.profile.judges_by_kstatus and not server.accepts_all else ():
+        if any(refusal.cause is Cause.NAMES_NOT_ACCEPTED for refusal in step.refusals):
+            return Refusal(Reason.ROLLOUT_STALLS, (), f"{step.id} never becomes ready", culprit=step.id)
     workloads = [step for step in awaited if step.id.group_kind in _AWAITED]
     if server.accepts_all or not workloads:
         return None
