@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from kube_rehearse.files import repository_of
 from kube_rehearse.manifests.files import kustomization_in
@@ -16,7 +17,9 @@ from kube_rehearse.model.sources import Input, Manifest, Origin
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.targets import ApplyOptions, InputOptions
 from kube_rehearse.model.values import Json, dig_list, dig_map, dig_text, without
-from kube_rehearse.remote.store import Store
+
+if TYPE_CHECKING:
+    from kube_rehearse.remote.store import Store
 
 
 def load_for_flux(options: InputOptions, kustomization: Json | None) -> Input:
@@ -114,7 +117,9 @@ def _source_folder(options: InputOptions) -> str:
     return first if os.path.isdir(first) else os.path.dirname(first) or "."
 
 
-def _store(options: InputOptions) -> Store:
+def _store(options: InputOptions) -> "Store":
+    from kube_rehearse.remote.store import Store
+
     return Store(options.chart_archives, options.allow_remote, no_cache=options.no_cache)
 
 

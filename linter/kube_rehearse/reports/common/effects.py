@@ -78,10 +78,12 @@ def where(target: str | None) -> str:
 
 
 def _subjects(report: Report) -> Iterator[Subject]:
+    """The steps that change or delete an object which exists."""
     for result in report.results:
-        target = result.name if len(report.results) > 1 else None
-        steps = (step for step in result.rehearsal.steps if step.action is not Action.UNCHANGED)
-        yield from (Subject(step, where(target)) for step in steps)
+        place = where(result.name if len(report.results) > 1 else None)
+        for step in result.rehearsal.steps:
+            if step.action is Action.DELETE or (step.before and step.action is not Action.UNCHANGED):
+                yield Subject(step, place)
 
 
 def _changed_in_template(step: Step) -> Iterator[str]:
