@@ -287,3 +287,11 @@ def test_pod_security_of_a_namespace_that_another_application_holds_counts(fleet
     privileged = deployment("tool", container={"securityContext": {"privileged": True}}, namespace="locked")
     outcome = fleet.check(before | {"spaces/locked.yaml": namespace}, {"apps/web/tool.yaml": privileged})
     assert outcome.alerts == ["pods-refused Deployment/tool"]
+
+
+def test_a_change_below_a_parent_that_never_built_is_no_all_clear(fleet):
+    before = cluster(kustomization("tenants", "./tenants")) | {
+        "tenants/web.yaml": kustomization("web", "./apps/web")
+    }
+    before["tenants/kustomization.yaml"] = "resources: [web.yaml, gone.yaml]\n"
+    assert fleet.check(before, {"apps/web/web.yaml": CHANGED}).alerts == ["not-rehearsed"]

@@ -1,9 +1,11 @@
 """Builds a followed cluster's base state from as few applications of the old revision as will do."""
 
+from dataclasses import replace
+
 from kube_rehearse.engine.cluster_states import ClusterStates
 from kube_rehearse.engine.moves import order_wishes
 from kube_rehearse.engine.replaying import replay
-from kube_rehearse.following.descriptions import Descriptions
+from kube_rehearse.following.descriptions import APPLIERS, Descriptions
 from kube_rehearse.following.graph import Graph, Key, Node
 from kube_rehearse.following.neighbours import Change, neighbours_of
 from kube_rehearse.following.ordering import in_order
@@ -22,7 +24,9 @@ class ClusterBase:
         self._descriptions, self._states = descriptions, states
 
     def add(self, nodes: list[Node]) -> None:
-        rendered = self._descriptions.render(nodes)
+        self._add(self._descriptions.render(nodes))
+
+    def _add(self, rendered: dict[Node, Rendered]) -> None:
         self.renders |= {node.key: its for node, its in rendered.items()}
         # A CRD decides the scope and the defaults of objects that may be in the base already.
         if any(one.body["kind"] == CRD[1] for its in rendered.values() for one in objects_of(its).manifests):
@@ -39,7 +43,19 @@ class ClusterBase:
         ]
         others = [node for key, node in self.graph.nodes.items() if node.deploys and key not in self.renders]
         if changes and others:
-            self.add(neighbours_of(changes, others))
+            neighbours = self._descriptions.render(neighbours_of(changes, others))
+            names = {id_of(one.body).name for change in changes for one in change.new.manifests}
+            self._add({node: _without_applications(its, names) for node, its in neighbours.items()})
+
+
+def _without_applications(rendered: Rendered, but: set[str]) -> Rendered:
+    """A neighbour may hold thousands, and they bear only on an application that defines them too."""
+    if not isinstance(rendered, Input):
+        return rendered
+    ids = ((one, id_of(one.body)) for one in rendered.manifests)
+    return replace(
+        rendered, manifests=[one for one, its in ids if its.group_kind not in APPLIERS or its.name in but]
+    )
 
 
 def _applied(node: Node, rendered: Input, state: ClusterState) -> ClusterState:

@@ -1,11 +1,16 @@
 """What a change touches that belongs to no followed application."""
 
+import os
+
 from kube_rehearse.engine.followed_clusters import FollowedCluster
 from kube_rehearse.engine.job import Job
 from kube_rehearse.engine.judging import Judge
 from kube_rehearse.following.affected import unread_changes
+from kube_rehearse.following.rendering import has_failed
 from kube_rehearse.following.seeds import ROOT
 from kube_rehearse.model.display import some
+from kube_rehearse.model.findings import Location
+from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.sources import Input, Omission
 from kube_rehearse.model.targets import ApplyOptions
@@ -44,7 +49,25 @@ def _note_unread_changes(runs: list[FollowedCluster], judge: Judge) -> None:
     if first.base and (files := unread_changes(graphs, first.work, first.base)):
         rehearsal = _without_steps(first)
         rehearsal.unchecked[f"changed manifests that no application reads: {some(files)}"] = []
+        if broken := next(filter(None, map(_first_that_does_not_render, runs)), None):
+            cause = (
+                f"{some(files)} may belong to an application that was not found, as {broken} does not render"
+            )
+            remedy = "mend it, or give what it lacks; --offline shows why it fails"
+            rehearsal.omissions.append(
+                Omission(cause, remedy, Location(os.path.normpath(first.work.top / files[0])))
+            )
         judge.add(first.cluster.name, rehearsal)
+
+
+def _first_that_does_not_render(run: FollowedCluster) -> ObjectId | None:
+    """Of those that may hold applications, and are built from this repository."""
+    nodes = run.followed.new.nodes.values()
+    doubtful = [
+        one for one in nodes if not one.is_complete and one.contents is not None and one.application.paths
+    ]
+    rendered = run.followed.descriptions.render(doubtful)
+    return next((node.key.id for node, its in rendered.items() if has_failed(its)), None)
 
 
 def _without_steps(run: FollowedCluster) -> Rehearsal:

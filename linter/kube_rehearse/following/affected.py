@@ -52,11 +52,11 @@ def unread_changes(graphs: list[Graph], work: Tree, base: Tree) -> list[str]:
 def _may_read(node: Node, changed: PathSet) -> bool:
     """What it leads to is not known, and it names a folder in which something changed."""
     application = node.application
+    if node.is_complete and not application.charts:
+        return False
     named = (
         literal_part(path) for one in (node.manifest.body, *application.values) for path in _paths_in(one)
     )
-    if node.is_complete and not any(isinstance(chart, ChartReference) for chart in application.charts):
-        return False
     if not changed.meets(set(named) - {"."}):
         return False
     try:

@@ -15,11 +15,12 @@ _WAVE = "argocd.argoproj.io/sync-wave"
 
 def in_order(graph: Graph, nodes: list[Node], wishes: Iterable[Edge] = ()) -> list[Node]:
     """Parents, `dependsOn` and sync waves decide. Controllers retry, so `wishes` hold where those allow."""
-    before: dict[object, dict[object, bool]] = {node: {} for node in graph.nodes.values()}
+    related = _with_predecessors(graph, nodes)
+    before: dict[object, dict[object, bool]] = {node: {} for node in related}
     for first, then in wishes:
         if first is not then:
             before[then][first] = False
-    for earlier, later in _required(graph):
+    for earlier, later in _required(graph, related):
         before.setdefault(later, {})[earlier] = True
     while True:
         try:
@@ -35,13 +36,24 @@ def dependencies_in(graph: Graph, node: Node) -> list[Node]:
     return [one for one in found if one]
 
 
-def _required(graph: Graph) -> Iterator[tuple[object, object]]:
-    for node in graph.nodes.values():
-        yield from ((node, child) for child in node.children)
+def _with_predecessors(graph: Graph, nodes: list[Node]) -> dict[Node, None]:
+    found, waiting = dict.fromkeys(nodes), list(nodes)
+    for node in waiting:
+        for one in (node.parent, *dependencies_in(graph, node)):
+            if one and one not in found:
+                found[one] = None
+                waiting.append(one)
+    return found
+
+
+def _required(graph: Graph, nodes: dict[Node, None]) -> Iterator[tuple[object, object]]:
+    for node in nodes:
+        children = [child for child in node.children if child in nodes]
+        yield from ((node, child) for child in children)
         for dependency in dependencies_in(graph, node):
             yield dependency, node
         # Each wave's end is a step of its own, so that the edges grow in line with the applications.
-        waves = [list(its) for _, its in groupby(sorted(node.children, key=_wave_of), key=_wave_of)]
+        waves = [list(its) for _, its in groupby(sorted(children, key=_wave_of), key=_wave_of)]
         for number, (wave, following) in enumerate(pairwise(waves)):
             yield from ((child, (node, number)) for child in wave)
             yield from (((node, number), child) for child in following)

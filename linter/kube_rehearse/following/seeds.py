@@ -5,7 +5,7 @@ from functools import partial
 from kube_rehearse.following.application import Application, Surroundings
 from kube_rehearse.following.declarations import ARGO_KINDS, FLUX_INSTANCE, FLUX_KINDS, Declaration
 from kube_rehearse.following.flux.instance import MadeAt, sync_kustomization
-from kube_rehearse.following.paths import PathSet, from_top
+from kube_rehearse.following.paths import PathSet, from_top, lineage
 from kube_rehearse.following.repositories import OWN_URL
 from kube_rehearse.following.roots import BOOTSTRAP
 from kube_rehearse.following.trees import MANIFEST_SUFFIXES, Tree
@@ -26,9 +26,8 @@ ROOT = ("", "Root")
 
 
 def root_manifest(root: str, tree: Tree) -> Manifest:
-    inside = PathSet([root])
     first = next(
-        (path for path in tree.files if inside.holds(path) and path.endswith(MANIFEST_SUFFIXES)), root
+        (path for path in tree.files if root in lineage(path) and path.endswith(MANIFEST_SUFFIXES)), root
     )
     body = {"apiVersion": "v1", "kind": ROOT[1], "metadata": {"name": root}}
     return Manifest(body, MadeAt(Location(str(tree.top / first))))
@@ -52,7 +51,7 @@ def describe(manifest: Manifest, around: Surroundings) -> Application:
         return _making(guess, manifest, around)
     file, sync_id, sync = syncs[0]
     # It may be only a patch. The root's build then gives the whole object.
-    if sync_id.group_kind == FLUX_KUSTOMIZATION:
+    if sync_id.group_kind == FLUX_KUSTOMIZATION and not dig_text(sync.body, "spec", "sourceRef", "name"):
         sync = Manifest(merged(guess.body, sync.body), sync.origin)
     return _making(sync, manifest, around, frozenset([file]))
 

@@ -44,9 +44,15 @@ class Walk:
     def follow(self, roots: tuple[str, ...]) -> Graph:
         """An application may use what a later one defines, so the walk is repeated until nothing is new."""
         tree = self.surroundings(self.from_cluster).tree
+        first = [root_manifest(root, tree) for root in roots]
+        # A root's application mostly defines itself and its source, which would cost a whole pass to learn.
+        self._descend(first, levels=2)
         for _ in range(_MOST_PASSES):
             self._last, self._graph = self._graph, Graph()
-            self._descend([root_manifest(root, tree) for root in roots])
+            if deeper := self._descend(first, DEEPEST):
+                raise CannotRunError(
+                    f"{id_of(deeper[0].body)} is nested more than {DEEPEST} applications deep"
+                )
             self._last = Graph()
             missing = self._missing_names() - self._wanted
             self._wanted |= missing
@@ -56,16 +62,16 @@ class Walk:
                 return self._graph
         raise CannotRunError(f"the applications of {', '.join(roots)} keep changing each other's settings")
 
-    def _descend(self, roots: list[Manifest]) -> None:
-        """A level at a time, so that each level's builds run side by side."""
+    def _descend(self, roots: list[Manifest], levels: int) -> list[Manifest]:
+        """A level at a time, so that each level's builds run side by side. Gives what lies deeper."""
         level: list[tuple[Manifest, Node | None]] = [(root, None) for root in roots]
-        for _ in range(DEEPEST):
+        for _ in range(levels):
             if len(self._graph.nodes) + len(level) > MOST_APPLICATIONS:
                 raise CannotRunError(f"a cluster has more than {MOST_APPLICATIONS:,} applications")
             nodes = [node for manifest, parent in level if (node := self._visit(manifest, parent))]
             if not (level := list(self._children_of(nodes))):
-                return
-        raise CannotRunError(f"{id_of(level[0][0].body)} is nested more than {DEEPEST} applications deep")
+                break
+        return [manifest for manifest, _ in level]
 
     def _visit(self, manifest: Manifest, parent: Node | None) -> Node | None:
         """An application that is met again, as one that applies itself is, ends the descent."""
