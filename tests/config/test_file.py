@@ -53,7 +53,6 @@ def test_keys_mirror_the_flags_but_for_those_that_reach_outside():
         ("format: 1\nignore:\n- rule: schema", "ignore[0] must have `reason`"),
         ("format: 1\ntargets:\n  a: {files: [x]}\n  a: {files: [y]}", ":4:3: the key 'a' is repeated"),
         ('{"format": 1, "rules": {}, "rules": {}}', "the key 'rules' is repeated"),
-        ("format: 1\ntargets:\n  a: {chart: x, files: [z]}", "targets.a.files cannot be given with chart"),
         ("format: 1\ntargets:\n  a: {chart: x, post-renderer: y}", "post-renderer is not a known key"),
         ("format: 1\nclusters:\n  a: {root: x, allow-remote: true}", "allow-remote is not a known key"),
         ("format: 1\nclusters:\n  a: {base: main}", ":3:3: clusters.a must have `root`"),

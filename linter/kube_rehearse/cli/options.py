@@ -249,7 +249,10 @@ class Given(NamedTuple):
         return overridden(Target(), self.settings)
 
     def config(self) -> Config:
-        return read_config(self.values.get("config") or find_config())
+        config = read_config(self.values.get("config") or find_config())
+        for note in config.notes:
+            print_note(note)
+        return config
 
     def job(self, *, may_follow: bool = False) -> tuple[Config, Job]:
         config, names = self.config(), self.values.get("targets", ())

@@ -12,7 +12,6 @@ import orjson
 
 from kube_rehearse.manifests.files import is_pipe, read_bytes
 from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
-from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.values import dig, dig_maps
 
@@ -119,10 +118,8 @@ def _read(path: str) -> bytearray:
 def _open(path: str) -> BinaryIO:
     if not is_pipe(path):
         return Path(path).open("rb")
-    if (piped := read_bytes(path)) is None:
-        raise CannotRunError(
-            f"{path} is a pipe with more than {MAX_FILE_BYTES >> 20} MiB; gzip the data, or save it to a file"
-        )
+    if (piped := read_bytes(path, LARGEST_FILE)) is None:
+        raise CannotRunError(f"{path} holds more than the limit of {LARGEST_FILE >> 20} MiB")
     return BytesIO(piped)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -44,6 +45,8 @@ class Config:
     clusters: dict[str, Target] = field(default_factory=dict)
     """Each has `input.roots`, and the settings that all of its applications share."""
     only_new: bool = False
+    notes: tuple[str, ...] = ()
+    """What the user should hear of the file, though it opens."""
 
 
 def find_config() -> str | None:
@@ -72,6 +75,7 @@ def read_config(file: str | None) -> Config:
         tuple(_ignore(document, index, entry) for index, entry in enumerate(value.get("ignore", ()))),
         _clusters(document),
         value.get("only-new", False),
+        tuple(_notes(document)),
     )
 
 
@@ -114,12 +118,27 @@ def _targets(document: CheckedDocument) -> dict[str, Target]:
         raise document.fault(("targets", cycle[0], "after"), f"is circular: {' -> '.join(cycle)}") from None
 
 
+def _idle_keys(document: CheckedDocument, entry: Json) -> dict[str, str]:
+    """Keys that have no effect beside the others, each with the reason. Format 1 allows them."""
+    settings = document.value.get("defaults", {}) | entry
+    if entry.get("chart") or (settings.get("chart") and not entry.get("kustomize")):
+        idle, why = ("files", "kustomize"), "the chart is what is applied"
+    elif (entry.get("files") or entry.get("kustomize")) and not settings.get("application"):
+        idle, why = ("values", "set"), "there is no chart"
+    else:
+        return {}
+    return {key: why for key in idle if entry.get(key)}
+
+
+def _notes(document: CheckedDocument) -> Iterator[str]:
+    for name, entry in document.value.get("targets", {}).items():
+        for key, why in _idle_keys(document, entry).items():
+            yield str(document.fault(("targets", name, key), f"has no effect, as {why}"))
+
+
 def _target(document: CheckedDocument, path: tuple[str, ...], start: Target, entry: Json) -> Target:
-    settings = {
-        field_of(key): _setting(document, key, value) for key, value in without(entry, "after").items()
-    }
-    if entry.get("files") and (entry.get("chart") or start.input.chart):
-        raise document.fault((*path, "files"), "cannot be given with chart; a chart's values go in `values`")
+    stated = without(entry, "after", *_idle_keys(document, entry))
+    settings = {field_of(key): _setting(document, key, value) for key, value in stated.items()}
     try:
         return overridden(start, settings)._replace(after=tuple(entry.get("after", ())))
     except CannotRunError as error:

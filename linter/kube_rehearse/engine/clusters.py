@@ -67,7 +67,7 @@ def _demote_omissions(one: Replayed) -> None:
     """Where the user did not ask to have it compared, that it was not is a lesser gap."""
     rehearsal = one.rehearsal
     for omission in rehearsal.omissions:
-        rehearsal.unchecked.setdefault(omission.cause, [])
+        rehearsal.unchecked.setdefault(omission.cause, []).append(one.key.id)
     rehearsal.omissions = []
 
 

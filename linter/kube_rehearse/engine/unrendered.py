@@ -27,7 +27,7 @@ def not_rendered(node: Node, error: CannotRunError, was: Rendered | None) -> Inp
         place = node.manifest.origin.locate(("metadata", "name"))
         return Input(problems=[ReadProblem("chart-render", Severity.ERROR, message, remedy, place)])
     cause, remedy = _explained(error)
-    return Input(omissions=[Omission(f"{node.key.id} was not rehearsed: {cause}", remedy)])
+    return Input(omissions=[Omission(f"the {node.key.id.kind} was not rehearsed: {cause}", remedy)])
 
 
 def old_not_rendered(application: ObjectId, was: Rendered, *, is_deleted: bool = False) -> Omission:

@@ -73,25 +73,25 @@ def is_pipe(path: str) -> bool:
     return not os.path.isfile(path) and os.path.exists(path) and not os.path.isdir(path)
 
 
-def read_bytes(path: str) -> bytes | None:
+def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
     """None if there is more than the limit allows. Every caller gets the same bytes from a pipe."""
     if not is_pipe(path):
-        return _read(path)
+        return _read(path, limit)
     if path == STDIN and sys.stdin is None:
         raise CannotRunError("standard input is closed")
     pipe = sys.stdin if path == STDIN else os.path.realpath(path)
     with _piped_lock:
         if pipe not in _piped:
-            _piped[pipe] = _read(path)
+            _piped[pipe] = _read(path, limit)
         return _piped[pipe]
 
 
-def _read(path: str) -> bytes | None:
+def _read(path: str, limit: int) -> bytes | None:
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else FileIO(path) as file:
             # One read of the whole limit would allocate it for every file, at five times the cost.
             chunks = []
-            room = MAX_FILE_BYTES
+            room = limit
             while room >= 0 and (chunk := file.read(2**16)):
                 chunks.append(chunk)
                 room -= len(chunk)
