@@ -131,7 +131,8 @@ def test_offline_asks_for_no_comparison(fleet):
     fleet.commit(clusters("prod") | {"apps/web/release.yaml": helm_release("api")})
     outcome = Outcome(fleet.rehearse("--offline", "-o", "json").report)
     assert (outcome.alerts, outcome.coverage) == ([], (3, 3, 2))
-    assert "HelmRelease shop/api" in str(outcome.report["notChecked"])
+    (missed,) = (one for one in outcome.report["notChecked"] if "was not rehearsed" in one["what"])
+    assert [one["name"] for one in missed["objects"]] == ["api"]
 
 
 def test_a_repository_with_no_applications_says_so(fleet):

@@ -113,7 +113,7 @@ def _place(place: Location) -> str:
 
 
 def _member(member: Member, first: Finding) -> Part:
-    name = code(member.name) + prose(effects.where(member.target))
+    name = code(member.name) + prose(effects.where(member.holder))
     place = member.place_apart_from(first)
     return Part(Rank.LISTED_OBJECT, f"- {name} {_place(place)}" if place else f"- {name}")
 

@@ -91,7 +91,7 @@ def _finding(group: Group, names_target: bool, paint: Paint) -> Iterator[str]:
 
 
 def _named(member: Member, first: Finding, names_target: bool) -> str:
-    name = member.name + effects.where(member.target if names_target else None)
+    name = member.name + effects.where(member.holder if names_target else None)
     place = member.place_apart_from(first)
     return f"{name}  {place.file}:{place.line}" if place else name
 

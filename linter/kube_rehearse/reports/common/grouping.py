@@ -19,7 +19,13 @@ class Member(NamedTuple):
 
     @property
     def name(self) -> str:
-        return str(self.finding.object or self.finding.message)
+        """Its object. One without an object is about its whole target."""
+        return str(self.finding.object or self.target or self.finding.message)
+
+    @property
+    def holder(self) -> str | None:
+        """The target, unless that is its name."""
+        return self.target if self.finding.object else None
 
     def place_apart_from(self, first: Finding) -> Location | None:
         """Its primary location, unless that is shown for the first member already."""
