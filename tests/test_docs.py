@@ -23,7 +23,7 @@ from tests.support.repository import isolate_git
 
 ROOT = DOCS.parent
 ALL_PAGES = [*ROOT.glob("*.md"), *DOCS.rglob("*.md"), ROOT / "fixtures/README.md"]
-FLAGS_OF_OTHER_PROGRAMS = {"--method", "--all-files", "--files", "--tiller-namespace"}
+FLAGS_OF_OTHER_PROGRAMS = {"--method", "--all-files", "--files", "--enable-helm", "--tiller-namespace"}
 
 
 def blocks(page, language):

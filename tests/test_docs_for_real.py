@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.applications import application, flux_kustomization
+from tests.support.custom_differential import definition
 from tests.support.manifests import config_map
 from tests.support.programs import helm_program
 from tests.support.repository import ROOT, Repository, examples, isolate_git
@@ -23,7 +24,11 @@ pytestmark = pytest.mark.real
 # The other pages' examples install the project, or have tests of their own.
 GUIDES = ("appliers", "cluster", "configuration", "custom-resources", "fix", "helm", "init", "remedies")
 PAGES = ("README.md", *(f"docs/{guide}.md" for guide in GUIDES))
-BLOCK_OR_SPAN = re.compile(r"(?ms)^```sh\n(.*?)^```|`(kubectl rehearse (?:init|\S+ [^`]+))`")
+# A span with one word after `rehearse`, such as `fix` or `pull`, names a command and is not an example.
+BLOCK_OR_SPAN = re.compile(r"(?ms)^```sh\n(.*?)^```|`(kubectl rehearse (?:init|[^\s`]+ [^`]+))`")
+FOR_DEVELOPERS = ("make ", "REHEARSE_EXAMPLES=")
+CRD = definition("example.com", {"type": "object"})
+THING = {"apiVersion": "example.com/v1", "kind": "Thing", "metadata": {"name": "one"}}
 SETTINGS = config_map(namespace="shop")
 FILES = {
     **dict.fromkeys(("app.yaml", "deploy/app.yaml", "manifests/app.yaml", "apps/shop/app.yaml"), SETTINGS),
@@ -33,6 +38,7 @@ FILES = {
     "clusters/prod/shop.yaml": flux_kustomization("shop", "apps/shop"),
     "charts/shop/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}\n",
     "charts/shop/templates/app.yaml": config_map("from-the-chart"),
+    "crds/things.yaml": CRD,
     "prod.yaml": "colour: red\n",
     "overlays/prod/kustomization.yaml": "resources: [../../shop/overlays/prod]\n",
     "charts/web/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}\n",
@@ -47,6 +53,7 @@ def test_the_examples_run(page, plane, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "deploy", repository.path / "deploy")
     repository.commit(FILES)
     repository.run("git", "update-ref", "refs/remotes/origin/main", "HEAD")
+    repository.commit({"operator/crd.yaml": CRD, "operator/thing.yaml": THING})
     for name in ("shop", "db"):
         plane.request("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
     plane.request("POST", "/api/v1/namespaces/kube-system/configmaps", tiller_record(1, "DEPLOYED", ""))
@@ -63,7 +70,7 @@ def test_the_examples_run(page, plane, tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(value))
 
     found = (block or span for block, span in BLOCK_OR_SPAN.findall((ROOT / page).read_text()))
-    script = "\n".join(command for command in found if not command.startswith("make "))
+    script = "\n".join(command for command in found if not command.startswith(FOR_DEVELOPERS))
     done = repository.run("bash", "-exo", "pipefail", "-c", script)
 
     assert "+ kubectl rehearse" in done.stdout

@@ -33,7 +33,7 @@ def test_the_documented_hook_guards_a_repository(repository, tmp_path, monkeypat
         }
     )
     status, said = commit()
-    assert status == 0 and "2 to create" in said, said
+    assert status == 0 and "3 to create. Rehearsed 2 targets" in said, said
 
     repository.stage({"manifests/namespace.yaml": None})
     status, said = commit()

@@ -4,5 +4,5 @@ from tests.support.programs import helm_program
 
 
 @pytest.fixture(autouse=True)
-def helm(monkeypatch):
+def real_helm(monkeypatch):
     monkeypatch.setenv("HELM_BIN", str(helm_program(3)))
