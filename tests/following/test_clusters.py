@@ -139,3 +139,13 @@ def test_a_repository_with_no_applications_says_so(fleet):
     fleet.commit({"deploy/web.yaml": WEB})
     result = fleet.rehearse("--base", "HEAD")
     assert (result.status, "nothing to rehearse" in result.err) == (2, True)
+
+
+def test_a_root_that_points_itself_at_nothing_is_a_finding(fleet):
+    before = clusters("prod")
+    git_repository, _, *others = before["clusters/prod/sync.yaml"]
+    after = {
+        "clusters/prod/sync.yaml": [git_repository, kustomization("flux-system", "./clusters/prd"), *others]
+    }
+    outcome = fleet.check(before, after, "--root", "clusters/prod")
+    assert (outcome.alerts, outcome.planned("delete")) == (["kustomize-build"], [])

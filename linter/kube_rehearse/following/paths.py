@@ -15,7 +15,10 @@ def folder_of(path: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def lineage(path: str) -> tuple[str, ...]:
     """The path, and each folder above it."""
-    return (path,) if path == "." else (path, *lineage(folder_of(path)))
+    found = [path]
+    while found[-1] != ".":
+        found.append(folder_of(found[-1]))
+    return tuple(found)
 
 
 def from_top(path: str) -> str:

@@ -38,7 +38,8 @@ class Walk:
     is_after_other: bool = False
     """So that what is suspended, or kept by an ApplicationSet's policy, stays as `other` has it."""
     _graph: Graph = field(default_factory=Graph)
-    _last: Graph = field(default_factory=Graph)
+    _earlier: list[Graph] = field(default_factory=list)
+    """Of the passes so far, the latest first. A root that breaks its own Kustomization still defines it."""
     _wanted: frozenset[str] = frozenset()
 
     def follow(self, roots: tuple[str, ...]) -> Graph:
@@ -48,12 +49,12 @@ class Walk:
         # A root's application mostly defines itself and its source, which would cost a whole pass to learn.
         self._descend(first, levels=2)
         for _ in range(_MOST_PASSES):
-            self._last, self._graph = self._graph, Graph()
+            self._earlier.insert(0, self._graph)
+            self._graph = Graph()
             if deeper := self._descend(first, DEEPEST):
                 raise CannotRunError(
                     f"{id_of(deeper[0].body)} is nested more than {DEEPEST} applications deep"
                 )
-            self._last = Graph()
             missing = self._missing_names() - self._wanted
             self._wanted |= missing
             unbuilt = [node for node in self._graph.nodes.values() if node.contents is None]
@@ -115,7 +116,9 @@ class Walk:
         twin = self.other.nodes.get(node.key) if self.other else None
         is_held = has_failed(rendered) or (self.is_after_other and node.application.is_suspended)
         if is_held and twin and twin.contents is not None:
-            return twin.contents
+            # Not what it was described from, or a root would be mended by its other revision.
+            own = {node.key.id, *node.application.surroundings.answers}
+            return [one for one in twin.contents if id_of(one.body) not in own]
         if not isinstance(rendered, Input):
             return []
         body = node.manifest.body
@@ -124,7 +127,8 @@ class Walk:
         return [_in_namespace(one, node.default_namespace) for one in rendered.manifests]
 
     def _answer(self, home: str, question: Question) -> list[Manifest]:
-        stores = (self._graph.objects, self._last.objects, self._graph.seeds, self._last.seeds)
+        graphs = (self._graph, *self._earlier)
+        stores = (*(one.objects for one in graphs), *(one.seeds for one in graphs))
         found = [one for objects in stores for one in objects.answer(home, question)]
         if isinstance(question, ObjectId):
             return found[:1] or ([] if home else self.from_cluster(question))
