@@ -4,6 +4,7 @@ unexport PYTHONDONTWRITEBYTECODE
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+WHEELS := .venv/wheels
 
 .PHONY: demo test test-lowest lint conformance bench limits archive docs
 
@@ -11,13 +12,13 @@ demo: $(READY)
 	@$(BIN)/python -m scripts.demo
 
 test: $(READY)
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/constraints.txt
 	.venv-lowest/bin/pip install --quiet --disable-pip-version-check --constraint .venv-lowest/constraints.txt --editable '.[dev]'
-	.venv-lowest/bin/pytest -q -n 2
+	.venv-lowest/bin/pytest -q -n 2 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -44,7 +45,12 @@ archive: $(READY)
 docs: $(READY)
 	$(BIN)/python -m scripts.generate_docs
 
+# The wheels are kept for the tests that install the project, which then need not search the index again.
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	rm -rf $(WHEELS)
+	$(BIN)/pip wheel --quiet --disable-pip-version-check --constraint constraints.txt --wheel-dir $(WHEELS) \
+		'.[dev]' hatchling editables
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --no-compile \
+		--no-index --find-links $(WHEELS) --editable '.[dev]'
 	@touch $@

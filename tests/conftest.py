@@ -1,5 +1,9 @@
+import gc
 import os
+import sys
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,6 +20,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 # Hypothesis also draws from the literals of every module imported so far, and that hangs on test order.
 providers._get_local_constants = lambda: providers._local_constants
+
+# The workers keep every core busy, so the threads and collections of kubectl and helm only cost time.
+os.environ.update(GOMAXPROCS="1", GOGC="400")
+
+
+def pytest_collection_finish():
+    """Keeps the collector from scanning every imported module again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def lacks_a_program(error):
@@ -44,9 +57,19 @@ def pytest_runtest_setup(item):
 def no_cluster_of_the_user(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("KUBECONFIG", os.devnull)
     monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    # Unlike `mktemp`, this does not list the folders of all earlier tests.
+    monkeypatch.setenv("XDG_CACHE_HOME", tempfile.mkdtemp(prefix="cache", dir=tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("KUBERC", "off")
     monkeypatch.setenv("REHEARSE_DEBUG", "1")
+
+
+@pytest.fixture
+def quick_pip(monkeypatch):
+    """pip compiles nothing, and takes the wheels that `make` kept in this environment, if it did."""
+    monkeypatch.setenv("PIP_COMPILE", "false")
+    if (wheels := Path(sys.prefix, "wheels")).is_dir():
+        monkeypatch.setenv("PIP_NO_INDEX", "true")
+        monkeypatch.setenv("PIP_FIND_LINKS", wheels.as_uri())
 
 
 @pytest.fixture(scope="session")

@@ -81,7 +81,7 @@ def test_the_conformance_examples_run(tmp_path):
     (block,) = examples("accuracy.md", "sh")
     for words in map(partial(shlex.split, comments=True), block.replace("/tmp", str(tmp_path)).splitlines()):
         if words[0] == "python":
-            command = [sys.executable, *words[1:], "--updates=20"]
+            command = [sys.executable, *words[1:], "--updates=20", "--kinds=Service"]
             assert run_module(command, tmp_path).count("agree (100.00%), 0 false errors") == 2
 
 

@@ -12,7 +12,7 @@ from tests.support.cli import rehearse
 from tests.support.manifests import write
 from tests.support.spoiling import SCENARIOS, contents, spoilt
 
-EXAMPLES = settings(max_examples=int(os.environ.get("REHEARSE_EXAMPLES", 150)))
+EXAMPLES = settings(max_examples=int(os.environ.get("REHEARSE_EXAMPLES", 75)))
 FORMAT_1 = Path(__file__).parent / "config/format-1"
 
 

@@ -11,7 +11,7 @@ from tests.support.repository import copy_of_the_project
 UPLOAD = "github/codeql-action/upload-sarif"
 
 
-def test_it_installs_itself_and_reports_on_a_shallow_pull_request(hosted, tmp_path):
+def test_it_installs_itself_and_reports_on_a_shallow_pull_request(hosted, tmp_path, quick_pip):
     clone = hosted.check_out()
     clone.write({f"{name}.py": "open('ran', 'w')" for name in ("venv", "pip", "json", "kube_rehearse")})
     project = copy_of_the_project(tmp_path / "project")

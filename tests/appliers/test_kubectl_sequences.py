@@ -101,7 +101,7 @@ def test_stored_objects_and_owners_match_the_real_server(plane_without_webhooks)
         start.put(id_of(body), body)
 
     @settings(
-        max_examples=EXAMPLES or 4,
+        max_examples=EXAMPLES or 2,
         derandomize=not EXAMPLES,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),

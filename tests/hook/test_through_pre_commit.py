@@ -9,7 +9,7 @@ PRE_COMMIT = (sys.executable, "-m", "pre_commit")
 CONFIG = "format: 1\ntargets:\n  web: {files: [manifests], prune: true, all: true}\n  jobs: {files: [jobs]}\n"
 
 
-def test_the_documented_hook_guards_a_repository(repository, tmp_path, monkeypatch):
+def test_the_documented_hook_guards_a_repository(repository, tmp_path, monkeypatch, quick_pip):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "store"))
     project = Repository(copy_of_the_project(tmp_path / "project"))
     revision = project.commit({})

@@ -8,7 +8,7 @@ from tests.support.programs import HAS_CEL
 from tests.support.repository import ROOT, copy_of_the_project
 
 
-def test_the_wheel_holds_every_file_and_runs_in_a_clean_environment(tmp_path):
+def test_the_wheel_holds_every_file_and_runs_in_a_clean_environment(tmp_path, quick_pip):
     project = copy_of_the_project(tmp_path / "project")
     # By way of the source distribution, so that this tests both.
     subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, project], check=True)
@@ -25,6 +25,6 @@ def test_the_wheel_holds_every_file_and_runs_in_a_clean_environment(tmp_path):
     venv.create(tmp_path / "clean", symlinks=True)
     programs = tmp_path / "clean/bin"
     pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
-    subprocess.run([*pip, "install", "-q", "--no-compile", "-c", ROOT / "constraints.txt", wheel], check=True)
+    subprocess.run([*pip, "install", "-q", "-c", ROOT / "constraints.txt", wheel], check=True)
     assert_does_its_job([programs / "kubectl-rehearse"], tmp_path, has_cel=HAS_CEL)
     assert "snapshot" in subprocess.check_output([programs / "kubectl_complete-rehearse", "sn"], text=True)

@@ -98,9 +98,8 @@ class ControlPlane:
 def control_plane(version=KUBERNETES, *, call_webhooks=True, flags=()):
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="control-plane-")))
-        subprocess.run(
-            ["openssl", "genrsa", "-out", folder / "sa.key", "2048"], check=True, capture_output=True
-        )
+        new_key = ["openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", "sa.key"]
+        subprocess.run(new_key, cwd=folder, check=True, capture_output=True)
         (folder / "tokens").write_text("".join(f"{user},{user},{user},{USERS[user]}\n" for user in USERS))
         store, peer, port = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}", free_port()
         etcd = [
@@ -132,9 +131,13 @@ def control_plane(version=KUBERNETES, *, call_webhooks=True, flags=()):
             *flags,
         ]
         log = stack.enter_context((folder / "log").open("w"))
+        # On one thread, the server's own caches would wait behind the requests that read them.
+        environment = {**os.environ, "GOMAXPROCS": "2"}
         processes = []
         for command in (etcd, apiserver):
-            process = stack.enter_context(subprocess.Popen(command, cwd=folder, stdout=log, stderr=log))
+            process = stack.enter_context(
+                subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+            )
             stack.callback(process.kill)
             processes.append(process)
         plane = ControlPlane(folder, port, version, store)

@@ -49,3 +49,7 @@ def kubernetes_program(name, version=KUBERNETES):
 @cache
 def helm_program(major):
     return conda_program(f"helm{major}", "helm", {3: "kubernetes-helm=3.19", 4: "kubernetes-helm=4.2"}[major])
+
+
+if __name__ == "__main__":
+    print(kubernetes_program("kube-apiserver"), helm_program(3), helm_program(4), sep="\n")

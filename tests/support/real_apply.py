@@ -24,10 +24,9 @@ TAKES_EFFECT_LATER = re.compile("customresourcedefinition|webhookconfiguration|s
 
 @contextmanager
 def controllers_for(plane, scenario):
+    if scenario.controllers:
+        add_nodes(plane)
     with running_controllers(plane) if scenario.controllers else nullcontext():
-        if scenario.controllers:
-            add_nodes(plane)
-            settle(plane)
         yield
 
 

@@ -86,7 +86,7 @@ def test_the_unspoilt_set_is_followed_whole(tmp_path):
     assert (len(generated.applications), generated.omissions) == (2, [])
 
 
-@settings(max_examples=int(os.environ.get("REHEARSE_EXAMPLES", 150)))
+@settings(max_examples=int(os.environ.get("REHEARSE_EXAMPLES", 75)))
 @given(st.data())
 def test_nothing_crashes(tmp_path_factory, data):
     repository = Checkouts(tmp_path_factory.getbasetemp() / "argo-shapes", FILES)

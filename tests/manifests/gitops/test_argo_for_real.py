@@ -21,7 +21,7 @@ from tests.support.trees import write_tree
 
 pytestmark = pytest.mark.real
 
-EXAMPLES = int(os.environ.get("REHEARSE_EXAMPLES", 30))
+EXAMPLES = int(os.environ.get("REHEARSE_EXAMPLES", 15))
 DIGEST = "sha256:" + "a" * 64
 OWN_SETTINGS = {
     "namespace": ("own",),

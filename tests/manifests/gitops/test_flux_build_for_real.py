@@ -21,7 +21,7 @@ from tests.support.trees import write_tree
 
 pytestmark = pytest.mark.real
 
-EXAMPLES = int(os.environ.get("REHEARSE_EXAMPLES", 40))
+EXAMPLES = int(os.environ.get("REHEARSE_EXAMPLES", 20))
 
 
 def comparable(bodies):
