@@ -137,3 +137,8 @@ def test_what_is_remembered_of_one_version_or_cluster_does_not_hold_for_another(
     for version in ("1.26", "1.34"):
         for state in (["--snapshot", "dump.json"], ["--offline"]):
             assert_same_answer(["-f", "app.json", *state, "--kube-version", version], tmp_path, tmp_path)
+
+
+def test_an_object_without_managed_fields_is_saved_alike(tmp_path):
+    write(tmp_path / "app.json", {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}})
+    assert_same_answer(["-f", "app.json", "--base", "app.json", "--server-side"], tmp_path, tmp_path)

@@ -84,6 +84,8 @@ class ApiServer:
         applied = self.state.base_manifests.get(request.id)
         if applied is None or not same(applied, request.manifest) or not (live := self.state.get(request.id)):
             return None
+        if is_sent and self._track_fields and not ownership.is_tracked(live):
+            return None  # The server would start to track its fields.
         if is_sent:
             context = self._context(request.resource, request.id)
             attempt = self._admission.admit(request, ("patch",), live, live, context)
