@@ -2,13 +2,16 @@
 
 from kube_rehearse.manifests import problems, strays
 from kube_rehearse.manifests.dialects import DIALECTS
-from kube_rehearse.manifests.files import STDIN, Entry, read_bytes
+from kube_rehearse.manifests.files import STDIN, Entry, read_bytes, read_once
 from kube_rehearse.manifests.syntax.documents import decode
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
-from kube_rehearse.manifests.text import FileDocuments
+from kube_rehearse.manifests.text import FileDocuments, documents_in
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.sources import Input
 from kube_rehearse.model.targets import InputOptions
+
+_READ_IN_A_ROW = 256
+_SMALL = 2**16
 
 
 class EntryReader:
@@ -20,7 +23,20 @@ class EntryReader:
         self.strays_in_the_way: list[str] = []
         """Skipped files that the real apply would not skip."""
 
-    def add(self, entry: Entry) -> None:
+    def add_all(self, entries: list[Entry]) -> None:
+        """Small files are read in a row before they are parsed. Taking turns costs five times as much."""
+        for start in range(0, len(entries), _READ_IN_A_ROW):
+            batch = entries[start : start + _READ_IN_A_ROW]
+            for entry, data in zip(batch, list(map(self._bytes_if_small, batch)), strict=True):
+                self.add(entry, data)
+
+    def _bytes_if_small(self, entry: Entry) -> bytes | None:
+        is_plain = entry.scanned and entry.is_regular_file and not entry.path.endswith(".jsonnet")
+        return (
+            read_once(entry.path, _SMALL) if is_plain and entry.path not in self.options.untracked else None
+        )
+
+    def add(self, entry: Entry, data: bytes | None = None) -> None:
         if entry.path in self.options.untracked:
             self._skip(entry.path, "not tracked by git", is_in_the_way=False)
         elif entry.is_kustomization:
@@ -33,11 +49,11 @@ class EntryReader:
         elif entry.scanned and not entry.is_regular_file:
             self._skip(entry.path, "a broken link, or not a regular file", is_in_the_way=True)
         else:
-            self._add_file(entry)
+            self._add_file(entry, read_bytes(entry.path) if data is None else data)
 
-    def _add_file(self, entry: Entry) -> None:
+    def _add_file(self, entry: Entry, data: bytes | None) -> None:
         name = "<stdin>" if entry.path == STDIN else entry.path
-        if (data := read_bytes(entry.path)) is None:
+        if data is None:
             reason = f"it is larger than {MAX_FILE_BYTES >> 20} MiB"
             self.found.problems.append(problems.past_limit(reason, Location(name)))
             return
@@ -45,13 +61,12 @@ class EntryReader:
         if self.dialect.skip_marker and self.dialect.skip_marker in text:
             self._skip(name, f"marked {self.dialect.skip_marker}", is_in_the_way=False)
             return
-        contents = FileDocuments(text, name, self.dialect)
+        contents = documents_in(text, self.dialect)
         if not (entry.scanned and self._skip_stray(name, text, contents)):
-            contents.add_to(self.found)
+            contents.add_to(self.found, name)
 
     def _skip_stray(self, name: str, text: str, contents: FileDocuments) -> bool:
-        values = contents.values
-        if any(map(strays.is_meant_as_manifest, values)):
+        if any(map(strays.is_meant_as_manifest, values := contents.values)):
             return False
         ignored = self.dialect.ignores_strays and not strays.names_all_properties(text)
         if not (ignored if contents.has_error else values):

@@ -76,17 +76,18 @@ def is_pipe(path: str) -> bool:
 def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
     """None if there is more than the limit allows. Every caller gets the same bytes from a pipe."""
     if not is_pipe(path):
-        return _read(path, limit)
+        return read_once(path, limit)
     if path == STDIN and sys.stdin is None:
         raise CannotRunError("standard input is closed")
     pipe = sys.stdin if path == STDIN else os.path.realpath(path)
     with _piped_lock:
         if pipe not in _piped:
-            _piped[pipe] = _read(path, limit)
+            _piped[pipe] = read_once(path, limit)
         return _piped[pipe]
 
 
-def _read(path: str, limit: int) -> bytes | None:
+def read_once(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
+    """For a path that is known to be no pipe, this saves asking."""
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else FileIO(path) as file:
             # One read of the whole limit would allocate it for every file, at five times the cost.

@@ -2,16 +2,18 @@
 
 import re
 
-_FIRST_MANIFEST = re.compile(r"^---[ \t\r]*\n# Source: ", re.MULTILINE)
-_NOTES = re.compile(r"\nNOTES:\r?(?:\n|\Z)")
-_MESSAGE = re.compile(
+from kube_rehearse.model.patterns import lazy_pattern
+
+_FIRST_MANIFEST = lazy_pattern(r"^---[ \t\r]*\n# Source: ", re.MULTILINE)
+_NOTES = lazy_pattern(r"\nNOTES:\r?(?:\n|\Z)")
+_MESSAGE = lazy_pattern(
     r"\n(?:HOOKS:\r?$|MANIFEST:\r?$|WARNING: |Pulled: |Digest: "
     r"|level=[A-Z]+ |\w+\.go:\d+: |[IWE]\d{4} \d\d:).*",
     re.MULTILINE,
 )
-_SIGN_OF_MANIFEST = re.compile(r"""^(?:\{|["']?(?:apiVersion|kind|metadata)["']?:)""", re.MULTILINE)
+_SIGN_OF_MANIFEST = lazy_pattern(r"""^(?:\{|["']?(?:apiVersion|kind|metadata)["']?:)""", re.MULTILINE)
 _VALUES_DUMP = "\nCOMPUTED VALUES:"
-_CONTENT = re.compile(r"^[ \t]*[^\s#-]", re.MULTILINE)
+_CONTENT = lazy_pattern(r"^[ \t]*[^\s#-]", re.MULTILINE)
 
 
 def without_helm_messages(text: str) -> tuple[str, int | None]:

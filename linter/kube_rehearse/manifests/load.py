@@ -14,9 +14,7 @@ def load(options: InputOptions, dialect: str, *, builds: bool = True) -> Input:
     for path in options.files:
         entries += entries_of(path, DIALECTS[dialect], recursive=options.recursive, missing_ok=False)
     reader = EntryReader(dialect, options)
-    for entry in entries:
-        if builds or not entry.is_kustomization:
-            reader.add(entry)
+    reader.add_all([entry for entry in entries if builds or not entry.is_kustomization])
     if reader.strays_in_the_way:
         reader.found.problems.append(problems.strays(reader.strays_in_the_way, DIALECTS[dialect]))
     return reader.found

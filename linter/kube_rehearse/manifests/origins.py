@@ -10,14 +10,15 @@ from kube_rehearse.manifests.syntax.parsed import Place
 from kube_rehearse.model.display import Hidden, with_hidden
 from kube_rehearse.model.findings import Location
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.model.secrets import confidential_values, may_hold_secret, names_credential
 from kube_rehearse.model.values import Json, dig, dig_map, dig_text
 
 _PUBLIC: WeakKeyDictionary[Document, bool] = WeakKeyDictionary()
 _HIDDEN_FORMS: WeakKeyDictionary[Document, dict[FieldPath, Json]] = WeakKeyDictionary()
 _LONGEST_EXCERPT = 400
-_STATED_KIND = re.compile(r"""^(?:kind|\s{0,4}"kind"): +["']?(?!\w*List\b)\w+["']?,?\s*$""", re.MULTILINE)
-_MORE_THAN_ONE_FIELD = re.compile(r"[&#]|[{\[,]\s*\S")
+_STATED_KIND = lazy_pattern(r"""^(?:kind|\s{0,4}"kind"): +["']?(?!\w*List\b)\w+["']?,?\s*$""", re.MULTILINE)
+_MORE_THAN_ONE_FIELD = lazy_pattern(r"[&#]|[{\[,]\s*\S")
 
 
 @dataclass(slots=True, eq=False)

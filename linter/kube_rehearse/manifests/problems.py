@@ -1,7 +1,6 @@
 """The wording of what can be wrong with a file."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +11,7 @@ from kube_rehearse.manifests.syntax.parsed import DuplicateKey, Place
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.model.display import HIDDEN, count, some
 from kube_rehearse.model.findings import Location, Severity
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.model.secrets import is_key_name
 from kube_rehearse.model.sources import ReadProblem
 from kube_rehearse.model.values import dig_text
@@ -23,9 +23,9 @@ NOT_A_MANIFEST = "not-a-manifest"
 INPUT_LIMIT = "input-limit"
 KUSTOMIZE_BUILD = "kustomize-build"
 
-_KEY_AND_WORD = re.compile(r"""\S+: +(?:[\w./+-]+|"[^"]*"|'[^']*')""")
-_ACTION = re.compile(r"\{\{|\{%")
-_ACTION_ON_ITS_OWN_LINE = re.compile(r"\{\{|\{%| *\{[{%]-? *(?:if|range|with|include|toYaml|for)\b")
+_KEY_AND_WORD = lazy_pattern(r"""\S+: +(?:[\w./+-]+|"[^"]*"|'[^']*')""")
+_ACTION = lazy_pattern(r"\{\{|\{%")
+_ACTION_ON_ITS_OWN_LINE = lazy_pattern(r"\{\{|\{%| *\{[{%]-? *(?:if|range|with|include|toYaml|for)\b")
 
 
 def unreadable(origin: TextOrigin, error: ParseError, dialect: Dialect) -> ReadProblem:

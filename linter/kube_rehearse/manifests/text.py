@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from kube_rehearse.manifests import problems
@@ -10,7 +11,7 @@ from kube_rehearse.manifests.comments import ignore_comments
 from kube_rehearse.manifests.dialects import DIALECTS, Dialect
 from kube_rehearse.manifests.helm_output import without_helm_messages
 from kube_rehearse.manifests.origins import TextOrigin
-from kube_rehearse.manifests.syntax.documents import decode, documents_of
+from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.manifests.unknowns import SIGNS, is_encrypted, with_unknowns
 from kube_rehearse.model.errors import CannotRunError
@@ -21,45 +22,59 @@ from kube_rehearse.model.values import dig_text
 _SOURCE = re.compile(r"\n*# Source: (.*\S)")
 _MARKS = (IGNORE_COMMENT, "\ufffd", *SIGNS)
 """All that `_add_document` looks for in the text."""
+_LONGEST_REMEMBERED = 2**16
 
 
 class FileDocuments:
     """A file's documents, before it is settled whether they are manifests."""
 
-    def __init__(self, text: str, file: str, dialect: Dialect) -> None:
-        self._file = file
+    def __init__(self, text: str, dialect: Dialect) -> None:
         self._dialect = dialect
         text, self._helm_message_line = without_helm_messages(text)
         self._documents = list(documents_of(text, dialect.grammar, lenient=dialect.lenient_separators))
-        self._is_marked = any(map(text.__contains__, _MARKS))
-
-    @property
-    def values(self) -> list[Any]:
-        return [document.parsed.value for document in self._documents if document.parsed.value is not None]
+        self.values = [one.parsed.value for one in self._documents if one.parsed.value is not None]
+        # A single character is found ten times as quickly as a word.
+        is_marked = any([mark[0] in text and mark in text for mark in _MARKS])  # noqa: C419
+        self._is_plain = not is_marked and all(map(_is_plain_object, self._documents))
 
     @property
     def has_error(self) -> bool:
         return any(document.error for document in self._documents[-1:])
 
-    def add_to(self, found: Input) -> None:
+    def add_to(self, found: Input, file: str) -> None:
         if self._helm_message_line is not None and not self._dialect.lenient_separators:
-            found.problems.append(problems.helm_messages(self._file, self._helm_message_line, self._dialect))
+            found.problems.append(problems.helm_messages(file, self._helm_message_line, self._dialect))
         template = None
         for document in self._documents:
-            if source := _SOURCE.match(document.text):
+            if document.text[:1] in "\n#" and (source := _SOURCE.match(document.text)):
                 template = source[1]
-            origin = TextOrigin(self._file, template, document)
-            body, duplicates, unread_line = document.parsed
-            is_plain = not (self._is_marked or duplicates) and unread_line is None
-            if is_plain and _is_object(body) and "items" not in body:
-                found.manifests.append(Manifest(body, origin))
-            else:
+            origin = TextOrigin(file, template, document)
+            if not self._is_plain:
                 _add_document(found, origin, self._dialect)
+            elif document.parsed.value:
+                found.manifests.append(Manifest(document.parsed.value, origin))
+
+
+def documents_in(text: str, dialect: Dialect) -> FileDocuments:
+    """Most files of a base are the input's own, and so are taken apart once."""
+    return (_short_documents_in if len(text) <= _LONGEST_REMEMBERED else FileDocuments)(text, dialect)
+
+
+@lru_cache(maxsize=2**14)
+def _short_documents_in(text: str, dialect: Dialect) -> FileDocuments:
+    return FileDocuments(text, dialect)
+
+
+def _is_plain_object(document: Document) -> bool:
+    """Or empty. `_add_document` would then have nothing to say of it, unless the text is marked."""
+    body, duplicates, unread_line = document.parsed
+    is_whole = not duplicates and unread_line is None and document.error is None
+    return is_whole and (body is None or (_is_object(body) and "items" not in body))
 
 
 def read_text(text: str, file: str, dialect: str) -> Input:
     found = Input()
-    FileDocuments(text, file, DIALECTS[dialect]).add_to(found)
+    FileDocuments(text, DIALECTS[dialect]).add_to(found, file)
     return found
 
 

@@ -1,16 +1,16 @@
 """Values that are filled in or decrypted before the apply, so that we cannot see them."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.model.values import Placeholder, Unknown, without
 
 ENCRYPTED = "ENC[AES256_GCM,"
 # argocd-vault-plugin fills in `<path:kv/data/app#key>`, and plain `<key>` where an annotation gives the path.
 _VAULT_PATH, _VAULT_ANNOTATION = "<path:", "avp.kubernetes.io/path"
-_VAULT_REFERENCE = re.compile(r"<path:[^<>#\s]+#[^<>]+>")
-_VAULT_REFERENCE_OR_KEY = re.compile(rf"{_VAULT_REFERENCE.pattern}|<[\w.-]+(?: *\|[^<>]*)?>")
+_VAULT_REFERENCE = lazy_pattern(r"<path:[^<>#\s]+#[^<>]+>")
+_VAULT_REFERENCE_OR_KEY = lazy_pattern(rf"{_VAULT_REFERENCE.pattern}|<[\w.-]+(?: *\|[^<>]*)?>")
 
 SIGNS = (ENCRYPTED, "${", _VAULT_PATH, _VAULT_ANNOTATION)
 """A text with none of these has no unknown value."""

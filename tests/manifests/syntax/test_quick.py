@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from kube_rehearse.manifests.syntax import exact, quick
 from kube_rehearse.manifests.syntax.nodes import root_of
+from kube_rehearse.manifests.syntax.quick_places import place_of
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.manifests.text import read_text
 
@@ -49,7 +50,15 @@ def agrees(text, grammar=Grammar.KUBECTL):
     if parsed is None:
         return False
     assert repr(parsed) == repr(exact.parse(text, grammar)), text
+    places_found(text, parsed.value, grammar)
     return True
+
+
+def places_found(text, value, grammar=Grammar.KUBECTL):
+    """For each path, whether it has a quick place, which must be that of the tree."""
+    root, places = root_of(text, grammar), {path: place_of(text, grammar, path) for path in paths_in(value)}
+    assert all(place in (None, root.find(path)) for path, place in places.items()), text
+    return [place is not None for place in places.values()]
 
 
 RANDOMS = st.randoms(use_true_random=True)
@@ -101,6 +110,8 @@ def test_nearly_all_of_the_fixtures_are_read_quickly():
     files = sorted(Path(__file__).parents[3].glob("fixtures/**/after.yaml"))[:40]
     texts = [text + "\n" for file in files for text in file.read_text().split("\n---\n")]
     assert sum(map(agrees, texts)) > 0.8 * len(texts)
+    found = [one for text in texts for one in places_found(text, exact.parse(text, Grammar.KUBECTL).value)]
+    assert sum(found) > 0.7 * len(found)
 
 
 @pytest.mark.parametrize(

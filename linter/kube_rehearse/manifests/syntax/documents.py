@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 from kube_rehearse.manifests.syntax import quick
 from kube_rehearse.manifests.syntax.errors import LimitError, ParseError
 from kube_rehearse.manifests.syntax.parsed import Parsed, Place
+from kube_rehearse.manifests.syntax.quick_places import place_of
 from kube_rehearse.manifests.syntax.scalars import Grammar
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.model.shortcuts import shortcut
 
 if TYPE_CHECKING:
@@ -21,7 +23,7 @@ _REMEMBERED: dict[Grammar, dict[str, Parsed]] = {grammar: {} for grammar in Gram
 _MOST_REMEMBERED = 2**17
 _LONGEST_REMEMBERED = 2**21
 _STARTS_AS_JSON = re.compile(r"\s*\{")
-_LINE_BREAK = re.compile("[\n\r\x85\u2028\u2029]")
+_LINE_BREAK = lazy_pattern("[\n\r\x85\u2028\u2029]")
 
 
 @dataclass(slots=True, weakref_slot=True, eq=False)
@@ -45,6 +47,8 @@ class Document:
     def find(self, path: FieldPath) -> Place:
         """The place of a field's key or of a list's item, or else of its nearest ancestor."""
         if self._root is None:
+            if place := place_of(self.text, self.grammar, path):
+                return place
             from kube_rehearse.manifests.syntax.nodes import root_of
 
             self._root = root_of(self.text, self.grammar)
@@ -144,9 +148,11 @@ def _yaml_document(text: str, line: int, grammar: Grammar) -> Document:
         return Document(
             text, line, Parsed(None), grammar, error=type(error)(error.message, error.line, error.column)
         )
-    document = Document(text, line, parsed, grammar)
-    _remember(document)
-    return document
+    if len(text) <= _LONGEST_REMEMBERED:
+        if len(remembered := _REMEMBERED[grammar]) >= _MOST_REMEMBERED:
+            remembered.clear()
+        remembered[text] = parsed
+    return Document(text, line, parsed, grammar)
 
 
 def _parse_exactly(text: str, grammar: Grammar) -> Parsed:
@@ -158,11 +164,3 @@ def _parse_exactly(text: str, grammar: Grammar) -> Parsed:
 @shortcut(gives_up=None)
 def _remembered(text: str, grammar: Grammar) -> Parsed | None:
     return _REMEMBERED[grammar].get(text)
-
-
-def _remember(document: Document) -> None:
-    remembered = _REMEMBERED[document.grammar]
-    if len(remembered) >= _MOST_REMEMBERED:
-        remembered.clear()
-    if len(document.text) <= _LONGEST_REMEMBERED:
-        remembered[document.text] = document.parsed

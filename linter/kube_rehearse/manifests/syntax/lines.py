@@ -2,7 +2,6 @@
 
 import re
 import sys
-from functools import lru_cache
 from typing import Any
 
 from kube_rehearse.manifests.syntax.inline import QUOTED, UnusualError, flow_value, plain_value, unquote
@@ -29,35 +28,49 @@ _MOST_REMEMBERED = 200_000
 _LONGEST_REMEMBERED = 500
 
 
-class Shapes(dict[str, Shape]):
+class _Shapes(dict[str, Shape]):
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar
+        # Most new lines are a known start, such as `  - name`, with a new or a known value.
+        self.starts: dict[str, tuple[int, int, str | None]] = {}
+        self.ends: dict[str, tuple[Any, int, str]] = {}
 
     def __missing__(self, line: str) -> Shape:
-        if len(self) > _MOST_REMEMBERED:
-            self.clear()
-        short = len(line) <= _LONGEST_REMEMBERED
+        start, _, written = line.partition(": ")
         try:
-            shape = (short and self._with_known_key(line)) or _shape_of(line, self.grammar)
+            if start in self.starts and (end := self.ends.get(written) or self._end(written)):
+                shape = self.starts[start] + end
+            else:
+                shape = _shape_of(line, self.grammar)
+                if shape[2] is not None and written and shape[5] == written:
+                    self.starts[start] = shape[:3]
         except UnusualError:
             shape = (len(line) - len(line.lstrip(" ")), 0, None, None, UNUSUAL, "")
-        if short:
+        if len(line) <= _LONGEST_REMEMBERED and len(self) <= _MOST_REMEMBERED:
             self[line] = shape
         return shape
 
-    def _with_known_key(self, line: str) -> Shape | None:
-        """Most new lines are an old key with a new value."""
-        head, _, written = line.partition(": ")
+    def _end(self, written: str) -> tuple[Any, int, str] | None:
         if not written or written[0] == " " or not written.isprintable():
             return None
-        indent, after_dash, key, _, form, rest = self[head + ":"]
-        if key is None or form != NESTED or rest:
-            return None
-        value, form = _remembered_value(written, self.grammar)
-        return indent, after_dash, key, value, form, written
+        value, form = _value(written, self.grammar)
+        end = value, form, written
+        if len(written) <= _LONGEST_REMEMBERED:
+            self.ends[written] = end
+        return end
 
 
-SHAPES = {grammar: Shapes(grammar) for grammar in Grammar}
+_SHAPES = {grammar: _Shapes(grammar) for grammar in Grammar}
+
+
+def shapes_of(lines: list[str], grammar: Grammar) -> list[Shape]:
+    """The last line, which follows the text's last line break, stands for its end."""
+    known = _SHAPES[grammar]
+    if len(known) > _MOST_REMEMBERED:
+        known = _SHAPES[grammar] = _Shapes(grammar)
+    shapes = list(map(known.__getitem__, lines))
+    shapes[-1] = END
+    return shapes
 
 
 def _shape_of(line: str, grammar: Grammar) -> Shape:
@@ -102,6 +115,3 @@ def _value(written: str, grammar: Grammar) -> tuple[Any, int]:
     if first in ",]}&*!|>%@`" or ": " in text or text[-1] == ":" or text[:2] in ("-", "- ", "?", "? "):
         raise UnusualError
     return plain_value(text, grammar), WHOLE
-
-
-_remembered_value = lru_cache(maxsize=4096)(_value)

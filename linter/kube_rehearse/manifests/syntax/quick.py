@@ -8,16 +8,17 @@ from typing import Any
 
 from kube_rehearse.manifests.syntax.errors import MAX_DEPTH
 from kube_rehearse.manifests.syntax.inline import MAX_FLOW_DEPTH, QUOTED, UnusualError, unquote
-from kube_rehearse.manifests.syntax.lines import BLOCK, END, NESTED, NO_CONTENT, OPEN_QUOTE, SHAPES, WHOLE
+from kube_rehearse.manifests.syntax.lines import BLOCK, END, NESTED, NO_CONTENT, OPEN_QUOTE, WHOLE, shapes_of
 from kube_rehearse.manifests.syntax.parsed import Parsed
 from kube_rehearse.manifests.syntax.scalars import Grammar
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.model.shortcuts import shortcut
 
 _DEEPEST = MAX_DEPTH - MAX_FLOW_DEPTH - 2
-_WHOLE_QUOTE = re.compile(rf"({QUOTED})(?: +#.*| *)$", re.MULTILINE)
-_FOLDED_BREAK = re.compile(r"^([^ \t\n].*+)\n(\n*+)(?=[^ \t\n])", re.MULTILINE)
+_WHOLE_QUOTE = lazy_pattern(rf"({QUOTED})(?: +#.*| *)$", re.MULTILINE)
+_FOLDED_BREAK = lazy_pattern(r"^([^ \t\n].*+)\n(\n*+)(?=[^ \t\n])", re.MULTILINE)
 _NOT_TEXT = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
-_ENDS_PLAIN_TEXT = re.compile(r": |:$| #")
+_ENDS_PLAIN_TEXT = lazy_pattern(r": |:$| #")
 
 
 @shortcut(gives_up=None)
@@ -25,7 +26,7 @@ def parse(text: str, grammar: Grammar) -> Parsed | None:
     """The text ends with a line break. None unless it is a mapping, or empty, in everyday YAML."""
     reader = _Reader(text, grammar)
     shapes = reader.shapes
-    at = reader.content_from(0)
+    at = reader.content_from(0) if shapes[0][0] else 0
     if shapes[at][0] or shapes[at][1]:
         return Parsed(None) if shapes[at] is END else None
     try:
@@ -45,8 +46,7 @@ class _Reader:
 
     def __init__(self, text: str, grammar: Grammar) -> None:
         self.lines = text.split("\n")
-        self.shapes = list(map(SHAPES[grammar].__getitem__, self.lines))
-        self.shapes[-1] = END
+        self.shapes = shapes_of(self.lines, grammar)
 
     def content_from(self, at: int) -> int:
         while self.shapes[at][0] == NO_CONTENT:

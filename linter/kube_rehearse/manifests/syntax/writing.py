@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from kube_rehearse.manifests.syntax.scalars import Grammar, resolve
+from kube_rehearse.model.patterns import lazy_pattern
 
-_PLAIN = re.compile(r"[A-Za-z/_](?:[\w./=@+-]|:(?=[\w/]))*", re.ASCII)
-_NEEDS_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
-_FITS_A_BLOCK = re.compile(r"(?=\S)(?:(?:[ -~]*[!-~])?\n)*[ -~]*[!-~]\n?")
+_PLAIN = lazy_pattern(r"[A-Za-z/_](?:[\w./=@+-]|:(?=[\w/]))*", re.ASCII)
+_NEEDS_ESCAPE = lazy_pattern("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+_FITS_A_BLOCK = lazy_pattern(r"(?=\S)(?:(?:[ -~]*[!-~])?\n)*[ -~]*[!-~]\n?")
 _LONGEST_SIMPLE_KEY = 1000
 
 
