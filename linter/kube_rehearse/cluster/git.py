@@ -1,6 +1,5 @@
 """Reads a commit's files straight from git's store, so that no hook or checkout runs."""
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -65,6 +64,8 @@ def convert_as_checked_out(top: str, copies: dict[Path, tuple[Path, str]]) -> No
 
 
 def _blob_id(data: bytes, like: str) -> str:
+    import hashlib
+
     return hashlib.new(
         "sha1" if len(like) == 40 else "sha256", b"blob %d\0%s" % (len(data), data)
     ).hexdigest()

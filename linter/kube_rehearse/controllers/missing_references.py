@@ -167,8 +167,8 @@ def _checked_references(key: ObjectId, body: Json | None) -> list[Reference]:
 
 def _withdrawn(rehearsal: Rehearsal) -> Iterator[tuple[ObjectId, Step]]:
     """What the apply deletes, takes a key or a port from, or no longer has an operator make."""
-    for step in rehearsal.steps:
-        if step.before is None or step.action not in (Action.UPDATE, Action.DELETE):
+    for step in rehearsal.altering_steps:
+        if step.before is None:
             continue
         now = rehearsal.final.get(step.id)
         if now is None or {*(_parts_of(step.id, step.before) or ())} - {*(_parts_of(step.id, now) or ())}:

@@ -1,7 +1,7 @@
 """Whether the workloads that an apply writes get their pods past admission and the scheduler."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from kube_rehearse.controllers.nodes import NODE, PLACEMENT_FIELDS, Nodes
 from kube_rehearse.controllers.pods import in_template, pod_of
@@ -10,15 +10,15 @@ from kube_rehearse.controllers.run_time import RunTime
 from kube_rehearse.controllers.strategies import Rollout, rollout_of, strategy_path
 from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.paths import format_path
-from kube_rehearse.model.references import NAMED_BY_A_POD
 from kube_rehearse.model.refusals import Cause, Force, Refusal
 from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.stalls import Obstacle, Stall
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.steps import ACCEPTED, Action, Step
-from kube_rehearse.model.values import Json, dig_map, dig_text, holds_unknown
+from kube_rehearse.model.values import Json, dig_map, holds_unknown
 from kube_rehearse.model.workloads import DAEMON_SET, POD, TEMPLATE_PATHS
-from kube_rehearse.server.admission.controller_pods import admit_pod, may_be_refused
+from kube_rehearse.server.admission.controller_pods import admit_pod, namespace_may_refuse
+from kube_rehearse.server.admission.pods import names_a_class_or_missing_account
 from kube_rehearse.server.admission.quotas import QUOTA
 from kube_rehearse.server.hints import closest
 from kube_rehearse.server.unknowns import unless_unknown
@@ -37,7 +37,7 @@ class Rollouts:
                 self._writes.setdefault(step.id, []).append(step)
         is_read = self._state.basis in (Basis.LIVE, Basis.SNAPSHOT)
         self._lacks_nodes = is_read and not self._state.covers(Scope(*NODE))
-        self._may_be_refused: dict[tuple[str | None, ...], bool] = {}
+        self._namespace_may_refuse = cache(partial(namespace_may_refuse, self._state))
         self.quota_room = cache(self._quota_room)
 
     @property
@@ -80,13 +80,10 @@ class Rollouts:
     @shortcut(gives_up=False)
     def _meets_no_obstacle(self, key: ObjectId, workload: Json) -> bool:
         """Whether a pod may be refused at all depends only on its namespace and on what it names."""
-        if self.nodes.all or self._lacks_nodes:
+        if self.nodes.all or self._lacks_nodes or self._namespace_may_refuse(key.namespace):
             return False
         spec = dig_map(workload, *in_template(key, "spec"))
-        alike = key.namespace, *(dig_text(spec, field) for field, _ in NAMED_BY_A_POD)
-        if alike not in self._may_be_refused:
-            self._may_be_refused[alike] = may_be_refused(self._state, pod_of(key, workload))
-        return not self._may_be_refused[alike]
+        return not names_a_class_or_missing_account(spec, key.namespace, self._state)
 
     def _without_room(self, rollout: Rollout, pod: Json) -> list[Stall] | None:
         key, spec = rollout.id, pod["spec"]

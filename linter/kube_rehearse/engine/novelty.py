@@ -1,6 +1,6 @@
 """Tells the findings that a change brings from those that the base has too."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from kube_rehearse.engine.findings import find
 from kube_rehearse.engine.replaying import replay
@@ -37,16 +37,13 @@ def _applied_again(rehearsal: Rehearsal, previous: PreviousRevision, subjects: s
     loaded, options = previous.input, rehearsal.options
     # Where nothing prunes, the other objects can stay out of the input.
     if options.profile.is_kubectl and not options.prune:
-        names = _names(subjects)
-        loaded = Input(
-            [one for one in loaded.manifests if _names([id_of(one.body)]) <= names], loaded.problems
-        )
+        # Without the namespace, which a manifest may leave out.
+        names = {(one.kind, one.name) for one in subjects}
+        kinds = {kind for kind, _ in names}
+        of_kinds = (one for one in loaded.manifests if one.body["kind"] in kinds)
+        chosen = [one for one in of_kinds if (one.body["kind"], id_of(one.body).name) in names]
+        loaded = Input(chosen, loaded.problems)
     return replay(loaded, options, state, previous.application)
-
-
-def _names(objects: Iterable[ObjectId]) -> set[tuple[str, str]]:
-    """Without the namespace, which a manifest may leave out."""
-    return {(one.kind, one.name) for one in objects}
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:

@@ -22,11 +22,11 @@ _REMEDIES = {
 def unread_objects(rehearsal: Rehearsal) -> list[Omission]:
     """One omission, if the cluster or snapshot says nothing of any object of the input."""
     state = rehearsal.before
+    if state.basis not in _REMEDIES:
+        return []
     # A refusal by the client, as of an unknown kind, needs no reading.
     wanted = [step.id for step in rehearsal.steps if step.manifest and step.after is not None]
-    if state.basis not in _REMEDIES or not wanted:
-        return []
-    if any(state.get(one) is not None or state.covers(one) for one in wanted):
+    if not wanted or any(state.get(one) is not None or state.covers(one) for one in wanted):
         return []
     cause = (
         f"nothing was compared, as {state.label} shows none of the input's "

@@ -18,7 +18,7 @@ from kube_rehearse_rules.common.previous import PreviousManifests
 
 def refused_in_rollback(rehearsal: Rehearsal) -> list[Step]:
     """The refused writes of going back to the base, the Helm release or the last-applied manifests."""
-    changed = {step.id: step for step in rehearsal.steps if _may_be_one_way(step)}
+    changed = {step.id: step for step in rehearsal.altering_steps if _may_be_one_way(step)}
     previous = PreviousManifests(rehearsal)
     manifests = [
         Manifest(

@@ -1,7 +1,6 @@
 """kubectl's ApplySets: a parent object lists the members' kinds, and each member has the set's label."""
 
 import base64
-import hashlib
 
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import CONFIG_MAP, SECRET, GroupKind, ObjectId, annotations_of
@@ -36,6 +35,8 @@ def parent_of(options: ApplyOptions) -> ObjectId:
 
 
 def applyset_id(parent: ObjectId) -> str:
+    import hashlib
+
     digest = hashlib.sha256(
         f"{parent.name}.{parent.namespace}.{parent.kind}.{parent.group}".encode()
     ).digest()

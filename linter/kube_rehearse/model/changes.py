@@ -29,7 +29,8 @@ def changes(old: Any, new: Any, path: FieldPath = ()) -> Iterator[Change]:
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
-            yield from changes(old.get(key), new.get(key), (*path, key))
+            if (before := old.get(key)) != (after := new.get(key)):
+                yield from changes(before, after, (*path, key))
     elif isinstance(old, list) and isinstance(new, list):
         yield from _list_changes(old, new, path)
     elif (old is None or new is None) and isinstance(old or new, dict) and (old or new):

@@ -18,13 +18,14 @@ _Index = dict[object, dict[ObjectId, None]]
 
 
 class _Layer:
-    __slots__ = ("indexes", "kinds", "size")
+    __slots__ = ("indexes", "kinds", "objects")
 
     def __init__(self) -> None:
-        self.kinds: dict[GroupKind, dict[ObjectId, Json | None]] = {}
+        self.objects: dict[ObjectId, Json | None] = {}
         """None marks an object as removed, whatever lower layers hold."""
+        self.kinds: dict[GroupKind, dict[ObjectId, Json | None]] = {}
+        """The same, by kind."""
         self.indexes: dict[GroupKind, dict[IndexKeys | None, _Index]] = {}
-        self.size = 0
 
     def index(self, kind: GroupKind, keys_of: IndexKeys | None) -> _Index:
         indexes = self.indexes.setdefault(kind, {})
@@ -45,7 +46,7 @@ def _add(index: _Index, keys_of: IndexKeys | None, object_id: ObjectId, body: Js
 
 def _merged(lower: _Layer, upper: _Layer) -> _Layer:
     layer = _Layer()
-    layer.size = lower.size + upper.size
+    layer.objects = lower.objects | upper.objects
     layer.kinds = lower.kinds | upper.kinds
     for kind in lower.kinds.keys() & upper.kinds.keys():
         layer.kinds[kind] = lower.kinds[kind] | upper.kinds[kind]
@@ -64,27 +65,26 @@ class ObjectTable:
         return isinstance(other, ObjectTable) and self.by_kind() == other.by_kind()
 
     def get(self, object_id: ObjectId) -> Json | None:
-        kind = object_id[:2]
         for layer in self._layers:
-            if kind in layer.kinds and object_id in (objects := layer.kinds[kind]):
-                return objects[object_id]
+            if layer.objects and object_id in layer.objects:
+                return layer.objects[object_id]
         return None
 
     def set(self, object_id: ObjectId, body: Json | None) -> None:
         """None removes the object."""
         top, kind = self._layers[0], object_id[:2]
-        if kind not in top.kinds:
-            top.kinds[kind], self._kinds[kind] = {}, None
-        top.kinds[kind][object_id] = body
-        top.size += 1
-        if kind in top.indexes:
+        if (of_kind := top.kinds.get(kind)) is None:
+            of_kind = top.kinds[kind] = {}
+            self._kinds[kind] = None
+        top.objects[object_id] = of_kind[object_id] = body
+        if top.indexes and kind in top.indexes:
             for keys_of, index in top.indexes[kind].items():
                 _add(index, keys_of, object_id, body)
 
     def copy(self) -> "ObjectTable":
         newest, *frozen = self._layers
-        if newest.size:
-            while frozen and frozen[0].size <= 2 * newest.size:
+        if newest.objects:
+            while frozen and len(frozen[0].objects) <= 2 * len(newest.objects):
                 newest = _merged(frozen.pop(0), newest)
             frozen.insert(0, newest)
             self._layers = [_Layer(), *frozen]
@@ -103,6 +103,8 @@ class ObjectTable:
         return {kind: objects for kind in self.group_kinds() if (objects := self.of_kind(kind))}
 
     def of_kind(self, kind: GroupKind) -> dict[ObjectId, Json]:
+        if kind not in self._kinds:
+            return {}
         objects: dict[ObjectId, Json | None] = {}
         for layer in reversed(self._layers):
             objects.update(layer.kinds.get(kind, ()))

@@ -86,12 +86,14 @@ def metadata_of(body: Json | None) -> Json:
 
 
 def labels_of(body: Json | None) -> Json:
-    labels = metadata_of(body).get("labels")
+    metadata = body.get("metadata") if type(body) is dict else None
+    labels = metadata.get("labels") if type(metadata) is dict else None
     return labels if type(labels) is dict else {}
 
 
 def annotations_of(body: Json | None) -> Json:
-    annotations = metadata_of(body).get("annotations")
+    metadata = body.get("metadata") if type(body) is dict else None
+    annotations = metadata.get("annotations") if type(metadata) is dict else None
     return annotations if type(annotations) is dict else {}
 
 

@@ -15,11 +15,13 @@ from kube_rehearse.model.steps import Action, Step
 from kube_rehearse.model.targets import ApplyOptions
 from kube_rehearse.model.values import Json
 
+_ALTERING = (Action.UPDATE, Action.DELETE)
+
 
 def is_failure(loaded: Input, steps: list[Step], refusals: list[Refusal]) -> bool:
     """Whether the applier is certain to end with an error."""
     return (
-        any(step.action is Action.REJECT for step in steps)
+        Action.REJECT in [step.action for step in steps]
         or any(refusal.force is Force.CERTAIN for refusal in refusals)
         or loaded.first_error is not None
     )
@@ -73,6 +75,11 @@ class Rehearsal:
         for step in self.steps:
             grouped[step.id].append(step)
         return dict(grouped)
+
+    @cached_property
+    def altering_steps(self) -> list[Step]:
+        """The updates and deletions, which are few in most applies."""
+        return [step for step in self.steps if step.action in _ALTERING]
 
     @cached_property
     def last_step_of(self) -> dict[Manifest, Step]:

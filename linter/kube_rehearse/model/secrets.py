@@ -9,6 +9,7 @@ import orjson
 from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE
 from kube_rehearse.model.objects import CRD, id_of
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.values import Json, dig_text
 
@@ -17,13 +18,13 @@ Hide = Callable[[FieldPath, Any], Any]
 
 _PUBLIC_FIELDS = ("type", "immutable", "apiVersion", "kind")
 # Other tools copy a Secret, or a hash of it, into annotations of their own.
-_PUBLIC_ANNOTATION = re.compile(
+_PUBLIC_ANNOTATION = lazy_pattern(
     r"(meta\.)?helm\.sh/|argocd\.argoproj\.io/|applyset\.kubernetes\.io/|kubernetes\.io/service-account\."
     r"|kustomize\.toolkit\.fluxcd\.io/(prune|force|ssa|reconcile|substitute)$"
 )
-_DIGEST = re.compile(r"checksum|hash|digest|sha\d|md5", re.IGNORECASE)
+_DIGEST = lazy_pattern(r"checksum|hash|digest|sha\d|md5", re.IGNORECASE)
 _SENSITIVE_WORDS = (b"secret", b"stringdata", b"credential", b"password", b"token")
-_OF_A_SECRET = re.compile("secret|credential|password|token", re.IGNORECASE)
+_OF_A_SECRET = lazy_pattern("secret|credential|password|token", re.IGNORECASE)
 
 # These hold values for a chart or a build, which may make a Secret of any of them.
 HOLDERS_OF_VALUES = (HELM_RELEASE, FLUX_KUSTOMIZATION, ARGO_APPLICATION, ("argoproj.io", "ApplicationSet"))
@@ -31,17 +32,17 @@ _CREDENTIAL = (
     r"(?:pass(?:word|wd|phrase)?|token|credential|(?<!existing)secret"
     r"|(?:api|secret|access|private|license|encryption|auth)[-_]?key)s?"
 )
-_CREDENTIAL_KEY = re.compile(rf"{_CREDENTIAL}$", re.IGNORECASE)
-_CREDENTIAL_IN_TEXT = re.compile(rf"""{_CREDENTIAL}["']?[:=](?! *(?:true|false)\b)""", re.IGNORECASE)
+_CREDENTIAL_KEY = lazy_pattern(rf"{_CREDENTIAL}$", re.IGNORECASE)
+_CREDENTIAL_IN_TEXT = lazy_pattern(rf"""{_CREDENTIAL}["']?[:=](?! *(?:true|false)\b)""", re.IGNORECASE)
 _SECRET_KIND = r"""kind\\*["']?\s*:\s*\\*["']?secret(?:s|list)?\b"""
-_SECRET_IN_TEXT = re.compile(rf"{_SECRET_KIND}|stringData|secretGenerator", re.IGNORECASE)
-_SIGN_OF_SECRET = re.compile(rf"""{_SECRET_IN_TEXT.pattern}|kind["']?\s*:\s*[^\w\s"']""", re.IGNORECASE)
-_DATA_IN_TEXT = re.compile(
+_SECRET_IN_TEXT = lazy_pattern(rf"{_SECRET_KIND}|stringData|secretGenerator", re.IGNORECASE)
+_SIGN_OF_SECRET = lazy_pattern(rf"""{_SECRET_IN_TEXT.pattern}|kind["']?\s*:\s*[^\w\s"']""", re.IGNORECASE)
+_DATA_IN_TEXT = lazy_pattern(
     r"""/(?:string)?data\b|(?:\b|string|\\n)(?:data|literals)\\*["']?\s*:""", re.IGNORECASE
 )
 
-_VALID_KEY = re.compile(r"[-._a-zA-Z0-9]{1,253}")
-_ENCODED_LINE = re.compile(r"(?=.*\d)[a-zA-Z0-9]{40,}")
+_VALID_KEY = lazy_pattern(r"[-._a-zA-Z0-9]{1,253}")
+_ENCODED_LINE = lazy_pattern(r"(?=.*\d)[a-zA-Z0-9]{40,}")
 
 
 def concealed(body: Json, hide: Hide, *, keep_checksums: bool = False) -> Json:

@@ -1,15 +1,14 @@
 """Which addresses are fetched, and how they are shown."""
 
-import re
-
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.remote.errors import UnavailableError
 
-_USER = re.compile(r"(?<=://)\S*@(?!sha256:)(?=[^@]*$|[^@]*@sha256:)|^[^/@]*:[^/]*@")
+_USER = lazy_pattern(r"(?<=://)\S*@(?!sha256:)(?=[^@]*$|[^@]*@sha256:)|^[^/@]*:[^/]*@")
 _HOST = r"(?:[^\s/]*@)?[\w\[][\w.:\[\]-]*"
 _ALLOWED = {
-    "https": re.compile(rf"https://{_HOST}(?:/\S*)?"),
-    "oci": re.compile(rf"oci://{_HOST}(?:/\S*)?"),
-    "ssh": re.compile(rf"ssh://(?!-){_HOST}/\S*|\w[\w.-]*@\w[\w.-]*:(?![-:])\S+"),
+    "https": lazy_pattern(rf"https://{_HOST}(?:/\S*)?"),
+    "oci": lazy_pattern(rf"oci://{_HOST}(?:/\S*)?"),
+    "ssh": lazy_pattern(rf"ssh://(?!-){_HOST}/\S*|\w[\w.-]*@\w[\w.-]*:(?![-:])\S+"),
 }
 
 

@@ -7,7 +7,6 @@ from kube_rehearse.model.display import count, some
 from kube_rehearse.model.findings import Finding, Location, Severity
 from kube_rehearse.model.report import Report
 from kube_rehearse.reports.common import effects, summary
-from kube_rehearse.reports.common.diffs import MARKS, Differ, changed_steps, remarks, step_title
 from kube_rehearse.reports.common.escaping import printable, without_commands
 from kube_rehearse.reports.common.grouping import Group, Member, grouped
 from kube_rehearse.reports.common.places import is_in_packaged_chart
@@ -138,6 +137,8 @@ def _deletions(report: Report, paint: Paint) -> Iterator[str]:
 
 
 def _diffs(report: Report, paint: Paint) -> Iterator[list[str]]:
+    from kube_rehearse.reports.common.diffs import MARKS, Differ, changed_steps, remarks, step_title
+
     differ = Differ(report)
     for result, steps in changed_steps(report):
         lines = [paint("strong", f"{result.name}:")] if len(report.results) > 1 else []

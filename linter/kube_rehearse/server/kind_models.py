@@ -1,7 +1,5 @@
 """Hands an object to the model of its kind. The models of custom kinds are imported on first use."""
 
-from typing import NamedTuple
-
 from kube_rehearse.model.objects import CRD, KubeVersion, Resource
 from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.refusals import Refusal
@@ -12,22 +10,13 @@ from kube_rehearse.server.context import Context, KindModel, Outcome, Request
 from kube_rehearse_schemas.openapi import schema_of
 
 
-class Decoded(NamedTuple):
-    new: Json
-    old: Json | None
-    """The stored object, to compare the result with."""
-    stored: Json | None
-    """The same for the checks, which trust every type. The server fills in defaults when it reads, too."""
-    faults: list[Refusal]
-
-
 def is_plain(resource: Resource) -> bool:
     """Whether the kind is built in, and no CRD."""
     return resource.is_builtin and resource.kind != CRD[1]
 
 
 def model_of(resource: Resource) -> KindModel:
-    if is_plain(resource):
+    if resource.is_builtin and resource.kind != CRD[1]:
         return builtin_kinds
     from kube_rehearse.server.custom import definitions, resources
 
@@ -42,18 +31,24 @@ def merge_schema(resource: Resource, version: KubeVersion) -> Json | None:
     return resources.schema_of(resource)
 
 
-def decode(model: KindModel, request: Request, merged: Json, old: Json | None, context: Context) -> Decoded:
-    """A stored field that we cannot read, such as a newer server's, is not the manifest's fault."""
+def decode(
+    model: KindModel, request: Request, merged: Json, old: Json | None, context: Context
+) -> tuple[Json, Json | None, Json | None, list[Refusal]]:
+    """The new object; the old one to compare it with; the old one for the checks; and the faults.
+
+    The checks trust every type, and the server fills in defaults when it reads, too. A stored field that we
+    cannot read, such as a newer server's, is not the manifest's fault.
+    """
     new, faults = model.decode(merged, context)
     if old is None:
-        return Decoded(new, None, None, faults)
+        return new, None, None, faults
     own = [fault for fault in faults if not _is_inherited(fault.path, merged, request.manifest, old)]
     if len(own) < len(faults):
         context.unchecked("fields of the stored object that do not fit our schema", context.id)
         stored = model.decode(old, context)[0]
-        return Decoded(new, stored, stored, own)
+        return new, stored, stored, own
     is_trusted = model is not builtin_kinds or old == new
-    return Decoded(new, old, old if is_trusted else model.decode(old, context)[0], own)
+    return new, old, old if is_trusted else model.decode(old, context)[0], own
 
 
 def _is_inherited(path: FieldPath, merged: Json, manifest: Json, old: Json) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.helm import RELEASE_NAME
+from kube_rehearse.model.objects import annotations_of, labels_of
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.rules import Problem, Spot, rule
 from kube_rehearse.model.values import Json, dig_map, dig_maps, dig_text
@@ -44,6 +45,7 @@ _TOOLS = (
     ),
     _Tool("annotations", RELEASE_NAME, "Helm release", "helm", "the next upgrade"),
 )
+_MARKS = {tool.key for tool in _TOOLS}
 
 
 @rule("managed-elsewhere", Severity.WARNING, "kubectl writes what another tool manages.", EXPLANATION)
@@ -52,6 +54,8 @@ def managed_elsewhere(rehearsal: Rehearsal) -> Iterator[Problem]:
         return
     for step in rehearsal.steps:
         if step.before is None or step.manifest is None:
+            continue
+        if _MARKS.isdisjoint(labels_of(step.before)) and _MARKS.isdisjoint(annotations_of(step.before)):
             continue
         metadata = dig_map(step.before, "metadata")
         for tool in _TOOLS:

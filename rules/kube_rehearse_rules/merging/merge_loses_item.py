@@ -25,7 +25,7 @@ EXPLANATION = """
 @rule("merge-loses-item", Severity.WARNING, "A port or variable is lost in a client-side merge", EXPLANATION)
 def merge_loses_item(rehearsal: Rehearsal) -> Iterator[Problem]:
     for step in rehearsal.steps_of(SERVICE, *ROLLING_KINDS):
-        was_patched = step.action in (Action.UPDATE, Action.UNCHANGED) and step.after is not step.before
+        was_patched = step.after is not step.before and step.action in (Action.UPDATE, Action.UNCHANGED)
         if not was_patched or step.manifest is None or is_server_side(step, rehearsal.options):
             continue
         for owner, name, key in _lists_of(step):

@@ -6,7 +6,7 @@ from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.refusals import Cause, Force
 from kube_rehearse.model.state import Basis, Scope
 from kube_rehearse.model.values import Placeholder, with_value
-from kube_rehearse.server.admission.controller_pods import admit_pod, may_be_refused
+from kube_rehearse.server.admission.controller_pods import admit_pod, namespace_may_refuse
 from kube_rehearse.server.api import ApiServer
 from tests.conformance.admission.objects import thing
 from tests.conformance.admission.worlds import ADMISSION, RBAC
@@ -179,7 +179,8 @@ def test_pod_security_only_warns_of_a_template_and_passes_over_an_unknown_settin
 def test_a_controllers_pod_is_refused_when_the_default_limit_is_below_its_request():
     limits = here("v1", "LimitRange", "l", spec={"limits": [{"type": "Container", "default": {"cpu": "1"}}]})
     body = pod({"resources": {"requests": {"cpu": "2"}}})
-    assert (may_be_refused(state_of(), body), may_be_refused(state_of(limits), body)) == (False, True)
+    where = body["metadata"]["namespace"]
+    assert [namespace_may_refuse(state, where) for state in (state_of(), state_of(limits))] == [False, True]
     (refusal,) = admit_pod(state_of(limits), body, print).refusals
     assert refusal.path == ("spec", "containers", 0, "resources", "requests", "cpu")
 

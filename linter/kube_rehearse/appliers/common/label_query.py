@@ -1,20 +1,19 @@
 """The text of `-l`, as a LabelSelector."""
 
-import re
-
 from kube_rehearse.model.errors import CannotRunError
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.model.values import Json
 
 _KEY = r"\s*(?P<key>[A-Za-z0-9][\w./-]*)\s*"
 _TERMS = (
-    (re.compile(_KEY), "Exists"),
-    (re.compile(rf"\s*!{_KEY}"), "DoesNotExist"),
-    (re.compile(rf"{_KEY}==?\s*(?P<values>[\w.-]*\s*)"), "In"),
-    (re.compile(rf"{_KEY}!=\s*(?P<values>[\w.-]*\s*)"), "NotIn"),
-    (re.compile(rf"{_KEY}\sin\s*\((?P<values>[\w.,\s-]*)\)\s*"), "In"),
-    (re.compile(rf"{_KEY}\snotin\s*\((?P<values>[\w.,\s-]*)\)\s*"), "NotIn"),
+    (lazy_pattern(_KEY), "Exists"),
+    (lazy_pattern(rf"\s*!{_KEY}"), "DoesNotExist"),
+    (lazy_pattern(rf"{_KEY}==?\s*(?P<values>[\w.-]*\s*)"), "In"),
+    (lazy_pattern(rf"{_KEY}!=\s*(?P<values>[\w.-]*\s*)"), "NotIn"),
+    (lazy_pattern(rf"{_KEY}\sin\s*\((?P<values>[\w.,\s-]*)\)\s*"), "In"),
+    (lazy_pattern(rf"{_KEY}\snotin\s*\((?P<values>[\w.,\s-]*)\)\s*"), "NotIn"),
 )
-_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()]*\))")
+_COMMA_OUTSIDE_BRACKETS = lazy_pattern(r",(?![^()]*\))")
 
 
 def parse_label_query(text: str) -> Json:

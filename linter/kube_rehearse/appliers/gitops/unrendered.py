@@ -7,11 +7,12 @@ from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.values import Json
 
 NOT_RENDERED = "what its chart holds, as the chart was not rendered (rehearse that with --chart)"
+_KINDS = {ARGO_APPLICATION[1], HELM_RELEASE[1]}
 
 
 def note_unrendered(replay: Replay) -> None:
     for manifest in replay.input.manifests:
-        if manifest.body["kind"] in (ARGO_APPLICATION[1], HELM_RELEASE[1]) and _names_a_chart(manifest.body):
+        if manifest.body["kind"] in _KINDS and _names_a_chart(manifest.body):
             replay.server.note_unchecked(NOT_RENDERED, id_of(manifest.body))
 
 

@@ -79,10 +79,11 @@ def where(target: str | None) -> str:
 
 def _subjects(report: Report) -> Iterator[Subject]:
     """The steps that change or delete an object which exists."""
+    unchanged, deleted = Action.UNCHANGED, Action.DELETE
     for result in report.results:
         place = where(result.name if len(report.results) > 1 else None)
         for step in result.rehearsal.steps:
-            if step.action is Action.DELETE or (step.before and step.action is not Action.UNCHANGED):
+            if step.action is not unchanged and (step.before or step.action is deleted):
                 yield Subject(step, place)
 
 

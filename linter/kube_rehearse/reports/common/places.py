@@ -1,6 +1,5 @@
 """What formats for code hosts share: a finding's text, its file in the repository, and its identity."""
 
-import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -23,6 +22,8 @@ class Placed(NamedTuple):
 
 def placed_findings(report: Report) -> Iterator[Placed]:
     """Code hosts drop a finding whose file they do not have, so it gets the nearest one that they do."""
+    import hashlib
+
     seen: Counter[str] = Counter()
     repository = Repository()
     for result in report.results:

@@ -22,12 +22,12 @@ _FROM_VAULT = "values with a <placeholder> for argocd-vault-plugin to fill in"
 def not_checked(rehearsal: Rehearsal) -> dict[str, list[ObjectId]]:
     """Each thing that is not known, once, with its objects. What a finding explains is left to it."""
     found = defaultdict(list)
-    for step in rehearsal.steps:
+    # What is as it was in the base is not part of the change.
+    old = Action.UNCHANGED if rehearsal.before.basis is Basis.BASE else None
+    for step in [step for step in rehearsal.steps if step.action is not old]:
         if step.action is Action.UNKNOWN and not step.refusals:
             found[f"what the apply changes, as {step.why}"].append(step.id)
-        # What is as it was in the base is not part of the change.
-        is_old = step.action is Action.UNCHANGED and rehearsal.before.basis is Basis.BASE
-        for what in () if is_old else _passed_over(step):
+        for what in _passed_over(step):
             found[what].append(step.id)
     return {what: list(dict.fromkeys(objects)) for what, objects in (found | rehearsal.unchecked).items()}
 

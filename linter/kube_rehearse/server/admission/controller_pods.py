@@ -7,14 +7,13 @@ from kube_rehearse.model.objects import ObjectId, Resource, id_of, labels_of
 from kube_rehearse.model.refusals import Refusal
 from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.state import ClusterState
-from kube_rehearse.model.values import Json, dig_map
+from kube_rehearse.model.values import Json
 from kube_rehearse.model.workloads import POD
 from kube_rehearse.server import verdicts
 from kube_rehearse.server.admission import (
     chain,
     lifecycle,
     pod_security,
-    pods,
     policies,
     quotas,
     webhook_plugins,
@@ -61,15 +60,15 @@ def admit_pod(state: ClusterState, pod: Json, note_unchecked: Callable[[str, Obj
 
 
 @shortcut(gives_up=True)
-def may_be_refused(state: ClusterState, pod: Json) -> bool:
-    """A quick test. Where it is false, `admit_pod` would refuse nothing and leave nothing unchecked."""
+def namespace_may_refuse(state: ClusterState, namespace: str | None) -> bool:
+    """A quick test. Where it is false, `admit_pod` can object only to what a pod's spec names."""
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": namespace}}
     context = _context(state, pod)
-    attempt, namespace = Attempt(CREATE, pod, None, context, Apply(state, state, state)), context.id.namespace
+    attempt = Attempt(CREATE, pod, None, context, Apply(state, state, state))
     return bool(
         state.in_namespace(LIMIT_RANGE, namespace)
         or state.in_namespace(quotas.QUOTA, namespace)
         or pod_security.ENFORCE in labels_of(attempt.namespace)
-        or pods.names_a_class_or_missing_account(dig_map(pod, "spec"), context)
         or policies.policies_for(CREATE, context, attempt.apply)
         or ((state.gaps or state.served) and chain.unread(chain.plugins_for(POD, CREATE), state, namespace))
     )

@@ -10,7 +10,6 @@ from kube_rehearse.server.admission.plugin import CREATE, Attempt, Plugin
 from kube_rehearse.server.builtin.pods.annotations import MIRROR
 from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS
 from kube_rehearse.server.builtin.updates import differs
-from kube_rehearse.server.context import Context
 from kube_rehearse.server.unknowns import known
 from kube_rehearse_schemas.groups.scheduling import SYSTEM_PRIORITIES
 
@@ -32,16 +31,16 @@ _TOKEN_FILES = {
         },
     ],
 }
+_CLASS_FIELDS = {"priorityClassName", "runtimeClassName", "priority", "preemptionPolicy", "overhead"}
 
 
-def names_a_class_or_missing_account(spec: Json, context: Context) -> bool:
-    keys = ("priorityClassName", "runtimeClassName", "priority", "preemptionPolicy", "overhead")
-    return any(key in spec for key in keys) or _missing("serviceAccountName", spec, context) is not None
+def names_a_class_or_missing_account(spec: Json, namespace: str | None, state: ClusterState) -> bool:
+    return not _CLASS_FIELDS.isdisjoint(spec) or bool(_missing("serviceAccountName", spec, namespace, state))
 
 
-def _missing(key: str, spec: Json, context: Context) -> ObjectId | None:
+def _missing(key: str, spec: Json, namespace: str | None, state: ClusterState) -> ObjectId | None:
     """The object that a field names, if it is known not to exist."""
-    name, namespace = spec.get(key), context.id.namespace
+    name = spec.get(key)
     kind, scope, is_stock = {
         "serviceAccountName": (SERVICE_ACCOUNT, namespace, name == "default" or namespace == "kube-system"),
         "priorityClassName": (PRIORITY_CLASS, None, name in SYSTEM_PRIORITIES),
@@ -50,14 +49,15 @@ def _missing(key: str, spec: Json, context: Context) -> ObjectId | None:
     if not name or is_stock or isinstance(name, Unknown) or isinstance(scope, Unknown):
         return None
     object_id = ObjectId(*kind, scope, name)
-    return object_id if context.state.lacks(object_id) else None
+    return object_id if state.lacks(object_id) else None
 
 
 def _spec_to_change(attempt: Attempt, naming_field: str = "") -> Json:
     """The attempt's own copy of the spec. The Pod is refused if that field names a missing object."""
     spec = dict(known(attempt.body, "spec"))
     attempt.body = {**attempt.body, "spec": spec}
-    if naming_field and attempt.old is None and (missing := _missing(naming_field, spec, attempt.context)):
+    namespace, state = attempt.context.id.namespace, attempt.context.state
+    if naming_field and attempt.old is None and (missing := _missing(naming_field, spec, namespace, state)):
         _refuse(
             attempt,
             (naming_field,),

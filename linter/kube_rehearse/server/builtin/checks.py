@@ -5,13 +5,15 @@ from typing import Any
 
 from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.paths import FieldPath, translate
+from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.values import Json, Unknown, holds_unknown, without
-from kube_rehearse.server.builtin.fingerprints import MOST_REMEMBERED, fingerprint
 from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.unknowns import unless_unknown
 
 # The test inside each check that `holds` made. Most values pass it, and then need no call and no path.
 _TESTS: dict[Check | None, Callable[[Any], object]] = {}
+_KNOWN_TYPES = frozenset((str, int, bool, dict, list))
+_MOST_REMEMBERED = 4096
 
 
 def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = ()) -> Check:
@@ -21,7 +23,7 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
     if it needs the content of an Unknown, it is passed over.
     """
     required = tuple(required)
-    tests = {key: _TESTS.get(one) for key, one in fields.items()}
+    tested = {key: _TESTS[one] for key, one in fields.items() if one in _TESTS}
 
     def check(value: Json, path: FieldPath, review: Review) -> None:
         present = value
@@ -29,13 +31,12 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
             if key not in value or (not value[key] and value[key] != {}):
                 review.require((*path, key))
                 present = without(present, key)
-        for key in present if tests else ():
-            if (
-                key in tests
-                and not isinstance(item := present[key], Unknown)
-                and not ((test := tests[key]) and test(item))
-            ):
-                fields[key](item, (*path, key), review)
+        for key in present:
+            if key in fields:
+                item = present[key]
+                is_known = type(item) in _KNOWN_TYPES or not isinstance(item, Unknown)
+                if is_known and not (key in tested and tested[key](item)):
+                    fields[key](item, (*path, key), review)
         for rule in rules:
             if review.is_careful:
                 unless_unknown(review.context, rule, value, path, review)
@@ -46,17 +47,22 @@ def shape(fields: Mapping[str, Check], *rules: Check, required: Iterable[str] = 
 
 
 def remembered(then: Check) -> Check:
-    """For a value that many objects repeat. Whether it passes must hang only on itself and the version."""
-    passed: set[tuple[KubeVersion, bytes | None]] = set()
+    """For a value that the decoder shares among objects. Only it and the version may decide if it passes."""
+    passed: dict[int, tuple[Any, KubeVersion]] = {}
 
     def check(value: Any, path: FieldPath, review: Review) -> None:
-        if (key := (review.version, fingerprint(value))) not in passed:
+        if not _has_passed(passed, value, review.version):
             before = len(review.refusals)
             then(value, path, review)
-            if key[1] and len(review.refusals) == before and len(passed) < MOST_REMEMBERED:
-                passed.add(key)
+            if len(review.refusals) == before and not review.is_careful and len(passed) < _MOST_REMEMBERED:
+                passed[id(value)] = value, review.version  # holding the value keeps its id its own
 
     return check
+
+
+@shortcut(gives_up=False)
+def _has_passed(passed: dict[int, tuple[Any, KubeVersion]], value: Any, version: KubeVersion) -> bool:
+    return (entry := passed.get(id(value))) is not None and entry[1] == version
 
 
 def needs(*keys: str) -> Check:
@@ -69,7 +75,7 @@ def each(check_item: Check, *rules: Check) -> Check:
 
     def check(items: list[Any], path: FieldPath, review: Review) -> None:
         for index, item in enumerate(items):
-            if not isinstance(item, Unknown):
+            if type(item) is dict or not isinstance(item, Unknown):
                 check_item(item, (*path, index), review)
         for rule in rules:
             if review.is_careful:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.server.builtin import quantities
 from kube_rehearse.server.builtin.checks import between, each, entries, holds, one_of, shape, since, when
 from kube_rehearse.server.builtin.review import Check, Review
@@ -18,10 +19,8 @@ _ENDS = "starting and ending with a letter or digit"
 
 def matcher(pattern: str, longest: int = 1 << 20) -> Callable[[str], bool]:
     """A test of the whole text. The pattern is compiled on first use, and answers are remembered."""
-    compiled = cache(lambda: re.compile(pattern))
-    return lru_cache(maxsize=1024)(
-        lambda text: len(text) <= longest and compiled().fullmatch(text) is not None
-    )
+    whole = lazy_pattern(pattern)
+    return lru_cache(maxsize=1024)(lambda text: len(text) <= longest and whole.fullmatch(text) is not None)
 
 
 is_dns_label = matcher(LABEL_PATTERN, 63)

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.server.builtin import quantities
 from kube_rehearse_schemas.openapi import Schema
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d([.,]\d+)?(?:Z|[+-]\d\d:\d\d)", re.ASCII)
+_TIME = lazy_pattern(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d([.,]\d+)?(?:Z|[+-]\d\d:\d\d)", re.ASCII)
 
 
 class Scalar(NamedTuple):

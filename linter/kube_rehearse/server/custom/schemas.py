@@ -6,6 +6,7 @@ from typing import Any
 
 from kube_rehearse.model.objects import Resource
 from kube_rehearse.model.paths import FieldPath
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.model.values import Json, dig, dig_list, dig_map, dig_maps, dig_text
 from kube_rehearse.server.custom.keywords import decode_schema
 from kube_rehearse.server.custom.memo import per_schema
@@ -22,7 +23,7 @@ TYPES = ("array", "boolean", "integer", "number", "object", "string")
 
 NO_SCHEMA: Json = {}
 
-_PATH_STEP = re.compile(r"\.([^.\[\]]+)|\['((?:[^'\\]|\\.)*)'\]")
+_PATH_STEP = lazy_pattern(r"\.([^.\[\]]+)|\['((?:[^'\\]|\\.)*)'\]")
 
 
 def version_names(crd: Json | None) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from kube_rehearse.model.patterns import lazy_pattern
 from kube_rehearse.model.shortcuts import shortcut
 
 _ESCAPED = "<>&\u2028\u2029"
@@ -15,7 +16,7 @@ _WHOLE_FLOAT = re.compile(rb"\.0[,}\]]")
 _EXPONENT = re.compile(rb"0e[-+]?0+[,}\]]")
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 """So that the search for an exponent starts with plain text, which is far quicker."""
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = lazy_pattern("[\ud800-\udfff]")
 
 
 def encode(value: Any) -> str:

@@ -26,7 +26,7 @@ _RECONCILER_NAME = re.compile(r"(controller|operator|reconciler)$")
 
 def reconciled_objects(rehearsal: Rehearsal) -> Iterator[Problem]:
     is_stopped = cache(partial(_is_stopped, rehearsal))
-    for step in rehearsal.steps:
+    for step in rehearsal.altering_steps:
         if step.action is not Action.UPDATE or step.manifest is None:
             continue
         reconciler, paths = _declared_reconciler(step)
