@@ -3,7 +3,6 @@
 import glob
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import takewhile
@@ -15,7 +14,6 @@ from kube_rehearse.manifests.files import STDIN, kustomization_in, matches_of
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.sources import Omission
 from kube_rehearse.model.targets import InputOptions
-from kube_rehearse.remote.urls import without_credentials
 
 
 @contextmanager
@@ -25,6 +23,8 @@ def base_input(base: str, options: InputOptions) -> Iterator[InputOptions]:
         _refuse_if_also_a_ref(base)
         yield _from_path(base, options)
         return
+    import tempfile
+
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="rehearse-base-"))).resolve()
         try:
@@ -135,6 +135,8 @@ def without_history(new: InputOptions, old: InputOptions) -> tuple[Omission, ...
     """The input that `base_input` left as it is today, and that is so compared only with itself."""
     same = [path for path in (*new.files, new.kustomize) if path and path in (*old.files, old.kustomize)]
     if new.chart and _chart_inputs(old) == _chart_inputs(new):
+        from kube_rehearse.remote.urls import without_credentials
+
         same.append(without_credentials(new.chart))
     remedy = "give --base a folder or an archive that holds the old revision, or compare with the cluster"
     return tuple(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from kube_rehearse.manifests.gitops import given_input
 from kube_rehearse.manifests.load import load
 from kube_rehearse.manifests.schema_catalog import SchemaCatalog, is_catalog
 from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION
@@ -20,6 +19,10 @@ def load_input(
 ) -> Input:
     """`cluster` need hold only the server's version and APIs, which a chart is rendered for."""
     kind = apply.profile.application_kind
+    if not options.chart and kind not in (FLUX_KUSTOMIZATION, ARGO_APPLICATION):
+        return load(options, apply.profile.dialect)
+    from kube_rehearse.manifests.gitops import given_input
+
     if options.chart:
         from kube_rehearse.manifests.charts.render import render_chart
 
@@ -29,9 +32,7 @@ def load_input(
         return render_chart(options, apply, cluster)
     if kind == FLUX_KUSTOMIZATION:
         return given_input.load_for_flux(options, application)
-    if kind == ARGO_APPLICATION:
-        return given_input.load_for_argo(options, application, cluster)
-    return load(options, apply.profile.dialect)
+    return given_input.load_for_argo(options, application, cluster)
 
 
 def load_application(options: InputOptions, apply: ApplyOptions) -> Json | None:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from kube_rehearse.files import repository_of
 from kube_rehearse.manifests.dialects import Dialect
-from kube_rehearse.manifests.gitops.flux.artifact import Artifact
 from kube_rehearse.manifests.syntax.errors import MAX_FILE_BYTES
 from kube_rehearse.model.errors import CannotRunError
 
@@ -103,7 +102,11 @@ def read_once(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
 
 def _scan(folder: str, dialect: Dialect, recursive: bool) -> Iterator[Entry]:
     """Depth first and sorted by name. Links to folders are not followed, so there are no loops."""
-    artifact = Artifact(repository_of(folder)) if dialect.has_source_ignore else None
+    artifact = None
+    if dialect.has_source_ignore:
+        from kube_rehearse.manifests.gitops.flux.artifact import Artifact
+
+        artifact = Artifact(repository_of(folder))
     waiting = [(folder, True, False)]
     while waiting:
         path, is_folder, is_regular = waiting.pop()

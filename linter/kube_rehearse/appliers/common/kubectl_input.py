@@ -2,9 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from kube_rehearse.appliers.common.kubectl_applyset import ApplySet
-from kube_rehearse.appliers.common.kubectl_prune import prunable_resources, prune
-from kube_rehearse.appliers.common.label_query import parse_label_query
 from kube_rehearse.appliers.common.replay import Replay, Write
 from kube_rehearse.model.errors import CannotRunError
 from kube_rehearse.model.objects import labels_of
@@ -40,9 +37,13 @@ def send_input(replay: Replay, send: Send) -> Iterator[tuple[Write, Outcome]]:
     """Send the objects in order, for the caller to record, and then prune."""
     options = replay.options
     manager = options.field_manager or options.profile.field_manager
-    applyset = ApplySet(replay) if options.applyset else None
-    prunable = prunable_resources(replay) if options.prune and not applyset else []
-    selector = parse_label_query(options.selector) if options.selector else None
+    applyset, prunable, selector = None, [], None
+    if options.prune or options.selector:
+        from kube_rehearse.appliers.common import kubectl_applyset, kubectl_prune, label_query
+
+        applyset = kubectl_applyset.ApplySet(replay) if options.applyset else None
+        prunable = kubectl_prune.prunable_resources(replay) if options.prune and not applyset else []
+        selector = label_query.parse_label_query(options.selector) if options.selector else None
     # Every kind is looked up first, so a CRD comes too late for its resources wherever it stands.
     mapped = [
         replay.map(
@@ -71,7 +72,7 @@ def send_input(replay: Replay, send: Send) -> Iterator[tuple[Write, Outcome]]:
     if applyset:
         applyset.prune()
     elif prunable:
-        prune(replay, prunable)
+        kubectl_prune.prune(replay, prunable)
 
 
 def _refusal_by_client(write: Write, namespace: str | None, is_chosen: bool) -> Refusal | None:

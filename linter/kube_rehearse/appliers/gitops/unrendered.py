@@ -1,7 +1,6 @@
 """Objects that stand for a chart which only a controller will render."""
 
 from kube_rehearse.appliers.common.replay import Replay
-from kube_rehearse.manifests.gitops.applications import sources_of
 from kube_rehearse.model.appliers import ARGO_APPLICATION, HELM_RELEASE
 from kube_rehearse.model.objects import id_of
 from kube_rehearse.model.values import Json
@@ -19,5 +18,7 @@ def note_unrendered(replay: Replay) -> None:
 def _names_a_chart(body: Json) -> bool:
     kind = id_of(body).group_kind
     if kind == ARGO_APPLICATION:
+        from kube_rehearse.manifests.gitops.applications import sources_of
+
         return any("chart" in source or "helm" in source for source in sources_of(body))
     return kind == HELM_RELEASE
