@@ -8,6 +8,7 @@ from kube_rehearse.following.graph import Graph, Node
 from kube_rehearse.following.likeness import are_alike
 from kube_rehearse.following.paths import PathSet, is_sample
 from kube_rehearse.following.trees import Tree
+from kube_rehearse.manifests.kustomize.tree import strings_of
 from kube_rehearse.remote.errors import UnavailableError
 from kube_rehearse.remote.store import ChartReference
 
@@ -70,8 +71,5 @@ def _may_read(node: Node, changed: PathSet) -> bool:
 
 def _paths_in(value: Any) -> Iterator[str]:
     """A path that starts with `/` is one in a container or a URL."""
-    items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    for key, item in items:
-        if key == "path" and isinstance(item, str) and not item.startswith("/"):
-            yield item
-        yield from _paths_in(item)
+    texts = (text for place, text in strings_of(value) if place[-1:] == ("path",))
+    return (text for text in texts if not text.startswith("/"))

@@ -20,9 +20,9 @@ ARTIFACT_GENERATOR = ("source.extensions.fluxcd.io", "ArtifactGenerator")
 ARGO_KINDS = (ARGO_APPLICATION, APPLICATION_SET)
 FLUX_KINDS = (FLUX_KUSTOMIZATION, HELM_RELEASE, FLUX_INSTANCE)
 
-_GROUP = re.compile(r"argoproj\.io/v1|fluxcd\.(?:controlplane\.)?io/v\d")
+_FLUX_GROUP = re.compile(r"fluxcd\.(?:controlplane\.)?io/v\d")
 _KIND = re.compile(
-    r"""\bkind["']?: *["']?(Application|ApplicationSet|Kustomization|FluxInstance|ArtifactGenerator"""
+    r"""kind["']?: *["']?(Application|ApplicationSet|Kustomization|FluxInstance|ArtifactGenerator"""
     r"|(?:Git|OCI|Helm)Repository|HelmChart|HelmRelease)\b"
 )
 _ONLY_OF_RELEASES = frozenset({"HelmRelease", "HelmRepository", "OCIRepository", "HelmChart"})
@@ -47,12 +47,16 @@ class SourcePath(NamedTuple):
 
 def names_applications(text: str) -> bool:
     """Whether the text may hold an application, or a source of one."""
-    return bool(_GROUP.search(text) and _KIND.search(text))
+    return _names_a_group(text) and _KIND.search(text) is not None
 
 
 def may_lead_to_roots(text: str) -> bool:
     """A HelmRelease is a root only where there is no other, and most changes are to one."""
-    return bool(_GROUP.search(text)) and not _ONLY_OF_RELEASES.issuperset(_KIND.findall(text))
+    return _names_a_group(text) and not _ONLY_OF_RELEASES.issuperset(_KIND.findall(text))
+
+
+def _names_a_group(text: str) -> bool:
+    return "argoproj.io/v1" in text or _FLUX_GROUP.search(text) is not None
 
 
 def charts_of(tree: Tree) -> set[str]:

@@ -65,8 +65,8 @@ class Objects:
     def add(self, home: str, manifests: Iterable[Manifest]) -> None:
         for manifest in manifests:
             object_id = id_of(manifest.body)
-            if not self._found[home, object_id]:
-                self._found[home, object_id].append(manifest)
+            if (home, object_id) not in self._found:
+                self._found[home, object_id] = [manifest]
                 self._found[home, object_id.group_kind].append(manifest)
                 if registers_cluster(manifest.body):
                     self._found[home, CLUSTER_SECRETS].append(manifest)

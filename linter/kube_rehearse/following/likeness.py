@@ -7,6 +7,8 @@ _TIMING = ("interval", "retryInterval", "timeout")
 
 
 def are_alike(old: list[Manifest], new: list[Manifest]) -> bool:
+    if old == new:  # the very same manifests
+        return True
     return len(old) == len(new) and all(
         one.body is other.body or substance_of(one.body) == substance_of(other.body)
         for one, other in zip(old, new, strict=True)

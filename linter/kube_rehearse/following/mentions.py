@@ -14,6 +14,7 @@ from kube_rehearse.remote.store import ChartReference, Store
 
 _NAME, _LABEL = re.compile(r"[\w.:-]*\w"), re.compile(r"[\w-]+")
 _HASH = re.compile(r"-[a-z0-9]{10}$")
+_FEW_NAMES = 64
 
 
 def mentioning(nodes: Iterable[Node], clue: Clue, *, in_charts: bool = True) -> list[Node]:
@@ -39,9 +40,14 @@ def mentioning(nodes: Iterable[Node], clue: Clue, *, in_charts: bool = True) -> 
 def names_any(names: frozenset[str]) -> Clue:
     """As a whole word. A generated name counts without its hash, and a Service's also within a host name."""
     wanted = names | {_HASH.sub("", name) for name in names}
-    return lambda text: (
-        not (wanted.isdisjoint(_NAME.findall(text)) and wanted.isdisjoint(_LABEL.findall(text)))
-    )
+
+    def names_one(text: str) -> bool:
+        # Looking for a few names is far quicker than listing every word.
+        if len(wanted) <= _FEW_NAMES and not any(map(text.__contains__, wanted)):
+            return False
+        return not (wanted.isdisjoint(_NAME.findall(text)) and wanted.isdisjoint(_LABEL.findall(text)))
+
+    return names_one
 
 
 def _texts_of(chart: Path | ChartReference, store: Store) -> list[str]:

@@ -13,7 +13,7 @@ from kube_rehearse.model.sources import Input
 from kube_rehearse.model.values import Json
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS
 
-_KIND = r"""\bkind["']?: *["']?(?:%s)\b"""
+_KIND = r"""kind["']?: *["']?(?:%s)\b"""
 _GOVERNS_CLUSTER = re.compile(
     _KIND % "(?:Validating|Mutating)(?:AdmissionPolicy(?:Binding)?|WebhookConfiguration)"
 ).search

@@ -21,6 +21,12 @@ def lineage(path: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+@lru_cache(maxsize=1 << 15)
+def _with_folders(paths: frozenset[str]) -> tuple[str, ...]:
+    """An application's paths are asked about many times."""
+    return tuple(set[str]().union(*map(lineage, paths)))
+
+
 def from_top(path: str) -> str:
     """A controller's path, which cannot leave its source."""
     return posixpath.normpath("/" + path.replace("\0", "").lstrip("/"))[1:] or "."
@@ -49,4 +55,6 @@ class PathSet:
 
     def meets(self, paths: Collection[str]) -> bool:
         """Whether any of these files or folders holds one of the set, or lies in one."""
-        return not self._folders.isdisjoint(paths) or not all(map(self.paths.isdisjoint, map(lineage, paths)))
+        if not self._folders.isdisjoint(paths):
+            return True
+        return bool(self.paths) and not self.paths.isdisjoint(_with_folders(frozenset(paths)))

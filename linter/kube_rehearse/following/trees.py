@@ -12,7 +12,7 @@ from pathlib import Path
 from kube_rehearse.cluster import git
 from kube_rehearse.cluster.old_tree import OldTree
 from kube_rehearse.following.paths import PathSet
-from kube_rehearse.manifests.files import read_bytes
+from kube_rehearse.manifests.files import read_once
 from kube_rehearse.manifests.syntax.documents import decode
 from kube_rehearse.model.errors import CannotRunError
 
@@ -58,7 +58,7 @@ class Tree:
             return self.same_as.text_of(path)
         with suppress(CannotRunError):
             if os.path.isfile(file := f"{self.top}/{path}"):
-                return decode(read_bytes(file) or b"")
+                return decode(read_once(file) or b"")
         return ""
 
     def files_with(self, clue: Clue) -> PathSet:

@@ -127,6 +127,8 @@ class Walk:
         return [_in_namespace(one, node.default_namespace) for one in rendered.manifests]
 
     def _answer(self, home: str, question: Question) -> list[Manifest]:
+        if isinstance(question, ObjectId) and (found := self._graph.objects.answer(home, question)):
+            return found
         graphs = (self._graph, *self._earlier)
         stores = (*(one.objects for one in graphs), *(one.seeds for one in graphs))
         found = [one for objects in stores for one in objects.answer(home, question)]
@@ -174,6 +176,6 @@ def _may_define(nodes: list[Node], names: frozenset[str]) -> list[Node]:
 
 
 def _in_namespace(manifest: Manifest, namespace: str) -> Manifest:
-    if id_of(manifest.body).namespace or not namespace:
+    if not namespace or id_of(manifest.body).namespace:
         return manifest
     return Manifest(with_value(manifest.body, ("metadata", "namespace"), namespace), manifest.origin)

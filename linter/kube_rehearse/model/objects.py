@@ -72,12 +72,10 @@ def id_of(body: Json) -> ObjectId:
     metadata = metadata_of(body)
     api_version, kind = body.get("apiVersion"), body.get("kind")
     namespace, name = metadata.get("namespace"), metadata.get("name")
-    return ObjectId(
-        api_version.rpartition("/")[0] if isinstance(api_version, str) else "",
-        kind if isinstance(kind, str) else "",
-        (namespace or None) if isinstance(namespace, str) else None,
-        name if isinstance(name, str) else "",
-    )
+    group = api_version.rpartition("/")[0] if isinstance(api_version, str) else ""
+    namespace = namespace if namespace and isinstance(namespace, str) else None
+    parts = group, kind if isinstance(kind, str) else "", namespace, name if isinstance(name, str) else ""
+    return tuple.__new__(ObjectId, parts)  # at a third of the cost of calling the class
 
 
 def metadata_of(body: Json | None) -> Json:

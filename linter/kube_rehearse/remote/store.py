@@ -135,6 +135,8 @@ class Store:
 
     def once(self, question: Hashable, work: Callable[[], _T]) -> _T:
         """Whatever else is worked out from these files, such as an unpacked chart, can be shared too."""
+        if known := self._answers.get(question):
+            return cast(_T, known.result())
         mine: Future[Any] = Future()
         with self._lock:
             answer = self._answers.setdefault(question, mine)

@@ -207,7 +207,7 @@ def test_the_paths_of_a_build_are_known_without_it(tmp_path):
 def test_the_disk_cache_keeps_a_build_unless_it_has_a_secret(tmp_path, monkeypatch, kind, runs):
     body = config_map("a").replace("ConfigMap", kind) + "data: {a: YQ==}"
     write_tree({"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": body}, tmp_path)
-    monkeypatch.setattr(memory, "_outputs", {})
+    monkeypatch.setattr(memory, "_outputs", memory._Outputs())
     first = build_flux(tmp_path, store=Store(), namePrefix="a-")
     memory._outputs.clear()
     started, real = [], memory._build

@@ -96,10 +96,10 @@ def _may_be_huge(data: bytes | None) -> bool:
 
 
 def _stays_in(root: str, tree: Tree) -> bool:
-    allowed = tuple(
-        os.path.join(os.path.realpath(folder), "") for folder in (root, tree.top.folder, *tree.fetched)
-    )
-    return all(file.startswith(allowed) for file in tree.files)
+    outside = [file for file in tree.files if not file.startswith(os.path.join(tree.top.folder, ""))]
+    folders = (root, *tree.fetched) if outside else ()
+    allowed = tuple(os.path.join(os.path.realpath(folder), "") for folder in folders)
+    return all(file.startswith(allowed) for file in outside)
 
 
 def _needs_build_options(tree: Tree) -> ReadProblem:

@@ -10,7 +10,20 @@ from kube_rehearse.manifests.kustomize.rewriting import Rewritten
 from kube_rehearse.manifests.kustomize.tree import Tree
 
 _MOST_BYTES = 64 << 20
-_outputs: dict[bytes, bytes] = {}
+
+
+class _Outputs(dict[bytes, bytes]):
+    size = 0
+
+    def add(self, key: bytes, output: bytes) -> None:
+        if self.size > _MOST_BYTES:
+            self.clear()
+            self.size = 0
+        self[key] = output
+        self.size += len(output)
+
+
+_outputs = _Outputs()
 
 
 def remembered_build(tree: Tree, run: Run, *, on_disk: bool) -> Built:
@@ -29,9 +42,7 @@ def remembered_build(tree: Tree, run: Run, *, on_disk: bool) -> Built:
             return Built(output, error)
         if disk_key:
             cache.remember(disk_key, output)
-    if sum(map(len, list(_outputs.values()))) > _MOST_BYTES:
-        _outputs.clear()
-    _outputs[key] = output
+    _outputs.add(key, output)
     return Built(output, None)
 
 

@@ -34,7 +34,7 @@ class OutsideParts:
     def __init__(
         self, root: str, store: Store, cluster: ClusterState | None, *, may_run_programs: bool
     ) -> None:
-        self._root, self._store, self._may_run_programs = os.path.realpath(root), store, may_run_programs
+        self._root, self._store, self._may_run_programs = root, store, may_run_programs
         self._cluster = cluster or ClusterState(Basis.OFFLINE)
 
     def __call__(self, layer: Layer, outer: list[Layer]) -> TextOrigin:
@@ -92,7 +92,10 @@ class OutsideParts:
 
     def _add_charts(self, layer: Layer, namespace: str, rewritten: Rewritten) -> None:
         home = dig_text(layer.settings, "helmGlobals", "chartHome") or "charts"
-        root = next((top for top in layer.tree.fetched if Path(layer.folder).is_relative_to(top)), self._root)
+        root = next(
+            (top for top in layer.tree.fetched if Path(layer.folder).is_relative_to(top)),
+            os.path.realpath(self._root),
+        )
         for index, entry in enumerate(dig_maps(layer.settings, "helmCharts")):
             stated = Stated(layer.origin, ("helmCharts", index))
             if not self._may_run_programs:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES, kustomization_in, read_bytes
+from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES, kustomization_in, read_once
 from kube_rehearse.manifests.kustomize.rewriting import Rewritten, Stated
 from kube_rehearse.manifests.origins import TextOrigin
 from kube_rehearse.manifests.syntax.documents import Document, decode, documents_of
@@ -77,9 +77,17 @@ class Tree:
     """Only kustomizations and plugins' settings are parsed at once; resources wait until they are needed."""
 
     def __init__(
-        self, folder: str, rewritten: Rewritten | None = None, prepare: Prepare | None = None
+        self,
+        folder: str,
+        rewritten: Rewritten | None = None,
+        prepare: Prepare | None = None,
+        *,
+        real: str = "",
     ) -> None:
-        """`rewritten` stands in for the folder's own kustomization, which then need not exist."""
+        """`rewritten` stands in for the folder's own kustomization, which then need not exist.
+
+        `real` is the folder with its links followed, where the caller knows that already.
+        """
         self.remote: list[Reference] = []
         self.missing: list[Reference] = []
         self.cycles: list[Reference] = []
@@ -99,7 +107,7 @@ class Tree:
         self._contents: dict[str, bytes | None] = {}
         self._documents: dict[str, list[TextOrigin]] = {}
         self._open: list[Layer] = []
-        top = os.path.realpath(folder)
+        top = real or os.path.realpath(folder)
         self._real_folders = {top: top}
         self.top = self._layer(top, of_plugins=False, rewritten=rewritten)
 
@@ -110,7 +118,7 @@ class Tree:
     def contents(self, path: str) -> bytes | None:
         """Read once, so that a base's files outlive their temporary folder. None if over the size limit."""
         if path not in self._contents:
-            self._contents[path] = read_bytes(path) if os.path.isfile(path) else b""
+            self._contents[path] = read_once(path) if os.path.isfile(path) else b""
         return self._contents[path]
 
     def documents_in(self, folder: str, target: str) -> list[TextOrigin]:
@@ -228,7 +236,7 @@ class Tree:
 def read_kustomization(folder: str) -> list[TextOrigin]:
     """The documents of the folder's kustomization: at least one."""
     file = kustomization_in(folder)
-    origins = _parsed(file, read_bytes(file), Grammar.KUBECTL) if file else []
+    origins = _parsed(file, read_once(file), Grammar.KUBECTL) if file else []
     return origins or [empty_kustomization(folder)]
 
 

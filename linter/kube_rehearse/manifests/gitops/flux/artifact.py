@@ -69,6 +69,11 @@ class Artifact:
     def is_linked(self, path: str) -> bool:
         return self._folder(os.path.dirname(path)).is_behind_link or os.path.islink(path)
 
+    def real_folder(self, inside: str) -> str:
+        """Of a normalised path from the root. Most lie behind no link, and their parents are known."""
+        folder = self._top + inside if inside else self.root
+        return os.path.realpath(folder) if self._folder(folder).is_behind_link else folder
+
     def ignore_files_in(self, folder: str) -> tuple[str, ...]:
         """Those that have a say about a folder's files, whether or not they exist."""
         return self._folder(folder).ignore_files

@@ -36,7 +36,7 @@ class FluxBuild:
         path = posixpath.normpath("/" + dig_text(kustomization.body, "spec", "path").replace("\0", ""))
         self._artifact, self._kustomization = artifact, kustomization
         self._folder = folder or os.path.normpath(os.path.join(artifact.given_root, path.lstrip("/")))
-        self._real = os.path.realpath(self._folder)
+        self._real = os.path.realpath(folder) if folder else artifact.real_folder(path.lstrip("/"))
 
     def paths_read(self) -> frozenset[str]:
         """From the root: files, and folders of which any file counts. A path need not exist."""
@@ -44,7 +44,7 @@ class FluxBuild:
         optional = (os.path.normpath(os.path.join(self._real, str(name))) for name in components)
         paths = {path for path in (self._real, *optional) if not os.path.exists(path)}
         try:
-            paths.update(paths_read(Tree(self._folder, self._rewritten(self._found))))
+            paths.update(paths_read(Tree(self._folder, self._rewritten(self._found), real=self._real)))
         except BuildError:
             paths.add(self._real)
         folders = {path.rpartition(os.sep)[0] for path in paths}
@@ -73,7 +73,7 @@ class FluxBuild:
             if is_plain and plain_files.passes_through_kustomize(plain):
                 return plain
             outside = OutsideParts(self._artifact.root, store, None, may_run_programs=False)
-            tree = Tree(self._folder, rewritten, outside)
+            tree = Tree(self._folder, rewritten, outside, real=self._real)
         except BuildError as error:
             return Input(problems=[error.problem])
         found = Input(

@@ -109,6 +109,13 @@ def _as_shape(value: Any, shape: Any) -> Any:
         return value
     if "*" in shape:
         return {key: _as_shape(item, shape["*"]) for key, item in value.items()}
-    names = {name.casefold(): name for name in shape}
-    known = ((names.get(key.casefold()), item) for key, item in value.items() if item is not None)
+    known = (
+        (key if key in shape else _in_any_case(key, shape), item)
+        for key, item in value.items()
+        if item is not None
+    )
     return {name: _as_shape(item, shape[name]) for name, item in known if name}
+
+
+def _in_any_case(key: str, shape: Json) -> str | None:
+    return next((name for name in shape if name.casefold() == key.casefold()), None)
