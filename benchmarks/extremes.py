@@ -159,6 +159,40 @@ def mounts(size):
     )
 
 
+def misspelt(size, **spec):
+    """Workloads that each name what is not there, among as many objects with a name like it."""
+    workloads, others = [], []
+    for name in named("orders-", size // 4):
+        body = deployment(name)
+        body["spec"]["template"]["spec"] |= json.loads(json.dumps(spec).replace("NAME", f"{name}x"))
+        workloads.append(body)
+        account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name}}
+        others += [config_map(name), account, service(name, [{"port": 80}], selector={"app": f"{name}x"})]
+    return others + workloads
+
+
+def claims(size):
+    return with_pod(
+        volumes=[{"name": name, "persistentVolumeClaim": {"claimName": name}} for name in named("v", size)]
+    )
+
+
+def under_a_quota(size):
+    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"}}
+    return [{**quota, "spec": {"hard": {"pods": str(size // 4)}}}, *map(deployment, named("w", size // 2))]
+
+
+def on_nodes(folder, size):
+    room = {"cpu": "4", "memory": "8Gi", "pods": "110"}
+    status = {"allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]}
+    nodes = [
+        {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}, "status": status}
+        for name in named("n", 100)
+    ]
+    too_much = {"resources": {"requests": {"cpu": "8"}}}
+    return objects(folder, [deployment(w, container=too_much) for w in named("w", size // 4)], live=nodes)
+
+
 def annotated(size, key, **others):
     return [config_map(f"c{n}", annotations={key: str(n), **others}) for n in range(size)]
 
@@ -204,6 +238,7 @@ LARGE = {
     "env entries that Argo CD ignores": ignored_env,
     "env entries at fault": lambda f, n: objects(f, [with_env(n, 1)], old=[with_env(n, "b", -1)]),
     "volumes": lambda f, n: objects(f, [mounts(n)], old=[mounts(n - 1)]),
+    "claims of one pod": lambda f, n: objects(f, [claims(n)]),
     "containers": lambda f, n: objects(
         f,
         [with_pod(containers=[{"name": name, "image": "a:1"} for name in named("c", n)])],
@@ -220,6 +255,12 @@ LARGE = {
         f, [deployment(w, selector={"a": "b"}) for w in named("w", n)]
     ),
     "workloads that a controller keeps": kept_by_controllers,
+    "workloads that lack a ConfigMap": lambda f, n: objects(
+        f, misspelt(n, volumes=[{"name": "v", "configMap": {"name": "NAME"}}])
+    ),
+    "workloads that lack an account": lambda f, n: objects(f, misspelt(n, serviceAccountName="NAME")),
+    "workloads under one quota": lambda f, n: objects(f, under_a_quota(n)),
+    "workloads that fit none of 100 Nodes": on_nodes,
     "Services with a node port": lambda f, n: objects(
         f, [service(f"s{p}", [{"port": 80, "nodePort": 30000 + p}], type="NodePort") for p in range(n)]
     ),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.manifests import service
+from tests.support.manifests import deployment, service
 from tests.support.workloads import (
     HELM3,
     definition,
@@ -35,6 +35,19 @@ def test_a_misspelt_name_gets_the_nearest(findings):
     (found,) = findings(MISSING, [READER, secret("order-db")])
     assert found["severity"] == "warning"
     assert found["remedy"].endswith("the nearest name is order-db")
+
+
+@pytest.mark.parametrize("meant", ["order-db", "xorders-db", "orders-dc"])
+def test_the_nearest_name_is_found_among_hundreds(findings, meant):
+    others = [secret(f"{word}-{number}") for word in ("archive", "payroll") for number in range(60)]
+    (found,) = findings(MISSING, [READER, secret(meant), *others])
+    assert found["remedy"].endswith(f"the nearest name is {meant}")
+
+
+def test_a_misspelt_selector_points_at_the_nearest_workload_and_not_the_first(findings):
+    workloads = [deployment("search"), deployment("orders-api"), deployment("orders-app")]
+    (found,) = findings(UNSERVED, [*workloads, web_service(app="orders-appp")])
+    assert "orders-app " in str(found) and "orders-api" not in str(found)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Services that will have no endpoints, as their selector or a named port matches no pod template."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from kube_rehearse.controllers.pods import CONTROLLER_LABELS
@@ -12,7 +12,16 @@ from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.selectors import Label, label_pairs
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.steps import ACCEPTED, Action, Step
-from kube_rehearse.model.values import Json, Unknown, dig, dig_list, dig_map, dig_maps, dig_text
+from kube_rehearse.model.values import (
+    Json,
+    Unknown,
+    dig,
+    dig_list,
+    dig_map,
+    dig_maps,
+    dig_text,
+    holds_unknown,
+)
 from kube_rehearse.model.workloads import (
     DEPLOYMENT,
     POD,
@@ -69,8 +78,8 @@ class EndpointChecker:
     def __init__(self, rehearsal: Rehearsal) -> None:
         self._rehearsal = rehearsal
         self._run_time = RunTime.after(rehearsal)
-        self._old = cache(lambda namespace: _Templates(rehearsal.before, namespace))
-        self._new = cache(lambda namespace: _Templates(rehearsal.final, namespace))
+        self._old = cache(partial(_templates_in, rehearsal.before))
+        self._new = cache(partial(_templates_in, rehearsal.final))
 
     def unserved(self) -> Iterator[Unserved]:
         """Only what the apply brings about."""
@@ -103,7 +112,8 @@ class EndpointChecker:
             name = dig_list(service, "spec", "ports")[port]["targetPort"]
             is_same = is_same and any(one.get("targetPort") == name for one in dig_maps(old, "spec", "ports"))
             served = [one for one in served if name in one.port_names or not is_same]
-        if not served and (is_same or self._is_held_back(selector, key.namespace)):
+        held_back = self._held_back.get(key.namespace)
+        if not served and (is_same or (held_back and held_back.selected_by(selector))):
             return
         nearest = selected[0] if selected else self._nearest(key, selector, served)
         state = rehearsal.before
@@ -119,28 +129,27 @@ class EndpointChecker:
 
     def _nearest(self, key: ObjectId, selector: Json, served: list[Template]) -> Template | None:
         """What it selected until now, or else a template of the apply that differs by little."""
-        templates, written = self._new(key.namespace).all, self._rehearsal.steps_by_object
-        owners = {one.owner for one in served}
-        near = [one for one in templates if one.owner in owners] or [
-            one for one in templates if one.owner in written and _is_near(key, selector, one)
-        ]
-        return min(near, key=lambda one: len(one.lacks(selector)), default=None)
+        templates, written = self._new(key.namespace), self._rehearsal.steps_by_object
+        if kept := [templates.by_owner[one.owner] for one in served if one.owner in templates.by_owner]:
+            return min(kept, key=lambda one: len(one.lacks(selector)))
+        near = templates.near(selector, key.name)
+        return next((one for one in near if one.owner in written and len(one.lacks(selector)) == 1), None)
 
-    def _is_held_back(self, selector: Json, namespace: str | None) -> bool:
-        """Whether its workload is refused, which a finding of its own says."""
-        steps = self._rehearsal.steps_of(*_TEMPLATES) if self._rehearsal.fails else ()
-        return any(
-            step.id.namespace == namespace and not _template(step.id, step.manifest.body).lacks(selector)
-            for step in steps
-            if step.manifest and step.action in (Action.REJECT, Action.SKIP)
-        )
+    @cached_property
+    def _held_back(self) -> dict[str | None, "_Templates"]:
+        """By namespace, the workloads that are refused, which findings of their own say."""
+        bodies: dict[str | None, list[Template]] = {}
+        for step in self._rehearsal.steps_of(*_TEMPLATES) if self._rehearsal.fails else ():
+            if step.manifest and step.action in (Action.REJECT, Action.SKIP):
+                bodies.setdefault(step.id.namespace, []).append(_template(step.id, step.manifest.body))
+        return {namespace: _Templates(its) for namespace, its in bodies.items()}
 
     def _doubt(self, key: ObjectId, selector: Json, selected: list[Template]) -> str:
         if selected:
             return self._run_time.may_rewrite(selected[0].owner)
         if self._rehearsal.has_unrendered_neighbours:
             return MAY_HAVE_MOVED
-        if application := self._run_time.unfollowed_application():
+        if application := self._run_time.unfollowed_application:
             return f"{application} may deploy its pods"
         if key.namespace == "kube-system":
             return "it may select static pods, which no workload makes"
@@ -155,21 +164,50 @@ class EndpointChecker:
 
 
 class _Templates:
-    """Those of one namespace. A pod or ReplicaSet that a workload owns gives way to that workload's."""
+    """Filed by their labels, so that thousands of Services need not each look at them all."""
 
-    def __init__(self, state: ClusterState, namespace: str | None) -> None:
-        bodies = workloads_in(state, namespace, _TEMPLATES)
-        self.all = [_template(key, body) for key, body in bodies.items() if not _is_derived(key, body)]
-        self._by_label: dict[tuple[str, str], list[Template]] = {}
-        for template in self.all:
+    def __init__(self, templates: list[Template]) -> None:
+        self._all = templates
+        self.by_owner = {one.owner: one for one in templates}
+        self._vague = [one for one in templates if one.is_hidden or holds_unknown(one.labels)]
+        self._by_label: dict[str, list[Template]] = {}
+        for template in templates:
             for key, value in template.labels.items():
-                self._by_label.setdefault((key, str(value)), []).append(template)
+                self._by_label.setdefault(f"{key}={value}", []).append(template)
+        self._labels = tuple(self._by_label)
 
     def selected_by(self, selector: Json) -> list[Template]:
-        """The index misses unknown values and labels that controllers add, so no hit means a full search."""
-        likely = min((self._by_label.get((key, str(value)), []) for key, value in selector.items()), key=len)
-        found = [one for one in likely if not one.lacks(selector)]
-        return found or [one for one in self.all if not one.lacks(selector)]
+        for candidates in (self._with_each_label(selector)[0], self._vague):
+            if found := [one for one in candidates if not one.lacks(selector)]:
+                return found
+        return []
+
+    def near(self, selector: Json, name: str) -> Iterator[Template]:
+        """Those that may lack only one label. With no other to go by, it is misspelt or the name must fit."""
+        if len(selector) > 1:
+            for candidates in (*self._with_each_label(selector)[:2], self._vague):
+                yield from candidates
+        elif self._all:
+            namesakes = (ObjectId(*kind, self._all[0].owner.namespace, name) for kind in _TEMPLATES)
+            yield from (self.by_owner[key] for key in namesakes if key in self.by_owner)
+            for key, value in selector.items():
+                yield from self._by_label.get(closest(f"{key}={value}", self._labels), ())
+
+    def _with_each_label(self, selector: Json) -> list[list[Template]]:
+        """The fewest first. Any may meet an unknown value, or a label that controllers add."""
+        lists = (
+            self._all
+            if key in _ADDED_LABELS or isinstance(value, Unknown)
+            else self._by_label.get(f"{key}={value}", [])
+            for key, value in selector.items()
+        )
+        return sorted(lists, key=len)
+
+
+def _templates_in(state: ClusterState, namespace: str | None) -> _Templates:
+    """A pod or ReplicaSet that a workload owns gives way to that workload's."""
+    bodies = workloads_in(state, namespace, _TEMPLATES)
+    return _Templates([_template(key, body) for key, body in bodies.items() if not _is_derived(key, body)])
 
 
 def _template(key: ObjectId, body: Json | None) -> Template:
@@ -208,9 +246,3 @@ def _ports_without_target(service: Json, selected: list[Template]) -> list[int |
     if any(isinstance(name, Unknown) for name in names) or any(one.is_hidden for one in selected):
         return []
     return [index for index, name in named if name not in names and not isinstance(name, Unknown)]
-
-
-def _is_near(service: ObjectId, selector: Json, template: Template) -> bool:
-    wrong, pairs = template.lacks(selector), [f"{key}={value}" for key, value in template.labels.items()]
-    is_misspelt = all(closest(f"{key}={selector[key]}", pairs) for key in wrong)
-    return len(wrong) == 1 and (is_misspelt or len(selector) > 1 or template.owner.name == service.name)

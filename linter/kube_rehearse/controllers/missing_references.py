@@ -1,6 +1,7 @@
 """References that lead nowhere once the apply is over, or while it waits for a hook."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from kube_rehearse.controllers.nodes import NODE
@@ -43,8 +44,10 @@ class Missing(NamedTuple):
 class ReferenceChecker:
     def __init__(self, rehearsal: Rehearsal) -> None:
         self._rehearsal = rehearsal
-        self._run_time = RunTime.after(rehearsal)
+        self.run_time = RunTime.after(rehearsal)
         self._withdrawn = dict(_withdrawn(rehearsal))
+        self._earlier_references = cache(_earlier_references)
+        self._apply_fails = rehearsal.fails
         self.unknown: dict[ObjectId, None] = {}
         """The referrers of objects that were not read from the cluster."""
 
@@ -73,7 +76,7 @@ class ReferenceChecker:
         rehearsal, target = self._rehearsal, reference.target
         remover = self._withdrawn.get(target)
         body = None if remover and remover.id != target else rehearsal.final.get(target)
-        if _provides(body, reference) or self._run_time.maker_of(target):
+        if _provides(body, reference) or self.run_time.maker_of(target):
             return None
         missing = Missing(key, reference, _parts_of(target, body))
         if remover and (remover.id != target or _provides(rehearsal.before.get(target), reference)):
@@ -81,8 +84,7 @@ class ReferenceChecker:
             return None if target.group_kind == CLAIM else missing._replace(removed_by=remover)
         if step is None or reference.need is not Need.REQUIRED or self._is_reported_otherwise(target):
             return None
-        earlier = references_of(key, step.before)
-        is_old = any(one.target == target and one.part == reference.part for one in earlier)
+        is_old = (target, reference.part) in self._earlier_references(step)
         return self._if_known(missing._replace(was_missing=is_old and not step.restarts))
 
     def _at_hook(self, hook: Step, reference: Reference) -> Missing | None:
@@ -106,7 +108,7 @@ class ReferenceChecker:
         missing = Missing(hook.id, reference, _parts_of(target, body))
         provider = next((one for one in later if one.id != target or _provides(one.after, reference)), None)
         if provider is None:
-            elsewhere = _provides(rehearsal.final.get(target), reference) or self._run_time.maker_of(target)
+            elsewhere = _provides(rehearsal.final.get(target), reference) or self.run_time.maker_of(target)
             return None if elsewhere or self._is_reported_otherwise(target) else self._if_known(missing)
         is_an_upgrade_unseen = hook.hook.endswith("upgrade") and rehearsal.before.basis is Basis.OFFLINE
         is_made_already = provider.id != target and provider.before is not None
@@ -131,8 +133,8 @@ class ReferenceChecker:
     def _is_reported_otherwise(self, target: ObjectId) -> bool:
         """As a refused write, or as a rollout that stalls for want of a claim."""
         rehearsal = self._rehearsal
-        held_back = (Action.REJECT, Action.SKIP) if rehearsal.fails else ()
-        if any(step.action in held_back for step in rehearsal.steps_by_object.get(target, ())):
+        actions = {step.action for step in rehearsal.steps_by_object.get(target, ())}
+        if Action.REJECT in actions or (Action.SKIP in actions and self._apply_fails):
             return True
         return target.group_kind == CLAIM and bool(rehearsal.final.in_namespace(NODE, None))
 
@@ -147,21 +149,27 @@ class ReferenceChecker:
             return ""
         if not exists and self._rehearsal.has_unrendered_neighbours:
             return MAY_HAVE_MOVED
-        return self._run_time.may_make(target, key, exists=exists)
+        return self.run_time.may_make(target, key, exists=exists)
+
+
+def _earlier_references(step: Step) -> set[tuple[ObjectId, str | int | None]]:
+    return {(one.target, one.part) for one in references_of(step.id, step.before)}
 
 
 def _checked_references(key: ObjectId, body: Json | None) -> list[Reference]:
     """A missing PriorityClass or RuntimeClass, which have no namespace, is a matter of admission."""
+    references = references_of(key, body)
+    shared = shared_claims(key, body) if any(one.target.group_kind == CLAIM for one in references) else {}
     return [
         one
-        for one in references_of(key, body)
+        for one in references
         if one.need is not Need.OPTIONAL
         and one.target.namespace
         and not isinstance(one.target.name, Unknown)
         and not isinstance(one.target.namespace, Unknown)
         and not isinstance(one.part, Unknown)
         and not is_stock(one.target)
-        and (one.target.group_kind != CLAIM or one.target in shared_claims(key, body))
+        and (one.target.group_kind != CLAIM or one.target in shared)
     ]
 
 

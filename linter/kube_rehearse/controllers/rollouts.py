@@ -13,14 +13,13 @@ from kube_rehearse.model.paths import format_path
 from kube_rehearse.model.refusals import Cause, Force, Refusal
 from kube_rehearse.model.shortcuts import shortcut
 from kube_rehearse.model.stalls import Obstacle, Stall
-from kube_rehearse.model.state import Basis, ClusterState, Scope
+from kube_rehearse.model.state import Basis, Scope
 from kube_rehearse.model.steps import ACCEPTED, Action, Step
 from kube_rehearse.model.values import Json, dig_map, holds_unknown
 from kube_rehearse.model.workloads import DAEMON_SET, POD, TEMPLATE_PATHS
 from kube_rehearse.server.admission.controller_pods import admit_pod, namespace_may_refuse
 from kube_rehearse.server.admission.pods import names_a_class_or_missing_account
 from kube_rehearse.server.admission.quotas import QUOTA
-from kube_rehearse.server.hints import closest
 from kube_rehearse.server.unknowns import unless_unknown
 
 _HIDDEN = "whether their pods fit a node or a quota, as that hangs on a value that cannot be seen"
@@ -68,7 +67,9 @@ class Rollouts:
         pod, stalls = pod_of(key, step.after), []
         if key.group_kind != POD:  # A bare Pod has been through admission as a write of the apply.
             pod, refusals, _ = admit_pod(self._state, pod, lambda what, _pod: self._note_unchecked(what, key))
-            stalls = [_refused(key, one, self._state) for one in refusals if one.force is not Force.TOLERATED]
+            stalls = [
+                _refused(key, one, self._run_time) for one in refusals if one.force is not Force.TOLERATED
+            ]
         if all(stall.doubt for stall in stalls):
             found = unless_unknown(None, self._without_room, rollout, pod)
             if found is None:
@@ -134,7 +135,7 @@ class Rollouts:
         return f"{labeller} has the right to change Nodes" if labeller else ""
 
 
-def _refused(key: ObjectId, refusal: Refusal, state: ClusterState) -> Stall:
+def _refused(key: ObjectId, refusal: Refusal, run_time: RunTime) -> Stall:
     why = f"{format_path(refusal.path)} {refusal.message}".lstrip()
     culprit, remedy = refusal.culprit, f"change the pod template, or {refusal.culprit}"
     if refusal.cause is Cause.POD_SECURITY:
@@ -144,11 +145,9 @@ def _refused(key: ObjectId, refusal: Refusal, state: ClusterState) -> Stall:
         why = f"{culprit} says: {why}"
     elif culprit is None:
         remedy = "change the pod template"
-    elif state.get(culprit) is None:
+    elif run_time.state.get(culprit) is None:
         why = f"{culprit} does not exist"
-        meant = closest(
-            culprit.name, (one.name for one in state.in_namespace(culprit[:2], culprit.namespace))
-        )
+        meant = run_time.nearest_name(culprit)
         remedy = f"add it, or change the reference{f'; the nearest name is {meant}' if meant else ''}"
     doubt = refusal.caveat if refusal.force is Force.POSSIBLE else ""
     return Stall(

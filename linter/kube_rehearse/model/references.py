@@ -93,6 +93,10 @@ def _texts_at(value: object, route: list[str]) -> list[str]:
     return [value] if value and isinstance(value, str) else []
 
 
+_Mount = tuple[str, bool]
+"""Its subPath, and whether its container keeps running."""
+
+
 def _of_pods(owner: ObjectId, body: Json) -> Iterator[Reference]:
     at = (*TEMPLATE_PATHS[owner.group_kind], "spec")
     spec, namespace = dig_map(body, *at), owner.namespace
@@ -107,8 +111,19 @@ def _of_pods(owner: ObjectId, body: Json) -> Iterator[Reference]:
     for group in ("initContainers", "containers"):
         for path, container in _items(spec, at, group):
             yield from _of_environment(namespace, container, path)
+    mounts = _mounts_by_volume(spec) if "volumes" in spec else {}
     for path, volume in _items(spec, at, "volumes"):
-        yield from _of_volume(namespace, volume, path, spec)
+        yield from _of_volume(namespace, volume, path, mounts.get(dig_text(volume, "name"), []))
+
+
+def _mounts_by_volume(spec: Json) -> dict[str, list[_Mount]]:
+    mounts: dict[str, list[_Mount]] = {}
+    for group in ("initContainers", "containers"):
+        for container in dig_maps(spec, group):
+            runs_on = group == "containers" or container.get("restartPolicy") == "Always"
+            for mount in dig_maps(container, "volumeMounts"):
+                mounts.setdefault(dig_text(mount, "name"), []).append((dig_text(mount, "subPath"), runs_on))
+    return mounts
 
 
 def _of_environment(namespace: str | None, container: Json, at: FieldPath) -> Iterator[Reference]:
@@ -125,7 +140,9 @@ def _of_environment(namespace: str | None, container: Json, at: FieldPath) -> It
                 yield Reference(target, (*place, "name"), key, (*place, "key"), _need(reference), True)
 
 
-def _of_volume(namespace: str | None, volume: Json, at: FieldPath, spec: Json) -> Iterator[Reference]:
+def _of_volume(
+    namespace: str | None, volume: Json, at: FieldPath, mounts: list[_Mount]
+) -> Iterator[Reference]:
     if claim := dig_text(volume, "persistentVolumeClaim", "claimName"):
         yield Reference(ObjectId(*CLAIM, namespace, claim), (*at, "persistentVolumeClaim", "claimName"))
     for path, holder in ((at, volume), *_items(volume, at, "projected", "sources")):
@@ -134,18 +151,11 @@ def _of_volume(namespace: str | None, volume: Json, at: FieldPath, spec: Json) -
                 field = "secretName" if "secretName" in source else "name"
                 target = ObjectId(*kind, namespace, dig_text(source, field))
                 whole = Reference(target, (*path, word, field), need=_need(source))
-                yield from _of_files(whole, source, dig_text(volume, "name"), spec)
+                yield from _of_files(whole, source, mounts)
 
 
-def _of_files(whole: Reference, source: Json, volume: str, spec: Json) -> Iterator[Reference]:
+def _of_files(whole: Reference, source: Json, mounts: list[_Mount]) -> Iterator[Reference]:
     """The kubelet updates a mounted volume, but never a file that is mounted by subPath."""
-    mounts = [
-        (dig_text(mount, "subPath"), group == "containers" or container.get("restartPolicy") == "Always")
-        for group in ("initContainers", "containers")
-        for container in dig_maps(spec, group)
-        for mount in dig_maps(container, "volumeMounts")
-        if mount.get("name") == volume
-    ]
     whole = whole._replace(only_at_start=bool(mounts) and not any(runs_on for _, runs_on in mounts))
     keys = {}
     for path, item in _items(source, whole.path[:-1], "items"):

@@ -36,7 +36,7 @@ _CREDENTIAL_KEY = lazy_pattern(rf"{_CREDENTIAL}$", re.IGNORECASE)
 _CREDENTIAL_IN_TEXT = lazy_pattern(rf"""{_CREDENTIAL}["']?[:=](?! *(?:true|false)\b)""", re.IGNORECASE)
 _SECRET_KIND = r"""kind\\*["']?\s*:\s*\\*["']?secret(?:s|list)?\b"""
 _SECRET_IN_TEXT = lazy_pattern(rf"{_SECRET_KIND}|stringData|secretGenerator", re.IGNORECASE)
-_SIGN_OF_SECRET = lazy_pattern(rf"""{_SECRET_IN_TEXT.pattern}|kind["']?\s*:\s*[^\w\s"']""", re.IGNORECASE)
+_SECRET_OR_ODD_KIND = lazy_pattern(rf"""{_SECRET_KIND}|kind["']?\s*:\s*[^\w\s"']""")
 _DATA_IN_TEXT = lazy_pattern(
     r"""/(?:string)?data\b|(?:\b|string|\\n)(?:data|literals)\\*["']?\s*:""", re.IGNORECASE
 )
@@ -105,7 +105,11 @@ def has_invalid_key(data: Json) -> bool:
 
 def may_hold_secret(text: str) -> bool:
     """For text that may not parse, or that a program might quote."""
-    return _SIGN_OF_SECRET.search(text) is not None
+    # A search that ignores case is thirty times as slow as one in lower-case text.
+    lowered = text.lower()
+    return (
+        "stringdata" in lowered or "secretgenerator" in lowered or bool(_SECRET_OR_ODD_KIND.search(lowered))
+    )
 
 
 def names_credential(text: str) -> bool:

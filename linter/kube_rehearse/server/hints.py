@@ -1,5 +1,6 @@
 """What a misspelt name was meant to be."""
 
+from bisect import bisect
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -8,6 +9,8 @@ from kube_rehearse.model.refusals import Reason, Refusal
 
 _MOST_HINTS = 100
 _LONGEST_COMPARED = 100
+_MOST_COMPARED = 100
+_NEIGHBOURS = 4
 
 
 def closest(name: str, known: Iterable[str]) -> str:
@@ -19,9 +22,24 @@ def closest(name: str, known: Iterable[str]) -> str:
 def _closest(name: str, known: tuple[str, ...]) -> str:
     from difflib import get_close_matches
 
-    by_lower_case = {one.lower(): one for one in known}
-    close = get_close_matches(name, by_lower_case, 1, 0.7)
+    by_lower_case, by_start, by_end = _indexed(known)
+    candidates = by_start
+    if len(known) > _MOST_COMPARED:
+        # A slip leaves the start or the end of a name as it was meant.
+        candidates = [*_around(name, by_start), *(one[::-1] for one in _around(name[::-1], by_end))]
+    close = get_close_matches(name, candidates, 1, 0.7)
     return by_lower_case[close[0]] if close else ""
+
+
+@lru_cache(maxsize=16)
+def _indexed(known: tuple[str, ...]) -> tuple[dict[str, str], list[str], list[str]]:
+    by_lower_case = {one.lower(): one for one in known}
+    return by_lower_case, sorted(by_lower_case), sorted(one[::-1] for one in by_lower_case)
+
+
+def _around(name: str, ordered: list[str]) -> list[str]:
+    at = bisect(ordered, name)
+    return ordered[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
 
 
 def unknown_field(path: FieldPath, known: Iterable[str], earlier_faults: int) -> Refusal:

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kube_rehearse.controllers.missing_references import Missing, ReferenceChecker
+from kube_rehearse.controllers.run_time import RunTime
 from kube_rehearse.model.display import some
 from kube_rehearse.model.findings import Severity
 from kube_rehearse.model.objects import SERVICE, ObjectId
@@ -41,9 +42,9 @@ def missing_reference(rehearsal: Rehearsal) -> Iterator[Problem]:
     notes: dict[ObjectId, list[Problem]] = {}
     for (_, target), group in grouped.items():
         if certain := [one for one in group if not _is_a_note(one)]:
-            yield _problem(certain, rehearsal)
+            yield _problem(certain, rehearsal, checker.run_time)
         else:
-            notes.setdefault(target, []).append(_problem(group, rehearsal))
+            notes.setdefault(target, []).append(_problem(group, rehearsal, checker.run_time))
     for first, *others in notes.values():
         also = [("also needed by", some(one.object for one in others))] if others else []
         yield replace(first, details=(*first.details, *also))
@@ -55,7 +56,7 @@ def _is_a_note(missing: Missing) -> bool:
     return bool(missing.doubt or missing.was_missing)
 
 
-def _problem(group: list[Missing], rehearsal: Rehearsal) -> Problem:
+def _problem(group: list[Missing], rehearsal: Rehearsal, run_time: RunTime) -> Problem:
     first = group[0]
     what = str(target := first.reference.target)
     if first.parts is not None:
@@ -74,7 +75,7 @@ def _problem(group: list[Missing], rehearsal: Rehearsal) -> Problem:
     details += [("not new", "it was missing before this apply too")] if first.was_missing else []
     return Problem(
         f"{first.referrer} needs {what}, which {_fate(first)}",
-        _remedy(first, steps, rehearsal),
+        _remedy(first, steps, rehearsal, run_time),
         tuple(spots),
         Severity.NOTE if _is_a_note(first) else None,
         tuple(details),
@@ -112,13 +113,12 @@ def _outcome(missing: Missing, steps: list[Step], rehearsal: Rehearsal) -> str:
     return "its new pods do not start" if starts_now else "running pods stay, but the next one does not start"
 
 
-def _remedy(missing: Missing, steps: list[Step], rehearsal: Rehearsal) -> str:
+def _remedy(missing: Missing, steps: list[Step], rehearsal: Rehearsal, run_time: RunTime) -> str:
     target = missing.reference.target
     if missing.comes_in:
         return hook_remedy(rehearsal, steps[0], missing.comes_in)
     if missing.parts is None:
-        names = (key.name for key in rehearsal.final.in_namespace(target.group_kind, target.namespace))
-        meant = closest(target.name, (name for name in names if name != target.name))
+        meant = run_time.nearest_name(target)
         other = f"; the nearest name is {meant}" if meant else ""
     else:
         meant = closest(str(missing.reference.part), map(str, missing.parts))

@@ -97,7 +97,8 @@ def next_token(text: str, offset: int) -> int:
 class _Builder:
     def __init__(self, text: str, grammar: Grammar) -> None:
         self.text, self.grammar = text, grammar
-        self.events = events_of(_JSON_ONLY.sub("0", text))
+        is_everyday = text.isascii() and "\x7f" not in text and "\\u" not in text
+        self.events = events_of(text if is_everyday else _JSON_ONLY.sub("0", text))
         self.anchors: dict[str, Node] = {}
 
     def node(self, event: Any) -> Node:
