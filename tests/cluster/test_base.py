@@ -37,6 +37,20 @@ def old_names(base, *files, **options):
         return names(load(old, "kubectl"))
 
 
+@pytest.mark.parametrize(("old", "new"), [("deploy", "apps/web"), ("deploy/a.yaml", "deploy/web.yaml")])
+def test_a_path_that_was_renamed_keeps_its_history(old, new):
+    commit({"deploy/a.yaml": config_map("kept"), "apps/other.yaml": config_map("other")})
+    git("mv", old, new)
+    assert old_names("HEAD", new) == ["kept"]
+
+
+def test_a_new_folder_has_no_history_in_one_that_gave_it_a_file():
+    commit({"staging/a.yaml": config_map("promoted"), "staging/b.yaml": config_map("other")})
+    Path("prod").mkdir()
+    git("mv", "staging/a.yaml", "prod/a.yaml")
+    assert old_names("HEAD", "prod") == []
+
+
 def test_a_branch_means_its_merge_base_and_a_tag_means_itself():
     commit({"a.yaml": config_map("shared")})
     git("branch", "feature")

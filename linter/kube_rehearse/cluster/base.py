@@ -103,6 +103,7 @@ def _moved(options: InputOptions, move: Callable[[str], str | None]) -> InputOpt
 
 def _from_git(ref: str, options: InputOptions, folder: Path, cleanup: ExitStack) -> InputOptions:
     from kube_rehearse.cluster.old_tree import OldTree
+    from kube_rehearse.cluster.renames import former_paths
 
     if STDIN in options.files:
         raise CannotRunError(f"--base {ref} is not a path, and git has no older version of standard input")
@@ -111,9 +112,12 @@ def _from_git(ref: str, options: InputOptions, folder: Path, cleanup: ExitStack)
     if outside := [path for path in versioned if _within(top, path) is None]:
         raise CannotRunError(f"{outside[0]} is outside the repository {top}, so --base {ref} cannot hold it")
 
+    moved_from: dict[Path, Path] = {}
+
     def in_copy(path: str) -> str | None:
         """What git ignores, such as decrypted values, has no history."""
         within = _within(top, path)
+        within = within and moved_from.get(within, within)
         is_versioned = within and (matches_of(str(folder / within)) or not git.is_ignored(path))
         return str(folder / within) if within and is_versioned else None
 
@@ -123,6 +127,9 @@ def _from_git(ref: str, options: InputOptions, folder: Path, cleanup: ExitStack)
         paths = [_before_wildcards(path, inside) for path in named if (inside := _within(top, path))]
         tree = OldTree(top, commit, folder, cleanup)
         tree.copy(paths)
+        if lacking := [path for path in paths if not (folder / path).exists()]:
+            moved_from = former_paths(top, commit, lacking)
+            tree.copy(list(moved_from.values()))
         # It marks how far up a kustomization may read under Flux.
         (folder / ".git").touch()
         if options.application:
