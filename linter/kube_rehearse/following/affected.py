@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from kube_rehearse.following.declarations import literal_part
 from kube_rehearse.following.graph import Graph, Node
 from kube_rehearse.following.likeness import are_alike
-from kube_rehearse.following.paths import PathSet, is_sample
+from kube_rehearse.following.paths import PathSet, is_sample, literal_part
 from kube_rehearse.following.trees import Tree
 from kube_rehearse.manifests.kustomize.tree import strings_of
 from kube_rehearse.remote.errors import UnavailableError

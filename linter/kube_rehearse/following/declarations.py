@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from kube_rehearse.following.paths import folder_of, from_top, lineage
+from kube_rehearse.following.paths import folder_of, lineage, literal_part
 from kube_rehearse.following.trees import Tree
 from kube_rehearse.manifests.text import read_text
 from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE
@@ -27,7 +27,6 @@ _KIND = re.compile(
 )
 _ONLY_OF_RELEASES = frozenset({"HelmRelease", "HelmRepository", "OCIRepository", "HelmChart"})
 _DECLARED = (*ARGO_KINDS, *FLUX_KINDS, GIT_REPOSITORY, ARTIFACT_GENERATOR)
-_NOT_LITERAL = re.compile(r"[^/]*(?:[*?\[]|\{\{|\$\{).*", re.DOTALL)
 
 
 class Declaration(NamedTuple):
@@ -95,11 +94,6 @@ def source_paths(declarations: list[Declaration]) -> Iterator[SourcePath]:
             )
         elif one.id.group_kind != HELM_RELEASE:
             yield from (SourcePath(one, url, path) for url, path in _paths_in(spec, ""))
-
-
-def literal_part(path: str) -> str:
-    """The folder above the first wildcard, template or variable."""
-    return from_top(_NOT_LITERAL.sub("", path))
 
 
 def _paths_in(value: Any, url: str) -> Iterator[tuple[str, str]]:

@@ -8,10 +8,11 @@ from kube_rehearse.appliers.helm.helm_release import apply_options as release_op
 from kube_rehearse.following import seeds
 from kube_rehearse.following.application import Application, Surroundings
 from kube_rehearse.following.argo import applications as argo
-from kube_rehearse.following.declarations import APPLICATION_SET, FLUX_INSTANCE, literal_part
+from kube_rehearse.following.declarations import APPLICATION_SET, FLUX_INSTANCE
 from kube_rehearse.following.flux import helm_release, instance, kustomization
 from kube_rehearse.following.graph import Key, Node
 from kube_rehearse.following.likeness import are_alike
+from kube_rehearse.following.paths import literal_part
 from kube_rehearse.following.rendering import Rendered, render_each
 from kube_rehearse.following.trees import Tree
 from kube_rehearse.manifests.kustomize.tree import strings_of

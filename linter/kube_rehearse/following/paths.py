@@ -1,11 +1,13 @@
 """Paths within a repository: text with `/`, from its top, which is `.`."""
 
 import posixpath
+import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 # Not `test`, which is as often an environment.
 _SAMPLES = ("docs", "examples", "fixtures", "samples", "testdata", "tests", "third_party", "vendor")
+_NOT_FIXED = re.compile(r"[*?\[{]")
 
 
 def folder_of(path: str) -> str:
@@ -30,6 +32,17 @@ def _with_folders(paths: frozenset[str]) -> tuple[str, ...]:
 def from_top(path: str) -> str:
     """A controller's path, which cannot leave its source."""
     return posixpath.normpath("/" + path.replace("\0", "").lstrip("/"))[1:] or "."
+
+
+def fixed_part(pattern: str) -> str:
+    """The folder below which everything lies that a glob, a template or a variable can stand for."""
+    sign = _NOT_FIXED.search(pattern)
+    return pattern[: sign.start()].rpartition("/")[0] if sign else pattern
+
+
+def literal_part(path: str) -> str:
+    """The fixed part of a controller's path, from the top."""
+    return from_top(fixed_part(path))
 
 
 def is_sample(path: str) -> bool:

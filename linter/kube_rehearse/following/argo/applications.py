@@ -12,7 +12,7 @@ from kube_rehearse.following.argo.plugins import as_kustomize_sources, only_runs
 from kube_rehearse.following.argo.reads import reads_of
 from kube_rehearse.following.argo.render import RepoServer
 from kube_rehearse.following.argo.sources import all_sources
-from kube_rehearse.following.declarations import literal_part
+from kube_rehearse.following.paths import literal_part
 from kube_rehearse.model.appliers import ARGO_CD
 from kube_rehearse.model.sources import Input, Manifest
 from kube_rehearse.model.state import ClusterState

@@ -7,8 +7,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from kube_rehearse.following.argo.parameters import flattened, mappings_in
-from kube_rehearse.following.argo.paths import fixed_part, inside
+from kube_rehearse.following.argo.paths import inside
 from kube_rehearse.following.argo.templates import GenerationError, normalized
+from kube_rehearse.following.paths import fixed_part
 from kube_rehearse.manifests.files import read_bytes
 from kube_rehearse.model.values import Json, dig_maps, dig_text
 

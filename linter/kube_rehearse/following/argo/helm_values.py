@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from kube_rehearse.following.argo.paths import GLOB_SIGN, Repositories, fixed_part, inside
+from kube_rehearse.following.argo.paths import GLOB_SIGN, Repositories, inside
 from kube_rehearse.following.argo.sources import Checkout, Source, all_sources, root_of
+from kube_rehearse.following.paths import fixed_part
 from kube_rehearse.manifests.charts.errors import ChartRenderError
 from kube_rehearse.manifests.charts.request import ChartFile, Values, ValuesFile
 from kube_rehearse.manifests.charts.values import read_values

@@ -19,9 +19,3 @@ def inside(root: Path, path: Path) -> Path | None:
         return None
     plain = Path(os.path.normpath(path))
     return plain if Path(os.path.realpath(plain)).is_relative_to(os.path.realpath(root)) else None
-
-
-def fixed_part(pattern: str) -> str:
-    """The folder below which everything lies that a glob or a templated path can stand for."""
-    sign = re.search(r"[*?\[{]", pattern)
-    return pattern[: sign.start()].rpartition("/")[0] if sign else pattern

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kube_rehearse.following.argo.helm_values import HelmValues
-from kube_rehearse.following.argo.paths import Repositories, fixed_part
+from kube_rehearse.following.argo.paths import Repositories
 from kube_rehearse.following.argo.plugins import as_kustomize_sources
 from kube_rehearse.following.argo.sources import OCI, Checkout, Source, all_sources, checked_out, root_of
+from kube_rehearse.following.paths import fixed_part
 from kube_rehearse.manifests.charts.dependencies import sources_of
 from kube_rehearse.manifests.files import kustomization_in
 from kube_rehearse.manifests.gitops.argo.build import paths_read_by_argo

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from kube_rehearse.following.declarations import literal_part
-from kube_rehearse.following.paths import from_top, lineage
+from kube_rehearse.following.paths import from_top, lineage, literal_part
 from kube_rehearse.manifests.charts.values import merged
 from kube_rehearse.manifests.syntax.writing import yaml_document
 from kube_rehearse.manifests.text import parse_documents
