@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
-_STRING = rb"""(?:"(?:[^"\\\n]|\\.)*+"|`[^`]*+`|'(?:[^'\\\n]|\\.)*+')"""
+_STRING = rb"""(?:"(?>(?:[^"\\\n]++|\\.)*)"|`[^`]*+`|'(?>(?:[^'\\\n]++|\\.)*)')"""
 _COMMENT = rb"/\*(?s:.*?)(?:\*/|\Z)"
-_CODE = rb"(?:%s|(?!\s-\}\})[^{}\"`'])*+" % _STRING
+_CODE = rb"(?>(?:%s|(?!\s-\}\})[^{}\"`'])*)" % _STRING
 ACTION = re.compile(rb"\{\{(?:-\s)?(?:%s|(?P<code>%s))(?:\s-)?(?:\}\}|\Z)" % (_COMMENT, _CODE))
 """The group `code` is None for a comment."""
 _TOKEN = re.compile(rb"%s|[\w.$]+|\S" % _STRING)

@@ -17,7 +17,7 @@ from kube_rehearse.manifests.charts.edits import API_QUESTION, Edits, edited, is
 from kube_rehearse.manifests.charts.files import VALUES_YAML, ChartFiles, packed
 from kube_rehearse.remote.store import Store
 
-_STRING_OF_WORDS = re.compile(rb'"(?:[^"\\{\n]|\\.)*+"')
+_STRING_OF_WORDS = re.compile(rb'"(?>(?:[^"\\{\n]++|\\.)*)"')
 _CALL = rb"(?<![\w.$])(?:%s)(?![\w.])"
 _LOOKUP = re.compile(_CALL % b"lookup")
 _CLOCK = re.compile(_CALL % b"now|ago")

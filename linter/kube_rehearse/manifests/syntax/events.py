@@ -20,7 +20,7 @@ from kube_rehearse.manifests.syntax.errors import ParseError
 _COLON, _BACKSLASH = "\ufdd0", "\ufdd1"
 _RESTORED = str.maketrans({_COLON: ":", _BACKSLASH: None})
 _COLON_IN_TEXT = re.compile(r"""(?<!["'\[\]{},])(?<!["',\[] ):(?=\S)""")
-_DOUBLE_QUOTED = re.compile(r'"(?:[^"\\]++|\\.)*+', re.DOTALL)
+_DOUBLE_QUOTED = re.compile(r'"(?>(?:[^"\\]++|\\.)*)', re.DOTALL)
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
 _MOST_ATTEMPTS = 50
 # The parser notices these on a later line than the one to be mended.

@@ -7,14 +7,14 @@ from typing import Any
 
 from kube_rehearse.manifests.syntax.scalars import Grammar, Scalar, key_text, resolve
 
-QUOTED = r"""(?:"(?:[^"\\]++|\\[\s\S])*+"|'(?:[^']++|'')*+')"""
+QUOTED = r"""(?:"(?>(?:[^"\\]++|\\[\s\S])*)"|'(?>(?:[^']++|'')*)')"""
 MAX_FLOW_DEPTH = 16
 
 _FOLD = r" *+\n[ \n]*|  +"
 _IN_SINGLE_QUOTES = re.compile(rf"''|{_FOLD}")
 _IN_DOUBLE_QUOTES = re.compile(rf"\\\n[ \n]*|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{{4}}|\\.|{_FOLD}")
 _ESCAPES = {"''": "'", "\\n": "\n", "\\t": "\t", "\\r": "\r", '\\"': '"', "\\\\": "\\", "\\ ": " "}
-_FLOW_PLAIN = r"(?:[\w./$(+=~]|-(?=[\w-]))(?:[\w./$()+=~*@%-]++|:(?=[\w/])| ++(?=[\w./$(-]))*+"
+_FLOW_PLAIN = r"(?:[\w./$(+=~]|-(?=[\w-]))(?>(?:[\w./$()+=~*@%-]++|:(?=[\w/])| ++(?=[\w./$(-]))*)"
 _FLOW_TOKEN = re.compile(rf" *+({QUOTED}|{_FLOW_PLAIN}|: |(?<= )#.*|.)")
 _FLOW_SCALAR = re.compile(_FLOW_PLAIN)
 _LONGEST_FLOW_KEY = 250

@@ -18,7 +18,7 @@ NO_CONTENT = sys.maxsize
 END: Shape = (-1, 0, None, None, UNUSUAL, "")
 
 _BLANK: Shape = (NO_CONTENT, 0, None, None, UNUSUAL, "")
-_PLAIN_KEY = r"""(?![-?:,\[\]{}#&*!|>'"%@`]|\.\.\.|<<)(?:[^: ]++|:(?=[^ ])| (?!#))++"""
+_PLAIN_KEY = r"""(?![-?:,\[\]{}#&*!|>'"%@`]|\.\.\.|<<)(?>(?:[^: ]++|:(?=[^ ])| (?!#))+)"""
 _LINE = re.compile(rf"( *+)(-(?: ++|$))?(?:({QUOTED}|{_PLAIN_KEY}):(?: +|$))?(.*)")
 _CLOSED_QUOTE = re.compile(rf"({QUOTED})(?: +#.*| *)")
 _BLOCK_HEADER = re.compile(r"([|>][1-9]?[-+]?)(?: +#.*| *)")

@@ -17,7 +17,7 @@ from kube_rehearse.model.paths import FieldPath
 
 # What JSON allows and libyaml does not: surrogate escapes and some control characters.
 _JSON_ONLY = re.compile(r"(?<=\\u)[dD](?=[89a-fA-F])|[\x7f-\x9f\ufffe\uffff]")
-_SPACE_AND_COMMENTS = re.compile(r"(?:\s|#.*)*+")
+_SPACE_AND_COMMENTS = re.compile(r"(?>(?:\s++|#.*)*)")
 
 
 class Entry(NamedTuple):

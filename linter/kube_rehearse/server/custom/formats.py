@@ -14,7 +14,7 @@ _TIME = re.compile(r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(.\d+)?(z|[+-]\d\d:\d\d)", r
 _NANOSECONDS = {"ns": 1, "us": 10**3, "µs": 10**3, "μs": 10**3, "ms": 10**6, "s": 10**9}
 _NANOSECONDS |= {"m": 60 * 10**9, "h": 3600 * 10**9}
 _GO_TERM = re.compile(r"([0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(ns|[uµμ]s|ms|s|m|h)")
-_GO_DURATION = re.compile(rf"[+-]?(?:0|(?:{_GO_TERM.pattern})++)")
+_GO_DURATION = re.compile(rf"[+-]?(?:0|(?>(?:{_GO_TERM.pattern})+))")
 # The server also takes words, anywhere in the text: "3 days", "1w".
 _WORDED_DURATION = re.compile(
     r"[0-9]\s*+(?:(?:ns|us|µs|ms|s|m|h|hr|d|w|wk)(?![a-zµ])|nano|micro|milli|sec|min|hour|day|week)", re.I
@@ -61,7 +61,7 @@ def _uuid(version: str, variant: str) -> Callable[[str], bool]:
 # Keyed without dashes, as the server looks them up. A check may raise ValueError to say no.
 _FORMATS: dict[str, Callable[[str], object]] = {
     "bsonobjectid": matcher(r"[0-9a-fA-F]{24}"),
-    "byte": matcher(r"(?=.)(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?", 1 << 30),
+    "byte": matcher(r"(?=.)(?>(?:[A-Za-z0-9+/]{4})*)(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?", 1 << 30),
     "cidr": _is_cidr,
     "date": is_date,
     "datetime": is_date_time,
