@@ -5,7 +5,18 @@ import shutil
 import pytest
 
 from tests.support.cli import rehearse
-from tests.support.fleets import URL, Outcome, bootstrap, custom, helm_release, kustomization
+from tests.support.fleets import (
+    CHARTS,
+    URL,
+    Outcome,
+    below,
+    bootstrap,
+    chart,
+    custom,
+    helm_release,
+    kustomization,
+    source,
+)
 from tests.support.manifests import deployment
 
 WEB, CHANGED = deployment(namespace="shop"), deployment(selector={"app": "site"}, namespace="shop")
@@ -20,6 +31,19 @@ def targets_of(outcome):
 def clusters(*names):
     roots = ({**bootstrap(f"clusters/{name}"), f"clusters/{name}/apps.yaml": APPS} for name in names)
     return {path: content for root in roots for path, content in root.items()} | {"apps/web/web.yaml": WEB}
+
+
+def self_applying(root):
+    """Neither its source nor its Kustomization is called flux-system."""
+    own = {"sourceRef": {"kind": "GitRepository", "name": "fleet"}}
+    return {
+        f"{root}/config/kustomization.yaml": "resources: [cluster.yaml]\n",
+        f"{root}/config/cluster.yaml": [
+            source("GitRepository", "fleet", url=URL, ref={"branch": "main"}),
+            kustomization("cluster", f"./{root}", **own),
+        ],
+        f"{root}/apps.yaml": kustomization("web", "./apps/web", **own),
+    }
 
 
 def flux_instance(path):
@@ -50,12 +74,74 @@ def flux_instance(path):
             "live/prod/kustomization.yaml": "resources: [../../base/flux.yaml]\n"
             "patches: [{path: ../../base/prod.yaml}]\n",
         },
+        self_applying("live/prod"),
+        {
+            "live/prod/apps.yaml": [APPS, kustomization("others", "./others")],
+            "others/db/app/db.yaml": deployment("db", namespace="shop"),
+            "archive/db/ks.yaml": kustomization("db", "./others/db/app"),
+            "archive/gone/ks.yaml": kustomization("gone", "./others/gone"),
+            "unused/cache/ks.yaml": kustomization("cache", "./unused/cache/app"),
+            "unused/cache/app/cache.yaml": deployment("cache"),
+        },
+        {
+            "live/prod/apps/apps.yaml": APPS,
+            "live/prod/apps/kustomization.yaml": "resources: [apps.yaml]\n",
+            "flux/values.yaml": "instance:\n  sync: {kind: GitRepository, path: live/prod}\n",
+        },
     ],
-    ids=["bare", "operator", "own operator", "overlay", "beside retired ones", "patched path"],
+    ids=[
+        "bare",
+        "operator",
+        "own operator",
+        "overlay",
+        "beside retired ones",
+        "patched path",
+        "own names",
+        "guessed beside retired ones",
+        "operator's values",
+    ],
 )
 def test_the_root_is_found(fleet, root):
     outcome = fleet.check(root | {"apps/web/web.yaml": WEB}, CHANGE)
     assert targets_of(outcome) == ["prod/Kustomization/flux-system/web"]
+    assert rehearse("targets", cwd=fleet.path).out.split() == ["prod"]
+
+
+@pytest.mark.parametrize(
+    ("name", "tag", "is_followed"),
+    [("flux-system", "latest", True), ("manifests", "main", True), ("manifests", "v1.2.0", False)],
+)
+@pytest.mark.parametrize("top", [".", "kubernetes"])
+def test_an_artifact_that_is_pushed_from_a_folder_is_that_folder(fleet, top, name, tag, is_followed):
+    artifact = source("OCIRepository", name, url="oci://registry.example.com/acme/fleet", ref={"tag": tag})
+    web = kustomization("web", "./apps/web", sourceRef={"kind": "OCIRepository", "name": name})
+    before = below(top, {"clusters/prod/apps.yaml": [artifact, web], "apps/web/web.yaml": WEB})
+    assert bool(targets_of(fleet.check(before, below(top, CHANGE)))) == is_followed
+
+
+def test_a_root_that_cannot_be_followed_is_no_all_clear(fleet):
+    before = self_applying("live/prod") | {"apps/web/web.yaml": WEB}
+    before["live/prod/config/cluster.yaml"] = before["live/prod/config/cluster.yaml"][1:]
+    assert fleet.check(before, CHANGE).alerts == ["not-rehearsed"]
+
+
+def test_a_chart_of_applications_that_is_not_at_hand_is_no_all_clear(fleet):
+    dependency = f"dependencies: [{{name: argocd-apps, version: 2.0.0, repository: '{CHARTS}'}}]\n"
+    before = {"argocd/Chart.yaml": f"apiVersion: v2\nname: argocd\nversion: 1.0.0\n{dependency}"}
+    outcome = fleet.check(
+        before | below("apps/web", chart("1.0.0")), {"apps/web/values.yaml": "tier: back\n"}
+    )
+    assert "apps/web/values.yaml may belong to" in outcome.finding("not-rehearsed")["message"]
+
+
+def test_changed_values_that_no_application_reads_are_listed(fleet):
+    before = clusters("prod") | below("charts/web", chart("1.0.0"))
+    outcome = fleet.check(before, {"charts/web/values.yaml": "tier: back\n", "mkdocs.yaml": "theme: plain\n"})
+    unread = [one["what"] for one in outcome.report["notChecked"]]
+    assert (outcome.alerts, unread) == (
+        [],
+        ["changed manifests that no application reads: charts/web/values.yaml"],
+    )
 
 
 def test_a_cluster_keeps_its_history_when_its_root_moves(fleet):

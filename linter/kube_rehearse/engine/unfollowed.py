@@ -5,7 +5,7 @@ import os
 from kube_rehearse.engine.followed_clusters import FollowedCluster
 from kube_rehearse.engine.job import Job
 from kube_rehearse.engine.judging import Judge
-from kube_rehearse.following.affected import unread_changes
+from kube_rehearse.following.affected import may_hide_applications, unread_changes
 from kube_rehearse.following.rendering import has_failed
 from kube_rehearse.following.seeds import ROOT
 from kube_rehearse.model.display import some
@@ -62,10 +62,7 @@ def _note_unread_changes(runs: list[FollowedCluster], judge: Judge) -> None:
 
 def _first_that_does_not_render(run: FollowedCluster) -> ObjectId | None:
     """Of those that may hold applications, and are built from this repository."""
-    nodes = run.followed.new.nodes.values()
-    doubtful = [
-        one for one in nodes if not one.is_complete and one.contents is not None and one.application.paths
-    ]
+    doubtful = list(filter(may_hide_applications, run.followed.new.nodes.values()))
     rendered = run.followed.descriptions.render(doubtful)
     return next((node.key.id for node, its in rendered.items() if has_failed(its)), None)
 

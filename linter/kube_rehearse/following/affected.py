@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
+from kube_rehearse.following.declarations import names_applications
 from kube_rehearse.following.graph import Graph, Node
 from kube_rehearse.following.likeness import are_alike
-from kube_rehearse.following.paths import PathSet, is_sample, literal_part
+from kube_rehearse.following.paths import PathSet, folder_of, is_sample, lineage, literal_part
 from kube_rehearse.following.trees import Tree
+from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES
 from kube_rehearse.manifests.kustomize.tree import strings_of
 from kube_rehearse.remote.errors import UnavailableError
 from kube_rehearse.remote.store import ChartReference
+
+_BUILD_FILES = (*KUSTOMIZATION_NAMES, "Chart.yaml")
 
 
 def affected_in(new: Graph, old: Graph, changed: PathSet) -> list[Node]:
@@ -38,15 +42,29 @@ def waits_for_version(node: Node, old: Node, changed: PathSet) -> bool:
 
 
 def unread_changes(graphs: list[Graph], work: Tree, base: Tree) -> list[str]:
-    """The changed manifests that no application reads."""
+    """The changed manifests that no application reads. Values and charts count as manifests too."""
     paths = (path for graph in graphs for node in graph.nodes.values() for path in node.application.paths)
     read = set(base.changed.within(paths))
-    texts = ((path, work.texts.get(path) or base.texts.get(path, "")) for path in sorted(base.changed.paths))
+    unread = [path for path in sorted(base.changed.paths) if path not in read and not is_sample(path)]
+    built = {folder_of(path) for path in work.files if unread and path.rpartition("/")[2] in _BUILD_FILES}
+    texts = ((path, work.texts.get(path) or base.texts.get(path, "")) for path in unread)
     return [
         path
         for path, text in texts
-        if "apiVersion" in text and "kind" in text and path not in read and not is_sample(path)
+        if ("apiVersion" in text and "kind" in text)
+        or (text and not (built - {"."}).isdisjoint(lineage(path)))
     ]
+
+
+def may_hide_applications(node: Node) -> bool:
+    """Whether it was not followed to its end, and could have led to applications of this repository."""
+    if node.is_complete:
+        return False
+    application = node.application
+    if application.is_described:
+        return node.contents is not None and bool(application.paths)
+    named = set(map(literal_part, _paths_in(node.manifest.body))) - {"."}
+    return application.surroundings.tree.files_with(names_applications).meets(named)
 
 
 def _may_read(node: Node, changed: PathSet) -> bool:

@@ -17,9 +17,12 @@ FLUX_INSTANCE = ("fluxcd.controlplane.io", "FluxInstance")
 SOURCE_GROUP = "source.toolkit.fluxcd.io"
 GIT_REPOSITORY = (SOURCE_GROUP, "GitRepository")
 ARTIFACT_GENERATOR = ("source.extensions.fluxcd.io", "ArtifactGenerator")
+APPLICATIONS_CHART = "argocd-apps"
+"""It makes Applications of its values, and is a common way to bootstrap."""
 ARGO_KINDS = (ARGO_APPLICATION, APPLICATION_SET)
 FLUX_KINDS = (FLUX_KUSTOMIZATION, HELM_RELEASE, FLUX_INSTANCE)
 
+_OCI_REPOSITORY = "OCIRepository"
 _FLUX_GROUP = re.compile(r"fluxcd\.(?:controlplane\.)?io/v\d")
 _KIND = re.compile(
     r"""kind["']?: *["']?(Application|ApplicationSet|Kustomization|FluxInstance|ArtifactGenerator"""
@@ -42,6 +45,8 @@ class SourcePath(NamedTuple):
     url: str
     """Empty where the files do not show it."""
     path: str
+    is_of_artifact: bool = False
+    """The source is an OCIRepository, whose top may be any folder."""
 
 
 def names_applications(text: str) -> bool:
@@ -85,15 +90,22 @@ def source_paths(declarations: list[Declaration]) -> Iterator[SourcePath]:
         if one.id.group_kind == FLUX_KUSTOMIZATION and not dig(spec, "path"):
             continue  # Most are patches, which would seem to apply the whole repository.
         if one.id.group_kind == FLUX_KUSTOMIZATION:
-            url = urls.get(dig_text(spec, "sourceRef", "name"), "")
-            yield SourcePath(one, url, literal_part(dig_text(spec, "path")))
+            is_of_artifact = dig(spec, "sourceRef", "kind") == _OCI_REPOSITORY
+            url = "" if is_of_artifact else urls.get(dig_text(spec, "sourceRef", "name"), "")
+            yield SourcePath(one, url, literal_part(dig_text(spec, "path")), is_of_artifact)
         elif one.id.group_kind == ARTIFACT_GENERATOR:
-            copies = (copy for artifact in dig_maps(spec, "artifacts") for copy in dig_maps(artifact, "copy"))
-            yield from (
-                SourcePath(one, "", literal_part(dig_text(c, "from").partition("/")[2])) for c in copies
-            )
+            yield from _copied_by(one)
         elif one.id.group_kind != HELM_RELEASE:
             yield from (SourcePath(one, url, path) for url, path in _paths_in(spec, ""))
+
+
+def _copied_by(generator: Declaration) -> Iterator[SourcePath]:
+    spec = dig(generator.manifest.body, "spec")
+    kinds = {f"@{dig_text(source, 'alias')}": source.get("kind") for source in dig_maps(spec, "sources")}
+    for artifact in dig_maps(spec, "artifacts"):
+        for copy in dig_maps(artifact, "copy"):
+            alias, _, path = dig_text(copy, "from").partition("/")
+            yield SourcePath(generator, "", literal_part(path), kinds.get(alias) == _OCI_REPOSITORY)
 
 
 def _paths_in(value: Any, url: str) -> Iterator[tuple[str, str]]:

@@ -27,6 +27,13 @@ class Repositories:
     """The addresses that mean this repository."""
     store: Store
     cleanup: ExitStack
+    pushed: str = ""
+    """The folder that this repository's OCI artifact is made of, if it has one."""
+
+    def is_pushed_to(self, url: str) -> bool:
+        """Whether the artifact is named after this repository, and its paths are found here."""
+        names = {address.rpartition("/")[2] for address in self.own}
+        return bool(self.pushed) and url.lower().rpartition("/")[2] in names
 
     def is_own(self, url: str) -> bool:
         return url == OWN_URL or is_among(url, self.own)

@@ -9,11 +9,14 @@ from kube_rehearse.following.application import Surroundings
 from kube_rehearse.following.declarations import (
     APPLICATION_SET,
     Declaration,
+    SourcePath,
     declarations_of,
     may_lead_to_roots,
     source_paths,
 )
 from kube_rehearse.following.descriptions import Descriptions
+from kube_rehearse.following.flux.instance_values import may_hold_instance_values
+from kube_rehearse.following.flux.pushed import pushed_folder
 from kube_rehearse.following.graph import Graph, Node
 from kube_rehearse.following.own_urls import own_addresses
 from kube_rehearse.following.paths import PathSet
@@ -38,27 +41,33 @@ class Revision:
         return declarations_of(self.tree)
 
     @cached_property
+    def uses(self) -> list[SourcePath]:
+        return list(source_paths(self.declarations))
+
+    @cached_property
     def clusters(self) -> list[Cluster]:
-        uses = list(source_paths(self.declarations))
-        return find_clusters(self.tree, self.declarations, uses, self.repositories.own)
+        own, pushed = self.repositories.own, self.repositories.pushed
+        return find_clusters(self.tree, self.declarations, self.uses, own, pushed)
 
     @cached_property
     def has_other_declarations(self) -> bool:
         """For a base: whether the change edits or deletes a file that may bear on what is a root."""
         texts = (self.tree.texts.get(path, "") for path in self.tree.changed.paths)
-        return any(map(may_lead_to_roots, texts))
+        return any(may_lead_to_roots(text) or may_hold_instance_values(text) for text in texts)
 
 
 def work_revision(tree: Tree, store: Store, cleanup: ExitStack) -> Revision:
     revision = Revision(Repositories(tree, tree, set(), store, cleanup))
-    revision.repositories.own |= own_addresses(tree, source_paths(revision.declarations))
+    revision.repositories.own |= own_addresses(tree, revision.uses)
+    revision.repositories.pushed = pushed_folder(tree, revision.uses)
     return revision
 
 
 def base_revision(work: Revision, base: str) -> Revision:
     old = Revision(replace(work.repositories, tree=base_tree(work.tree, base, work.repositories.cleanup)))
     if old.has_other_declarations:
-        old.repositories.own |= own_addresses(old.tree, source_paths(old.declarations))
+        old.repositories.own |= own_addresses(old.tree, old.uses)
+        old.repositories.pushed = pushed_folder(old.tree, old.uses)
     return old
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kube_rehearse.following.declarations import (
+    APPLICATIONS_CHART,
     ARGO_KINDS,
     FLUX_INSTANCE,
     Declaration,
@@ -14,6 +15,8 @@ from kube_rehearse.following.declarations import (
     charts_of,
     names_applications,
 )
+from kube_rehearse.following.flux.instance_values import synced_paths
+from kube_rehearse.following.flux.pushed import from_top_of_repository
 from kube_rehearse.following.own_urls import is_among
 from kube_rehearse.following.paths import PathSet, folder_of, from_top, is_sample, lineage
 from kube_rehearse.following.trees import Tree
@@ -34,10 +37,11 @@ class Cluster(NamedTuple):
 
 
 def find_clusters(
-    tree: Tree, declarations: list[Declaration], uses: list[SourcePath], own: set[str]
+    tree: Tree, declarations: list[Declaration], uses: list[SourcePath], own: set[str], pushed: str
 ) -> list[Cluster]:
+    uses = from_top_of_repository(uses, pushed)
     layout = _Layout(tree, [one for one in declarations if not is_sample(one.file)], uses, own)
-    groups = [(root,) for root in layout.flux_roots()] + layout.argo_roots()
+    groups = [(root,) for root in layout.flux_roots(synced_paths(tree, pushed))] + layout.argo_roots()
     groups = groups or [(root,) for root in layout.folders_of(layout.unapplied([HELM_RELEASE]))]
     return named(groups)
 
@@ -76,7 +80,7 @@ class _Layout:
         for use in self._uses:
             self._appliers[use.path].add(use.declaration.file)
 
-    def flux_roots(self) -> list[str]:
+    def flux_roots(self, synced: Iterable[str]) -> list[str]:
         bootstrapped = {
             use.path
             for use in self._uses
@@ -91,17 +95,35 @@ class _Layout:
             and bootstrapped.isdisjoint(lineage(path))
             and self._outermost(path) <= {folder_of(path), folder_of(folder_of(path))}
         }
+        stated = {path for path in synced if self._files.meets([path])}
+        known = bootstrapped | stated
         unapplied = [
             one
             for one in self.unapplied([FLUX_KUSTOMIZATION])
-            if not any(bootstrapped.intersection(lineage(path)) for path in self._ways_to(one.file))
+            if not any(known.intersection(lineage(path)) for path in self._ways_to(one.file))
         ]
-        # Beside a bootstrapped cluster, a stray Kustomization is more often a retired one than a cluster.
-        neighbours = {folder_of(root) for root in bootstrapped}
-        guessed = [
-            root for root in self.folders_of(unapplied) if not neighbours or folder_of(root) in neighbours
+        guessed = self.folders_of(unapplied)
+        sure = bootstrapped | stated | (set() if bootstrapped else self._likely(unapplied) & set(guessed))
+        # Beside a sure cluster, a stray Kustomization is more often a retired one than a cluster.
+        neighbours = {folder_of(root) for root in sure}
+        return sorted({*sure, *(root for root in guessed if not sure or folder_of(root) in neighbours)})
+
+    def _likely(self, unapplied: list[Declaration]) -> set[str]:
+        """A retired application names a folder that is gone, is its own, or that a root applies."""
+        files = {one.file for one in unapplied}
+        uses = [
+            use
+            for use in self._uses
+            if use.declaration.file in files and use.declaration.id.group_kind == FLUX_KUSTOMIZATION
         ]
-        return sorted({*bootstrapped, *guessed})
+        applied = PathSet(use.path for use in uses if use.path != ".")
+        return {
+            root
+            for use in uses
+            if not applied.holds(folder_of(use.path))
+            for root in self.folders_of([use.declaration])
+            if use.path == root or root not in lineage(use.path)
+        }
 
     def _is_bootstrap(self, use: SourcePath) -> bool:
         """The Kustomization that applies itself. A patch of it may give each cluster its path."""
@@ -156,19 +178,21 @@ class _Layout:
     def _holder(self, file: str) -> str:
         """Its folder, unless that holds YAML which Flux could not apply."""
         folder = folder_of(file)
-        below = (text for path, text in self._tree.texts.items() if path.startswith(f"{folder}/"))
-        is_clean = (
-            folder != "." and folder not in self._kustomizations and all("kind" in text for text in below)
-        )
+        is_clean = folder != "." and folder not in self._kustomizations and not self._strays.meets([folder])
         return folder if is_clean else file
+
+    @cached_property
+    def _strays(self) -> PathSet:
+        return PathSet(path for path, text in self._tree.texts.items() if "kind" not in text)
 
     def _charts_of_applications(self) -> list[str]:
         charts = charts_of(self._tree)
         files = self._tree.files_with(lambda text: "argoproj.io/v1" in text and names_applications(text))
         found = {folder for path in files.paths for folder in lineage(path) if folder in charts}
-        # This chart makes Applications of its values, and is a common way to bootstrap.
         found |= {
-            one for one in charts if "argocd-apps" in self._tree.texts.get(from_top(f"{one}/Chart.yaml"), "")
+            one
+            for one in charts
+            if APPLICATIONS_CHART in self._tree.texts.get(from_top(f"{one}/Chart.yaml"), "")
         }
         return [one for one in found if not is_sample(one) and not self._is_applied(f"{one}/Chart.yaml")]
 

@@ -5,6 +5,7 @@ from functools import partial
 from kube_rehearse.following.application import Application, Surroundings
 from kube_rehearse.following.declarations import ARGO_KINDS, FLUX_INSTANCE, FLUX_KINDS, Declaration
 from kube_rehearse.following.flux.instance import MadeAt, sync_kustomization
+from kube_rehearse.following.flux.sources import referred_to
 from kube_rehearse.following.paths import PathSet, from_top, lineage
 from kube_rehearse.following.repositories import OWN_URL
 from kube_rehearse.following.roots import BOOTSTRAP
@@ -19,7 +20,7 @@ from kube_rehearse.model.findings import Location
 from kube_rehearse.model.sources import Input, Manifest, Omission
 from kube_rehearse.model.state import ClusterState
 from kube_rehearse.model.targets import InputOptions
-from kube_rehearse.model.values import Json, dig_text, with_value
+from kube_rehearse.model.values import Json, dig_map, dig_text, with_value
 
 ROOT = ("", "Root")
 """As the kind of what stands for a root among the applications."""
@@ -36,7 +37,7 @@ def root_manifest(root: str, tree: Tree) -> Manifest:
 def describe(manifest: Manifest, around: Surroundings) -> Application:
     root, top = manifest.body["metadata"]["name"], around.tree.top
     if (top / root / "Chart.yaml").is_file():
-        return _making(Manifest(_application_of_chart(root), manifest.origin), manifest, around)
+        return _making([Manifest(_application_of_chart(root), manifest.origin)], manifest, around)
     guess = Manifest(_kustomization_of(root), manifest.origin)
     build = FluxBuild(artifact_of(str(top), None, around.store), guess)
     paths = build.paths_read() | build.folders_scanned() if (top / root).is_dir() else frozenset([root])
@@ -48,18 +49,24 @@ def describe(manifest: Manifest, around: Surroundings) -> Application:
     syncs = [one for one in held if _syncs(one, root, FLUX_KUSTOMIZATION)]
     syncs += (one for one in declarations if _syncs(one, root, FLUX_INSTANCE, "sync"))
     if not syncs:
-        return _making(guess, manifest, around)
+        return _making([guess], manifest, around)
     file, sync_id, sync = syncs[0]
     # It may be only a patch. The root's build then gives the whole object.
     if sync_id.group_kind == FLUX_KUSTOMIZATION and not dig_text(sync.body, "spec", "sourceRef", "name"):
         sync = Manifest(merged(guess.body, sync.body), sync.origin)
-    return _making(sync, manifest, around, frozenset([file]))
+    # It applies its own source too, and so someone once applied both by hand.
+    source_id = referred_to(dig_map(sync.body, "spec", "sourceRef"), sync.body)
+    sources = [one for one in (*held, *declarations) if one.id == source_id and source_id.name != BOOTSTRAP][
+        :1
+    ]
+    files = frozenset([file, *(one.file for one in sources)])
+    return _making([sync, *(one.manifest for one in sources)], manifest, around, files)
 
 
 def _making(
-    seed: Manifest, root: Manifest, around: Surroundings, paths: frozenset[str] = frozenset()
+    seeds: list[Manifest], root: Manifest, around: Surroundings, paths: frozenset[str] = frozenset()
 ) -> Application:
-    return Application(root, around, lambda _: Input([seed]), paths=paths)
+    return Application(root, around, lambda _: Input(seeds), paths=paths)
 
 
 def _syncs(declaration: Declaration, root: str, kind: tuple[str, str], *within: str) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from kube_rehearse.following.application import CLUSTER_SECRETS, Question, Surroundings
 from kube_rehearse.following.argo.application_sets import Generated, reconciled
 from kube_rehearse.following.argo.clusters import SECRET_TYPE, clusters_among, destination_of
-from kube_rehearse.following.declarations import APPLICATION_SET, names_applications
+from kube_rehearse.following.declarations import APPLICATION_SET, APPLICATIONS_CHART, names_applications
 from kube_rehearse.following.descriptions import DESCRIBERS, Descriptions
 from kube_rehearse.following.graph import Graph, Key, Node
 from kube_rehearse.following.likeness import are_alike
@@ -165,7 +165,7 @@ class Walk:
 
 
 def _may_lead_on(text: str) -> bool:
-    return names_applications(text) or SECRET_TYPE in text
+    return names_applications(text) or SECRET_TYPE in text or APPLICATIONS_CHART in text
 
 
 def _may_define(nodes: list[Node], names: frozenset[str]) -> list[Node]:

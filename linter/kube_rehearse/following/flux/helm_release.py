@@ -153,7 +153,7 @@ def _fetched(chart: _Chart, around: Surroundings) -> tuple[Path, str, str]:
             raise UnavailableError(
                 "its chart is a link that leads out of its source", "Commit the chart itself."
             )
-        is_here = chart.source.folder == around.repositories.work_tree.top
+        is_here = chart.source.folder == around.repositories.work_tree.top / chart.source.prefix
         return chart.where, str(chart.where) if is_here else from_top(dig_text(chart.spec, "chart")), ""
     stored = around.store.chart(chart.where)
     tracks_digest = stored.digest and not chart.spec

@@ -29,15 +29,15 @@ def describe(manifest: Manifest, around: Surroundings) -> Application:
         # A Secret that the repository lacks is often made at run time, and a ConfigMap seldom.
         return post_build(loaded, body, variables.get, lambda missing: missing.group_kind == CONFIG_MAP)
 
-    is_own = source.folder == around.tree.top
-    read = build.paths_read() if is_own else frozenset()
+    is_own = source.is_own(around)
+    read = source.from_repository_top(build.paths_read()) if is_own else frozenset()
     return Application(
         manifest,
         around,
         lambda _: built(),
         apply_options(body),
         paths_behind(source, read, around),
-        scanned=build.folders_scanned() if is_own else frozenset(),
+        scanned=source.from_repository_top(build.folders_scanned()) if is_own else frozenset(),
         reads_other_repositories=not is_own,
         destination=destination_of(body),
         depends_on=dependencies_of(body),

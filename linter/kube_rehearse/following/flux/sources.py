@@ -1,5 +1,6 @@
 """The files that a Flux source stands for."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from kube_rehearse.model.sources import Input, Manifest, Origin
 from kube_rehearse.model.values import Json, dig_map, dig_maps, dig_text
 from kube_rehearse.remote.errors import UnavailableError
 
+_VERSION = re.compile(r"v?\d+\.\d+")
 _DEEPEST = 8
 """Sources that are made of sources."""
 
@@ -27,6 +29,14 @@ class Source(NamedTuple):
     """The object, whose settings decide which files reach the controller."""
     assembly: Assembly | None = None
     """Where the folder is a copy, put together from other sources."""
+    prefix: str = "."
+    """Where it is this repository, the folder of it that the source holds."""
+
+    def is_own(self, around: Surroundings) -> bool:
+        return self.folder == around.tree.top / self.prefix
+
+    def from_repository_top(self, paths: frozenset[str]) -> frozenset[str]:
+        return paths if self.prefix == "." else frozenset(from_top(f"{self.prefix}/{one}") for one in paths)
 
 
 def referred_to(reference: Json, holder: Json) -> ObjectId:
@@ -40,8 +50,11 @@ def source_of(source_id: ObjectId, around: Surroundings, depth: int = 0) -> Sour
     if source_id.kind == "ExternalArtifact":
         return _generated(source_id, around, depth)
     found = around.find(source_id)
-    # Bootstrapping makes this one, often without a file. As an artifact, it is this repository pushed.
-    if source_id.name == BOOTSTRAP and (found is None or source_id.group_kind != GIT_REPOSITORY):
+    if source_id.group_kind != GIT_REPOSITORY and _is_pushed_from_here(source_id, found, around):
+        prefix = around.repositories.pushed or "."
+        return Source(around.tree.top / prefix, prefix=prefix)
+    # Bootstrapping makes this one, often without a file.
+    if source_id.name == BOOTSTRAP and found is None:
         return Source(around.tree.top)
     if found is None:
         raise not_defined(source_id)
@@ -57,6 +70,15 @@ def source_of(source_id: ObjectId, around: Surroundings, depth: int = 0) -> Sour
         target = from_top(dig_text(include, "toPath") or name)
         assembly.copy(other.folder, other.assembly, from_top(dig_text(include, "fromPath")), target)
     return Source(assembly.folder, found.body, assembly)
+
+
+def _is_pushed_from_here(source_id: ObjectId, found: Manifest | None, around: Surroundings) -> bool:
+    """A digest or a version stays where it is, whatever is merged."""
+    spec = dig_map(found.body, "spec") if found else {}
+    ref = dig_map(spec, "ref")
+    follows_branch = not (ref.get("digest") or ref.get("semver") or _VERSION.match(dig_text(ref, "tag")))
+    is_own = follows_branch and around.repositories.is_pushed_to(dig_text(spec, "url"))
+    return is_own or source_id.name == BOOTSTRAP
 
 
 def not_defined(object_id: ObjectId) -> UnavailableError:
@@ -105,7 +127,7 @@ def paths_behind(source: Source, read: frozenset[str], around: Surroundings) -> 
     """The paths of this repository that lie behind those read of a source."""
     if source.assembly:
         return around.tree.within(source.assembly.copied_from)
-    return read if source.folder == around.tree.top else frozenset()
+    return read if source.is_own(around) else frozenset()
 
 
 @dataclass(frozen=True, slots=True)
