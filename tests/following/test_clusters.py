@@ -235,3 +235,29 @@ def test_a_root_that_points_itself_at_nothing_is_a_finding(fleet):
     }
     outcome = fleet.check(before, after, "--root", "clusters/prod")
     assert (outcome.alerts, outcome.planned("delete")) == (["kustomize-build"], [])
+
+
+@pytest.mark.parametrize(
+    ("branch", "others", "alerts"),
+    [
+        ("team", [], ["not-rehearsed"]),
+        ("main", [], ["kustomize-build"]),
+        ("team", ["./apps/web"], ["kustomize-build"]),
+    ],
+)
+def test_a_branch_of_which_no_path_is_here_holds_other_files(fleet, branch, others, alerts):
+    own = {"sourceRef": {"kind": "GitRepository", "name": "team"}}
+    before = bootstrap() | {
+        "clusters/prod/team.yaml": [
+            source("GitRepository", "team", url=URL, ref={"branch": branch}),
+            *(kustomization("other", path, **own) for path in others),
+        ],
+        "apps/web/web.yaml": WEB,
+    }
+    added = {"clusters/prod/new.yaml": kustomization("new", "./production", **own)}
+    assert fleet.check(before, added).alerts == alerts
+
+
+def test_a_base_that_does_not_parse_is_named_by_its_path_in_the_repository(fleet):
+    outcome = fleet.check(clusters("prod") | {"apps/web/web.yaml": "kind: a: b\n"}, CHANGE)
+    assert "render: apps/web/web.yaml cannot be parsed" in outcome.finding("not-rehearsed")["message"]

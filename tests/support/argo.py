@@ -13,7 +13,7 @@ class Checkouts:
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(text)
 
-    def folder_of(self, url, revision):
+    def folder_of(self, url, revision, path=""):
         if url != URL:
             raise UnavailableError(f"{url} is not at hand", "Pull it.")
         return self.root

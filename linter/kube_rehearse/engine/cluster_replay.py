@@ -127,7 +127,7 @@ class ClusterReplay:
 
     def _unknown_before(self, node: Node, was: Rendered | None) -> Iterator[Omission]:
         if was is not None and has_failed(was):
-            yield old_not_rendered(node.key.id, was)
+            yield old_not_rendered(node.key.id, was, self._old_tree)
         elif not self._states.shows(node.destination):
             yield Omission(
                 f"{node.key.id} deploys to another cluster than {self._states.outline.label}",
@@ -166,7 +166,7 @@ class ClusterReplay:
         rehearsal = replay_on(self._states[destination])
         self._applies.append(Apply(key.id, rehearsal, replay_on))
         if was is not None and has_failed(was):
-            rehearsal.omissions.append(old_not_rendered(key.id, was, is_deleted=True))
+            rehearsal.omissions.append(old_not_rendered(key.id, was, self._old_tree, is_deleted=True))
         elif not self._states.shows(destination):
             cause = f"{key.id} is deleted, and its objects are in a cluster that was not read"
             rehearsal.omissions.append(Omission(cause, "give --base to see what goes with it"))

@@ -30,12 +30,16 @@ def not_rendered(node: Node, error: CannotRunError, was: Rendered | None) -> Inp
     return Input(omissions=[Omission(f"the {node.key.id.kind} was not rehearsed: {cause}", remedy)])
 
 
-def old_not_rendered(application: ObjectId, was: Rendered, *, is_deleted: bool = False) -> Omission:
+def old_not_rendered(
+    application: ObjectId, was: Rendered, base: Tree | None, *, is_deleted: bool = False
+) -> Omission:
     if isinstance(was, Input):
         assert was.first_error is not None
         cause, remedy = was.first_error.message, "compare with a revision that renders, or with the cluster"
     else:
         cause, remedy = _explained(was)
+    if base and base.copy:  # the copy is gone by the time anyone reads the report
+        cause = cause.replace(f"{base.top}/", "")
     if is_deleted:
         return Omission(f"{application} is deleted, and what goes with it is not known: {cause}", remedy)
     return Omission(f"{application} was not compared, as its old revision does not render: {cause}", remedy)

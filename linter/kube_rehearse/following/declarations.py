@@ -10,7 +10,7 @@ from kube_rehearse.manifests.text import read_text
 from kube_rehearse.model.appliers import ARGO_APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE
 from kube_rehearse.model.objects import ObjectId, id_of
 from kube_rehearse.model.sources import Manifest
-from kube_rehearse.model.values import dig, dig_maps, dig_text
+from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text
 
 APPLICATION_SET = ("argoproj.io", "ApplicationSet")
 FLUX_INSTANCE = ("fluxcd.controlplane.io", "FluxInstance")
@@ -47,6 +47,7 @@ class SourcePath(NamedTuple):
     path: str
     is_of_artifact: bool = False
     """The source is an OCIRepository, whose top may be any folder."""
+    branch: str = ""
 
 
 def names_applications(text: str) -> bool:
@@ -80,8 +81,8 @@ def declarations_of(tree: Tree) -> list[Declaration]:
 
 
 def source_paths(declarations: list[Declaration]) -> Iterator[SourcePath]:
-    urls = {
-        one.id.name: dig_text(one.manifest.body, "spec", "url")
+    repositories = {
+        one.id.name: dig_map(one.manifest.body, "spec")
         for one in declarations
         if one.id.group_kind == GIT_REPOSITORY
     }
@@ -91,12 +92,13 @@ def source_paths(declarations: list[Declaration]) -> Iterator[SourcePath]:
             continue  # Most are patches, which would seem to apply the whole repository.
         if one.id.group_kind == FLUX_KUSTOMIZATION:
             is_of_artifact = dig(spec, "sourceRef", "kind") == _OCI_REPOSITORY
-            url = "" if is_of_artifact else urls.get(dig_text(spec, "sourceRef", "name"), "")
-            yield SourcePath(one, url, literal_part(dig_text(spec, "path")), is_of_artifact)
+            git = {} if is_of_artifact else repositories.get(dig_text(spec, "sourceRef", "name"), {})
+            path = literal_part(dig_text(spec, "path"))
+            yield SourcePath(one, dig_text(git, "url"), path, is_of_artifact, branch_of(git))
         elif one.id.group_kind == ARTIFACT_GENERATOR:
             yield from _copied_by(one)
         elif one.id.group_kind != HELM_RELEASE:
-            yield from (SourcePath(one, url, path) for url, path in _paths_in(spec, ""))
+            yield from _paths_in(one, spec, "")
 
 
 def _copied_by(generator: Declaration) -> Iterator[SourcePath]:
@@ -108,16 +110,22 @@ def _copied_by(generator: Declaration) -> Iterator[SourcePath]:
             yield SourcePath(generator, "", literal_part(path), kinds.get(alias) == _OCI_REPOSITORY)
 
 
-def _paths_in(value: Any, url: str) -> Iterator[tuple[str, str]]:
+def branch_of(git_repository: Json) -> str:
+    """Of its spec. Flux's own default is master."""
+    name = dig_text(git_repository, "ref", "name").removeprefix("refs/heads/")
+    return name or dig_text(git_repository, "ref", "branch") or "master"
+
+
+def _paths_in(declaration: Declaration, value: Any, url: str) -> Iterator[SourcePath]:
     if isinstance(value, list):
         for item in value:
-            yield from _paths_in(item, url)
+            yield from _paths_in(declaration, item, url)
     elif isinstance(value, dict):
         url = str(value.get("repoURL") or value.get("url") or url)
         path = value.get("path")
         # A path that is all template says nothing; the generator that fills it in does.
         if url and isinstance(path, str) and not path.startswith(("{{", "${")):
-            yield url, literal_part(path)
+            yield SourcePath(declaration, url, literal_part(path), branch=dig_text(value, "targetRevision"))
         for key, item in value.items():
             if key not in ("helm", "kustomize", "plugin"):
-                yield from _paths_in(item, url)
+                yield from _paths_in(declaration, item, url)

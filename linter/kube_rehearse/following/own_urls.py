@@ -29,7 +29,6 @@ def own_addresses(tree: Tree, uses: Iterable[SourcePath]) -> set[str]:
             paths[address_of(use.url)].add(use.path)
     names = {address.rpartition("/")[2] for address in remotes}
     is_named = not remotes.isdisjoint(paths)
-    files = PathSet(tree.files)
     # Where no file spells a remote out, a rendered source may still name a mirror of it.
     mirrors = set() if is_named else {f"*/{name}" for name in names}
     return (
@@ -40,7 +39,7 @@ def own_addresses(tree: Tree, uses: Iterable[SourcePath]) -> set[str]:
             for address, its in paths.items()
             # Upstream's URL often stays in part of a fork, and a URL may be a variable.
             if not is_named or address.rpartition("/")[2] in names or re.search(r"\{\{|\$\{", address)
-            if _mostly_here(files, its - {"."}) or (its == {"."} and len(paths) == 1)
+            if _mostly_here(tree.path_set, its - {"."}) or (its == {"."} and len(paths) == 1)
         }
     )
 

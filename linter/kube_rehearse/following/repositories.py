@@ -3,17 +3,19 @@
 import re
 import tempfile
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kube_rehearse.cluster import git
 from kube_rehearse.cluster.old_tree import OldTree
 from kube_rehearse.following.own_urls import is_among
+from kube_rehearse.following.paths import literal_part
 from kube_rehearse.following.trees import Tree, ask_git
 from kube_rehearse.remote.store import Store
 from kube_rehearse.remote.versions import best_match
 
 OWN_URL = "this-repository"
+_USUAL_BRANCHES = ("", "HEAD", "main", "master")
 _COMMIT_OR_VERSION = re.compile(r"[0-9a-f]{7,64}|refs/tags/.+|v?\d+\.\d+\.\d+\S*")
 _RANGE = re.compile(r"[*<>^~]|\.[xX]\b")
 
@@ -29,6 +31,13 @@ class Repositories:
     cleanup: ExitStack
     pushed: str = ""
     """The folder that this repository's OCI artifact is made of, if it has one."""
+    branches: set[str] = field(default_factory=set)
+    """Those from which some application takes a folder that is here."""
+
+    def holds_other_files(self, branch: str, path: str) -> bool:
+        """Whether a branch of this repository is unlike the work tree, as one of rendered manifests is."""
+        is_like = branch.removeprefix("refs/heads/") in (*_USUAL_BRANCHES, *self.branches)
+        return not (is_like or self.work_tree.path_set.meets([literal_part(path)]))
 
     def is_pushed_to(self, url: str) -> bool:
         """Whether the artifact is named after this repository, and its paths are found here."""
@@ -38,13 +47,13 @@ class Repositories:
     def is_own(self, url: str) -> bool:
         return url == OWN_URL or is_among(url, self.own)
 
-    def folder_of(self, url: str, revision: str, /) -> Path:
-        """Any branch of this repository is taken to be the one that the change is merged into."""
+    def folder_of(self, url: str, revision: str, path: str = "", /) -> Path:
+        """A branch of this repository that may hold the path is taken to be the one that is merged into."""
         semver = revision if _RANGE.search(revision) else ""
         if not self.is_own(url):
             return self.store.git(url, "" if semver or revision == "HEAD" else revision, semver=semver)
         if not (semver or _COMMIT_OR_VERSION.fullmatch(revision) or revision in self._tags()):
-            return self.tree.top
+            return self.store.git(url, revision) if self.holds_other_files(revision, path) else self.tree.top
         return self.pinned(url, revision, is_range=bool(semver))
 
     def pinned(self, url: str, revision: str, *, is_range: bool = False) -> Path:

@@ -19,7 +19,6 @@ from kube_rehearse.following.flux.instance_values import may_hold_instance_value
 from kube_rehearse.following.flux.pushed import pushed_folder
 from kube_rehearse.following.graph import Graph, Node
 from kube_rehearse.following.own_urls import own_addresses
-from kube_rehearse.following.paths import PathSet
 from kube_rehearse.following.repositories import Repositories
 from kube_rehearse.following.roots import Cluster, find_clusters
 from kube_rehearse.following.trees import Tree, base_tree
@@ -58,23 +57,29 @@ class Revision:
 
 def work_revision(tree: Tree, store: Store, cleanup: ExitStack) -> Revision:
     revision = Revision(Repositories(tree, tree, set(), store, cleanup))
-    revision.repositories.own |= own_addresses(tree, revision.uses)
-    revision.repositories.pushed = pushed_folder(tree, revision.uses)
+    _learn_sources(revision)
     return revision
 
 
 def base_revision(work: Revision, base: str) -> Revision:
     old = Revision(replace(work.repositories, tree=base_tree(work.tree, base, work.repositories.cleanup)))
     if old.has_other_declarations:
-        old.repositories.own |= own_addresses(old.tree, old.uses)
-        old.repositories.pushed = pushed_folder(old.tree, old.uses)
+        _learn_sources(old)
     return old
+
+
+def _learn_sources(revision: Revision) -> None:
+    """Which sources mean this repository. What the base adds to the sets holds for the work tree too."""
+    repositories, tree, uses = revision.repositories, revision.tree, revision.uses
+    repositories.own |= own_addresses(tree, uses)
+    repositories.pushed = pushed_folder(tree, uses)
+    here = (use for use in uses if use.path != "." and tree.path_set.meets([use.path]))
+    repositories.branches |= {use.branch for use in here}
 
 
 def old_roots(cluster: Cluster, work: Revision, base: Revision) -> tuple[str, ...]:
     """A cluster keeps its history when its root is moved or renamed."""
-    files = PathSet(base.tree.files)
-    kept = tuple(root for root in cluster.roots if files.meets([root]))
+    kept = tuple(root for root in cluster.roots if base.tree.path_set.meets([root]))
     is_found = any(one.roots == cluster.roots for one in work.clusters)
     if not base.has_other_declarations or (kept == cluster.roots and not is_found):
         return kept

@@ -67,7 +67,7 @@ class _Layout:
         self, tree: Tree, declarations: list[Declaration], uses: list[SourcePath], own: set[str]
     ) -> None:
         self._tree, self._declarations = tree, declarations
-        self._files = PathSet(tree.files)
+        self._files = tree.path_set
         self._uses = [
             use
             for use in uses
@@ -116,7 +116,7 @@ class _Layout:
             for use in self._uses
             if use.declaration.file in files and use.declaration.id.group_kind == FLUX_KUSTOMIZATION
         ]
-        applied = PathSet(use.path for use in uses if use.path != ".")
+        applied = PathSet(self._appliers.keys() - {"."})
         return {
             root
             for use in uses

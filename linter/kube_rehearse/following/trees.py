@@ -44,6 +44,10 @@ class Tree:
             if path.endswith(MANIFEST_SUFFIXES)
         }
 
+    @cached_property
+    def path_set(self) -> PathSet:
+        return PathSet(self.files)
+
     def provide(self, paths: Iterable[str]) -> bool:
         """Puts these files and folders on disk. Says whether any was not there yet."""
         if self.copy is None:
@@ -76,11 +80,7 @@ class Tree:
 
     def holds(self, file: str) -> bool:
         """Whether a location's file is one of the tree's."""
-        return not self._names.isdisjoint(self.within([file])) and os.path.isfile(file)
-
-    @cached_property
-    def _names(self) -> frozenset[str]:
-        return frozenset(self.files)
+        return not self.path_set.paths.isdisjoint(self.within([file])) and os.path.isfile(file)
 
     def within(self, paths: Iterable[str | Path]) -> frozenset[str]:
         """Those of these paths that lie in the tree, from its top."""

@@ -141,6 +141,36 @@ resources:
     assert [one.origin.locate(("metadata", "name"))[:2] for one in found.manifests] == [(file, 4), (file, 3)]
 
 
+FILES_BY_URL = """\
+resources: [web.yaml]
+patches: [{path: '%(patch)s'}]
+configMapGenerator: [{name: board, files: ['%(file)s', 'named=%(file)s', web.yaml]}]
+"""
+
+
+def test_patches_and_generators_take_remote_files_as_they_would_local_ones(tmp_path):
+    patch = config_map("web") + "immutable: true\n"
+    files = {"web.yaml": config_map("web"), "release.yaml": patch}
+    write_tree(files, tmp_path / "fetched")
+    built = {}
+    for where, path in {"local": "release.yaml", "remote": "https://files.invalid/release.yaml"}.items():
+        own = {"kustomization.yaml": FILES_BY_URL % {"patch": path, "file": path}}
+        write_tree(files | own, tmp_path / where / "app")
+        found = build_argo_source(tmp_path / where, StoreOfOneRepository(tmp_path / "fetched"))
+        built[where] = [one.body for one in found.manifests]
+    assert built["remote"] == built["local"]
+    assert [one.get("immutable") for one in built["remote"]].count(True) == 1
+
+
+def test_remote_files_that_are_not_at_hand_are_omissions_and_the_rest_is_built(tmp_path):
+    own = FILES_BY_URL % {"patch": "https://files.invalid/patch.yaml", "file": "https://files.invalid/a.json"}
+    write_tree({"web.yaml": config_map("web"), "kustomization.yaml": own}, tmp_path / "app")
+    found = build_argo_source(tmp_path)
+    board = next(one.body for one in found.manifests if one.body["metadata"]["name"].startswith("board"))
+    assert (len(found.manifests), sorted(board["data"])) == (2, ["a.json", "named", "web.yaml"])
+    assert [one.location.line for one in found.omissions] == [2, 3, 3]
+
+
 @pytest.mark.parametrize(
     ("target", "expected"),
     [

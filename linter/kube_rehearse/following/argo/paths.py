@@ -9,7 +9,7 @@ GLOB_SIGN = re.compile(r"[*?\[]")
 
 
 class Repositories(Protocol):
-    def folder_of(self, url: str, revision: str, /) -> Path:
+    def folder_of(self, url: str, revision: str, path: str = "", /) -> Path:
         """UnavailableError if the repository is not at hand."""
 
 

@@ -77,7 +77,7 @@ def all_sources(application: Manifest) -> list[Source]:
 def root_of(source: Source, repositories: Repositories) -> Path:
     if not source.url:
         raise UnavailableError("its source has no repoURL", "Complete the Application.")
-    return repositories.folder_of(source.url, source.revision)
+    return repositories.folder_of(source.url, source.revision, dig_text(source.settings, "path"))
 
 
 def checked_out(source: Source, root: Path) -> Checkout:

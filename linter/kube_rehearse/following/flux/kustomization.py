@@ -15,7 +15,8 @@ from kube_rehearse.model.values import Json, dig_map, dig_maps, dig_text
 
 def describe(manifest: Manifest, around: Surroundings) -> Application:
     body = manifest.body
-    source = source_of(referred_to(dig_map(body, "spec", "sourceRef"), body), around)
+    source_id = referred_to(dig_map(body, "spec", "sourceRef"), body)
+    source = source_of(source_id, around, path=dig_text(body, "spec", "path"))
     build = FluxBuild(artifact_of(str(source.folder), source.body, around.store), manifest)
     variables = {
         object_id: found.body

@@ -3,19 +3,18 @@
 from collections import Counter
 
 from kube_rehearse.following.declarations import SourcePath
-from kube_rehearse.following.paths import PathSet, folder_of, from_top, lineage
+from kube_rehearse.following.paths import folder_of, from_top, lineage
 from kube_rehearse.following.trees import Tree
 
 
 def pushed_folder(tree: Tree, uses: list[SourcePath]) -> str:
     """The one below which most of the paths that are taken from artifacts exist. Empty if there is none."""
     taken = [use for use in uses if use.is_of_artifact and use.path != "."]
-    files = PathSet(tree.files if taken else ())
     fits = Counter(
         folder
         for use in taken
         for folder in reversed(lineage(folder_of(use.declaration.file)))
-        if files.meets([from_top(f"{folder}/{use.path}")])
+        if tree.path_set.meets([from_top(f"{folder}/{use.path}")])
     )
     return next((folder for folder, number in fits.most_common(1) if 2 * number >= len(taken)), "")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kube_rehearse.following.application import Surroundings
-from kube_rehearse.following.declarations import ARTIFACT_GENERATOR, GIT_REPOSITORY, SOURCE_GROUP
+from kube_rehearse.following.declarations import ARTIFACT_GENERATOR, GIT_REPOSITORY, SOURCE_GROUP, branch_of
 from kube_rehearse.following.flux.artifacts import Assembly, generated_as
 from kube_rehearse.following.paths import from_top
 from kube_rehearse.following.roots import BOOTSTRAP
@@ -44,7 +44,8 @@ def referred_to(reference: Json, holder: Json) -> ObjectId:
     return ObjectId(SOURCE_GROUP, dig_text(reference, "kind"), namespace, dig_text(reference, "name"))
 
 
-def source_of(source_id: ObjectId, around: Surroundings, depth: int = 0) -> Source:
+def source_of(source_id: ObjectId, around: Surroundings, depth: int = 0, *, path: str = "") -> Source:
+    """`path` is what is wanted of it."""
     if depth > _DEEPEST:
         raise UnavailableError(f"{source_id} is made from itself", "Break the circle of sources.")
     if source_id.kind == "ExternalArtifact":
@@ -59,7 +60,7 @@ def source_of(source_id: ObjectId, around: Surroundings, depth: int = 0) -> Sour
     if found is None:
         raise not_defined(source_id)
     spec = dig_map(found.body, "spec")
-    source = Source(_folder_of(source_id, spec, around), found.body)
+    source = Source(_folder_of(source_id, spec, path, around), found.body)
     if not (includes := dig_maps(spec, "include")):
         return source
     assembly = Assembly(around.repositories.new_folder())
@@ -88,7 +89,7 @@ def not_defined(object_id: ObjectId) -> UnavailableError:
     )
 
 
-def _folder_of(source_id: ObjectId, spec: Json, around: Surroundings) -> Path:
+def _folder_of(source_id: ObjectId, spec: Json, path: str, around: Surroundings) -> Path:
     url, ref, repositories = dig_text(spec, "url"), dig_map(spec, "ref"), around.repositories
     tag, semver, name = (dig_text(ref, key) for key in ("tag", "semver", "name"))
     if source_id.kind == "OCIRepository":
@@ -103,9 +104,13 @@ def _folder_of(source_id: ObjectId, spec: Json, around: Surroundings) -> Path:
         return repositories.pinned(url, pinned)
     if not name and (semver or tag):
         return repositories.pinned(url, semver or tag, is_range=bool(semver))
-    if source_id.name == BOOTSTRAP or repositories.is_own(url):
-        return around.tree.top
-    return around.store.git(url, name or dig_text(ref, "branch") or "master")
+    branch = branch_of(spec)
+    is_merged_into = repositories.is_own(url) and not repositories.holds_other_files(branch, path)
+    return (
+        around.tree.top
+        if is_merged_into or source_id.name == BOOTSTRAP
+        else around.store.git(url, name or branch)
+    )
 
 
 def _generated(source_id: ObjectId, around: Surroundings, depth: int) -> Source:

@@ -33,7 +33,7 @@ _NO_TARGET = re.compile(
 _SAFE_TO_QUOTE = re.compile(
     r"""security; file '[^']*' is not in or below '[^']*'|unknown field "\w+"|kustomization.yaml is empty"""
     r"|missing (?:metadata.name|kind)|\w+ operation does not apply: doc is missing (?:path|key)"
-    r"|considering field '[\w/\[\]]+' of object \w+"
+    r"|considering field '[\w/\[\]]+' of object \w+|namespace transformation produces ID conflict"
 )
 # kustomize 5.7 looks for image volumes in every object, and trips over a PodSecurityPolicy's `volumes`.
 _FAULT_OF_THE_PROGRAM = "considering field 'spec/volumes[]/image/reference'"

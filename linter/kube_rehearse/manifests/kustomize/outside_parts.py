@@ -10,6 +10,7 @@ from pathlib import Path
 from kube_rehearse.manifests.files import read_bytes
 from kube_rehearse.manifests.kustomize.failures import BuildError, build_problem
 from kube_rehearse.manifests.kustomize.remote_bases import fetch_base, git_base
+from kube_rehearse.manifests.kustomize.remote_files import written_out
 from kube_rehearse.manifests.kustomize.rewriting import Rewritten, Stated
 from kube_rehearse.manifests.kustomize.tree import RESOURCE_LISTS, Layer, is_remote
 from kube_rehearse.manifests.origins import TextOrigin
@@ -44,9 +45,12 @@ class OutsideParts:
             for section in (*RESOURCE_LISTS, _GENERATORS)
             if any(self._is_outside(layer, section, target) for target in dig_list(settings, section))
         ]
-        if not sections and not settings.get("helmCharts"):
+        omissions: list[Omission] = []
+        written = written_out(settings, lambda url, place: self._text_at(url, Stated(own, place), omissions))
+        if not (sections or written or settings.get("helmCharts")):
             return own
-        rewritten = Rewritten.of(own, without(settings, "helmCharts", "helmGlobals", *sections))
+        rewritten = Rewritten.of(own, without(settings, "helmCharts", "helmGlobals", *sections) | written)
+        rewritten.rendered.omissions += omissions
         if isinstance(own, Rewritten):
             rewritten.added = dict(own.added)
         for section in sections:
@@ -71,6 +75,13 @@ class OutsideParts:
             dig_text(one.value, "apiVersion") for one in layer.tree.documents_in(layer.folder, target)
         }
         return self._may_run_programs and bool(versions) and versions.isdisjoint({"builtin", ""})
+
+    def _text_at(self, url: str, stated: Stated, omissions: list[Omission]) -> str | None:
+        try:
+            return decode(read_bytes(str(self._store.file(url.strip()))) or b"")
+        except UnavailableError as error:
+            omissions.append(Omission(error.cause, error.remedy, stated.location))
+            return None
 
     def _local(self, layer: Layer, target: str, stated: Stated, rewritten: Rewritten) -> str | None:
         """The path of a remote base. A remote file's objects go to `rewritten` instead."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from kube_rehearse.manifests.files import KUSTOMIZATION_NAMES, kustomization_in, read_once
 from kube_rehearse.manifests.kustomize.rewriting import Rewritten, Stated
@@ -225,7 +225,7 @@ class Tree:
         if not _is_inline(target):
             self.references |= dict.fromkeys(named, reference)
         self.files.extend(map(self._real, paths))
-        if any(map(_URL.match, names)):
+        if any(map(is_url, names)):
             self.remote.append(reference)
         elif not paths and required and not _is_inline(target):
             self.missing.append(reference)
@@ -253,9 +253,13 @@ def _parsed(name: str, data: bytes | None, grammar: Grammar) -> list[TextOrigin]
     return [TextOrigin(name, None, one) for one in documents if one.error or one.parsed.value is not None]
 
 
+def is_url(target: object) -> TypeGuard[str]:
+    return isinstance(target, str) and _URL.match(target) is not None
+
+
 def is_remote(target: str, path: str) -> bool:
     """`path` is where the resource would be if it were local."""
-    return bool(_URL.match(target) or (_REMOTE.match(target) and not os.path.isfile(path)))
+    return is_url(target) or bool(_REMOTE.match(target) and not os.path.isfile(path))
 
 
 def strings_of(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
