@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from kube_rehearse.manifests.syntax.writing import yaml_document
 from tests.support.cli import rehearse
 from tests.support.fleets import (
     CHARTS,
@@ -261,3 +262,44 @@ def test_a_branch_of_which_no_path_is_here_holds_other_files(fleet, branch, othe
 def test_a_base_that_does_not_parse_is_named_by_its_path_in_the_repository(fleet):
     outcome = fleet.check(clusters("prod") | {"apps/web/web.yaml": "kind: a: b\n"}, CHANGE)
     assert "render: apps/web/web.yaml cannot be parsed" in outcome.finding("not-rehearsed")["message"]
+
+
+def test_the_first_line_counts_the_changed_manifests_that_no_application_reads(fleet):
+    fleet.commit(clusters("prod"))
+    fleet.write({"unused/web.yaml": WEB})
+    first = fleet.rehearse("--base", "HEAD").out.splitlines()[0]
+    assert first.endswith("No application reads 1 changed manifest.")
+
+
+def test_a_root_chart_whose_values_choose_the_applications_is_no_all_clear(fleet):
+    def application(name, **source):
+        destination = {"name": "in-cluster", "namespace": "shop"}
+        spec = {"source": {"repoURL": URL, **source}, "destination": destination}
+        return custom("argoproj.io/v1alpha1", "Application", name, "argocd", spec)
+
+    template = "{{ if .Values.web }}\n" + yaml_document(application("web", path="apps/web")) + "{{ end }}\n"
+    root = chart("1.0.0", values="web: false\n", web=template) | {"values-prod.yaml": "web: true\n"}
+    prod = application("prod", path="root", helm={"valueFiles": ["values-prod.yaml"]})
+    assert fleet.check(below("root", root) | {"apps/web/web.yaml": WEB}, CHANGE).alerts == ["not-rehearsed"]
+    fleet.write({"apps/web/web.yaml": WEB})
+    outcome = fleet.check({"prod.yaml": prod}, CHANGE, "--root", "prod.yaml")
+    assert outcome.alerts == ["immutable-selector Deployment/web"]
+
+
+def test_a_root_that_lacks_the_remote_base_of_its_patch_is_no_all_clear(fleet):
+    settings = {"resources": ["sync.yaml", "apps.yaml", "https://files.invalid/flux.yaml"]}
+    patch = {"patches": [{"patch": yaml_document(deployment("helm-controller"))}]}
+    before = clusters("prod") | {"clusters/prod/kustomization.yaml": settings | patch}
+    assert fleet.check(before, CHANGE).alerts == ["not-rehearsed"]
+
+
+def test_in_a_moved_repository_a_source_of_another_name_is_another_repository(fleet):
+    fleet.git("remote", "set-url", "origin", "https://git.example.com/new-owner/fleet.git")
+    other = [
+        source(
+            "GitRepository", "tools", url="https://git.example.com/acme/tools.git", ref={"branch": "main"}
+        ),
+        kustomization("tools", "./apps", sourceRef={"kind": "GitRepository", "name": "tools"}),
+    ]
+    outcome = fleet.check(clusters("prod") | {"clusters/prod/tools.yaml": other}, CHANGE)
+    assert targets_of(outcome) == ["prod/Kustomization/flux-system/web"]

@@ -1,16 +1,16 @@
 """What a change touches that belongs to no followed application."""
 
 import os
+from collections.abc import Iterator
 
 from kube_rehearse.engine.followed_clusters import FollowedCluster
 from kube_rehearse.engine.job import Job
 from kube_rehearse.engine.judging import Judge
 from kube_rehearse.following.affected import may_hide_applications, unread_changes
-from kube_rehearse.following.rendering import has_failed
+from kube_rehearse.following.rendering import has_failed, objects_of
 from kube_rehearse.following.seeds import ROOT
 from kube_rehearse.model.display import some
 from kube_rehearse.model.findings import Location
-from kube_rehearse.model.objects import ObjectId
 from kube_rehearse.model.rehearsal import Rehearsal
 from kube_rehearse.model.sources import Input, Omission
 from kube_rehearse.model.targets import ApplyOptions
@@ -49,22 +49,27 @@ def _note_unread_changes(runs: list[FollowedCluster], judge: Judge) -> None:
     if first.base and (files := unread_changes(graphs, first.work, first.base)):
         rehearsal = _without_steps(first)
         rehearsal.unchecked[f"changed manifests that no application reads: {some(files)}"] = []
-        if broken := next(filter(None, map(_first_that_does_not_render, runs)), None):
-            cause = (
-                f"{some(files)} may belong to an application that was not found, as {broken} does not render"
-            )
-            remedy = "mend it, or give what it lacks; --offline shows why it fails"
-            rehearsal.omissions.append(
-                Omission(cause, remedy, Location(os.path.normpath(first.work.top / files[0])))
-            )
+        judge.report.unread_changes = len(files)
+        if doubt := next((doubt for run in runs for doubt in _doubts(run)), None):
+            cause = f"{some(files)} may belong to an application that was not found, as {doubt.cause}"
+            place = Location(os.path.normpath(first.work.top / files[0]))
+            rehearsal.omissions.append(Omission(cause, doubt.remedy, place))
         judge.add(first.cluster.name, rehearsal)
 
 
-def _first_that_does_not_render(run: FollowedCluster) -> ObjectId | None:
-    """Of those that may hold applications, and are built from this repository."""
+def _doubts(run: FollowedCluster) -> Iterator[Omission]:
+    """Why the cluster may have applications that were not found."""
     doubtful = list(filter(may_hide_applications, run.followed.new.nodes.values()))
-    rendered = run.followed.descriptions.render(doubtful)
-    return next((node.key.id for node, its in rendered.items() if has_failed(its)), None)
+    for node, rendered in run.followed.descriptions.render(doubtful).items():
+        if has_failed(rendered) or not objects_of(rendered).manifests:
+            remedy = "mend it, or give what it lacks; --offline shows why it fails"
+            yield Omission(f"{node.key.id} does not render", remedy)
+    for root in run.cluster.roots:
+        if (run.work.top / root / "Chart.yaml").is_file() and any(
+            (run.work.top / root).glob("values?*.y*ml")
+        ):
+            remedy = "write an Application with its valueFiles to a file, and give that as --root"
+            yield Omission(f"the chart {root} was rendered with none of its other values files", remedy)
 
 
 def _without_steps(run: FollowedCluster) -> Rehearsal:

@@ -31,6 +31,7 @@ def own_addresses(tree: Tree, uses: Iterable[SourcePath]) -> set[str]:
     is_named = not remotes.isdisjoint(paths)
     # Where no file spells a remote out, a rendered source may still name a mirror of it.
     mirrors = set() if is_named else {f"*/{name}" for name in names}
+    namesakes = {address for address in paths if address.rpartition("/")[2] in names}
     return (
         remotes
         | mirrors
@@ -38,7 +39,7 @@ def own_addresses(tree: Tree, uses: Iterable[SourcePath]) -> set[str]:
             address
             for address, its in paths.items()
             # Upstream's URL often stays in part of a fork, and a URL may be a variable.
-            if not is_named or address.rpartition("/")[2] in names or re.search(r"\{\{|\$\{", address)
+            if not namesakes or address in namesakes or re.search(r"\{\{|\$\{", address)
             if _mostly_here(tree.path_set, its - {"."}) or (its == {"."} and len(paths) == 1)
         }
     )

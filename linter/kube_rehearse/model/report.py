@@ -42,6 +42,8 @@ class Report:
     """None when no repository was followed."""
     only_new: bool = False
     """The exit status ignores the findings that the base has too."""
+    unread_changes: int = 0
+    """How many changed manifests no followed application reads."""
 
     @property
     def findings(self) -> list[Finding]:

@@ -106,11 +106,9 @@ def _folder_of(source_id: ObjectId, spec: Json, path: str, around: Surroundings)
         return repositories.pinned(url, semver or tag, is_range=bool(semver))
     branch = branch_of(spec)
     is_merged_into = repositories.is_own(url) and not repositories.holds_other_files(branch, path)
-    return (
-        around.tree.top
-        if is_merged_into or source_id.name == BOOTSTRAP
-        else around.store.git(url, name or branch)
-    )
+    if is_merged_into or source_id.name == BOOTSTRAP:
+        return around.tree.top
+    return around.store.git(url, name or branch)
 
 
 def _generated(source_id: ObjectId, around: Surroundings, depth: int) -> Source:

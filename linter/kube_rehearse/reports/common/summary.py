@@ -51,7 +51,7 @@ def is_whole(report: Report) -> bool:
 
 
 def totals(report: Report) -> str:
-    return " ".join(filter(None, (_plan(report), _restarts(report), _coverage(report))))
+    return " ".join(filter(None, (_plan(report), _restarts(report), _coverage(report), _unread(report))))
 
 
 def outcomes(report: Report) -> list[str]:
@@ -120,6 +120,11 @@ def _coverage(report: Report) -> str:
         return f"Rehearsed {rehearsed} of {count(applications, 'application')}; {affected} affected."
     unchanged = f"; {applications - affected} unchanged" if applications > affected else ""
     return f"Rehearsed {rehearsed} of {count(affected, 'affected application')}{unchanged}."
+
+
+def _unread(report: Report) -> str:
+    number = report.unread_changes
+    return f"No application reads {count(number, 'changed manifest')}." if number else ""
 
 
 def _described(state: ClusterState) -> str:
