@@ -1,11 +1,14 @@
 """An unknown value passes over the checks that need it, and says so. It never hides a bug."""
 
+from copy import deepcopy
+
 import pytest
 
-from kube_rehearse.model.values import Placeholder, Unknown, UnknownValueError
+from kube_rehearse.model.values import Placeholder, Unknown, UnknownValueError, dig, with_value
 from kube_rehearse.server.builtin.groups import apps
 from kube_rehearse.server.unknowns import NEEDS_UNKNOWN_VALUE
 from tests.support.cli import rehearse
+from tests.support.fleets import cache_crd
 from tests.support.kubectl_replay import applied, state_of
 from tests.support.manifests import deployment, write
 
@@ -42,3 +45,32 @@ def test_using_one_as_a_mapping_or_a_number_raises_its_own_exception(use):
 
 def test_as_text_it_is_ordinary():
     assert (sorted(["b", Unknown("a")]), "<" + Unknown("ab")[:1] + ">") == (["a", "b"], "<a>")
+
+
+SCHEMA = ("spec", "versions", 0, "schema", "openAPIV3Schema")
+CLAIM = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+CLAIMS = [{"metadata": {"name": "data"}, "spec": CLAIM}]
+DATABASE = deployment(container={"volumeMounts": [{"name": "data", "mountPath": "/data"}]})
+DATABASE = with_value(DATABASE, ("spec", "volumeClaimTemplates"), CLAIMS) | {"kind": "StatefulSet"}
+
+
+@pytest.mark.parametrize("applier", ["kubectl", "server-side"])
+@pytest.mark.parametrize(
+    ("body", "path"),
+    [
+        (deployment(), ("spec", "template", "spec", "containers", 0)),
+        (DATABASE, ("spec", "volumeClaimTemplates")),
+        (DATABASE, ("spec", "volumeClaimTemplates", 0)),
+        (cache_crd(), ("spec", "names", "kind")),
+        (cache_crd(), ("spec", "versions")),
+        (cache_crd(), ("spec", "versions", 0, "name")),
+        (cache_crd(), (*SCHEMA, "properties", "spec")),
+    ],
+)
+def test_a_placeholder_for_a_whole_part_is_no_error(body, path, applier, tmp_path):
+    whole, changed = write(tmp_path / "whole.json", body), deepcopy(body)
+    dig(changed, *path[:-1])[path[-1]] = "${X}"
+    hidden = write(tmp_path / "hidden.json", changed)
+    for new, state in ((hidden, ["--offline"]), (hidden, ["--base", whole]), (whole, ["--base", hidden])):
+        result = rehearse("-f", new, *state, "--applier", applier, "--kube-version", "1.34")
+        assert result.status == 0, result.out

@@ -83,7 +83,12 @@ def _with_defaults(spec: Json) -> Json:
     if not spec.get("preserveUnknownFields"):
         spec.pop("preserveUnknownFields", None)
     if kind := dig_text(spec, "names", "kind"):
-        spec["names"] = {"singular": kind.lower(), "listKind": f"{kind}List", **spec["names"]}
+        as_known = type(kind)  # what is made of an Unknown is unknown too
+        spec["names"] = {
+            "singular": as_known(kind.lower()),
+            "listKind": as_known(f"{kind}List"),
+            **spec["names"],
+        }
     if isinstance(spec.get("versions"), list):
         spec["versions"] = [_without_zero_priorities(version) for version in spec["versions"]]
     if service := dig_map(spec, *_SERVICE):
@@ -103,7 +108,7 @@ def _without_zero_priorities(version: Any) -> Any:
 
 def _check_stored_versions(new: Json, old: Json, context: Context) -> Iterator[Refusal]:
     kept = [dig(version, "name") for version in dig_list(new, "spec", "versions")]
-    if holds_unknown(kept) or not kept:
+    if holds_unknown(kept) or not kept or not storage_version(old) or holds_unknown(storage_version(old)):
         return
     stored = stored_versions(old)
     for name in stored:

@@ -47,6 +47,8 @@ def decode_schema(schema: Any, path: FieldPath = ()) -> tuple[Json, list[Refusal
 
 
 def _schema(given: Any, path: FieldPath, refusals: list[Refusal], *, strict: bool) -> Json:
+    if isinstance(given, Unknown):
+        return {"x-kubernetes-preserve-unknown-fields": True}  # which lets any value pass
     schema = _fields(given, _TYPES, path, refusals, strict=strict)
     for keyword, value in schema.items():
         if type(value) is str:
@@ -67,6 +69,7 @@ def _schema(given: Any, path: FieldPath, refusals: list[Refusal], *, strict: boo
             schema[keyword] = [
                 {"rule": ""} | _fields(rule, _RULE_TYPES, (*here, index), refusals, strict=strict)
                 for index, rule in enumerate(value)
+                if not isinstance(rule, Unknown)
             ]
         elif keyword in ("required", "x-kubernetes-list-map-keys"):
             schema[keyword] = [name or "" for name in value if isinstance(name, str | None)]

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from kube_rehearse.model.refusals import Reason
-from kube_rehearse.model.values import Json
+from kube_rehearse.model.values import Json, Placeholder, Unknown
 from kube_rehearse.server.merge.errors import MergeError
 
 PATCH = "$patch"
@@ -13,6 +13,7 @@ SET_ORDER = "$setElementOrder/"
 DELETE_VALUES = "$deleteFromPrimitiveList/"
 
 _NO_SCHEMA: Json = {}
+_NOT_FILLED_IN = "nothing fills it in before the apply"
 
 
 def field_schema(schema: Json, name: str) -> Json:
@@ -46,6 +47,13 @@ def keys_of(items: list[Any], schema: Json) -> list[Hashable]:
     name = merge_key_of(schema)
     keys = []
     for index, item in enumerate(items):
+        # A last-applied copy has a placeholder as plain text.
+        if (
+            name
+            and isinstance(item, str)
+            and (isinstance(item, Unknown) or Placeholder.VARIABLE.fullmatch(item))
+        ):
+            raise MergeError(Reason.WRONG_TYPE, "must be a mapping", (index,), only_if=_NOT_FILLED_IN)
         if name and not isinstance(item, dict):
             raise MergeError(Reason.WRONG_TYPE, "must be a mapping", (index,))
         if name and name not in item:

@@ -5,9 +5,10 @@ from kube_rehearse.model.refusals import Reason, Refusal
 
 
 class MergeError(Exception):
-    def __init__(self, reason: Reason, message: str, path: FieldPath = ()) -> None:
+    def __init__(self, reason: Reason, message: str, path: FieldPath = (), *, only_if: str = "") -> None:
         super().__init__(message)
-        self.refusal = Refusal(reason, path, message)
+        refusal = Refusal(reason, path, message)
+        self.refusal = refusal.only_if(only_if) if only_if else refusal
 
     def inside(self, *path: str | int) -> "MergeError":
         """The path is built on the way out, so that a merge that succeeds pays nothing for it."""

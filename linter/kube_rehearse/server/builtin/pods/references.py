@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection
 
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, Unknown, dig, dig_maps
+from kube_rehearse.model.values import Json, Unknown, dig
 from kube_rehearse.server.builtin.pods.security import each_container
 from kube_rehearse.server.builtin.review import Review
+from kube_rehearse.server.unknowns import known_maps
 
 _CLAIM_SOURCES = {"persistentVolumeClaim", "ephemeral"}
 
@@ -26,7 +27,7 @@ def _lacking(names: Collection[str]) -> Callable[[str], bool]:
 
 def volumes_exist(spec: Json, path: FieldPath, review: Review) -> None:
     volumes = {volume["name"]: volume for volume in spec.get("volumes", ())}
-    for claim in dig_maps(review.new, "spec", "volumeClaimTemplates"):
+    for claim in known_maps(review.new, "spec", "volumeClaimTemplates"):
         volumes[claim["metadata"].get("name", "")] = {"persistentVolumeClaim": {}}
     is_missing = _lacking(volumes)
     for container, place in each_container(spec, path):
