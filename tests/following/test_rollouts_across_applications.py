@@ -1,6 +1,6 @@
 """Applications are replayed one after another, and their controllers reconcile them all at once."""
 
-from tests.support.fleets import bootstrap, chart, custom, helm_release, kustomization
+from tests.support.fleets import WEB_TEMPLATE, Outcome, bootstrap, chart, custom, helm_release, kustomization
 from tests.support.workloads import reading, secret, workload
 
 READER = workload(namespace="shop", container=reading("db"))
@@ -54,3 +54,17 @@ def test_a_wait_outlasts_what_a_later_application_cures(fleet):
     assert outcome.finding("pods-refused")["severity"] == "error"
     fleet.write({"z/all.yaml": namespace("privileged")})
     assert fleet.rehearse("--base", "HEAD", "--fail-on", "warning").status == 0
+
+
+def test_a_release_that_goes_with_its_claim_does_not_still_mount_it(fleet):
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    claim = custom("v1", "PersistentVolumeClaim", "data", "shop", spec)
+    volumes = "      volumes: [{name: data, persistentVolumeClaim: {claimName: {{ .Values.claim }} }}]\n"
+    fleet.publish(chart("1.0.0", web=WEB_TEMPLATE + volumes))
+    release = helm_release("web", values={"claim": "data"})
+    before = applications("a", "b") | {"a/all.yaml": [release, claim], "b/all.yaml": KEPT}
+    only_claim = fleet.check(before, {"a/all.yaml": release})
+    assert "still mounts it" in only_claim.finding("destructive-prune")["message"]
+    fleet.write(before | applications("b"))
+    both = Outcome(fleet.rehearse("--base", "HEAD", "-o", "json").report)
+    assert "still mounts it" not in both.finding("destructive-prune")["message"]

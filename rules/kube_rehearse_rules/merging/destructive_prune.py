@@ -74,7 +74,7 @@ class _Losses:
     """Says what goes with a deleted object; nothing, if it holds no data."""
 
     def __init__(self, rehearsal: Rehearsal) -> None:
-        self._before, self._after = rehearsal.before, rehearsal.after
+        self._before, self._after = rehearsal.before, rehearsal.final
         self._users_of_claims = cache(self._find_users_of_claims)
 
     def of_claim(self, step: Step) -> str:
