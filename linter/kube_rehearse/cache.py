@@ -44,10 +44,14 @@ def private_folder(*names: str) -> Path:
     return folder
 
 
-def key_of(version_command: Sequence[str], inputs: Iterable[str | bytes]) -> str:
-    """`version_command` prints the program's version. It is run once, as a shim's file would not tell."""
+def version_from(command: Sequence[str]) -> bytes:
+    """What the command prints. It is run once in each run, as a shim's file would not tell."""
     with _ASKING_VERSION:
-        digest = hashlib.sha256(_version(tuple(version_command)))
+        return _version(tuple(command))
+
+
+def key_of(version_command: Sequence[str], inputs: Iterable[str | bytes]) -> str:
+    digest = hashlib.sha256(version_from(version_command))
     for one in inputs:
         data = one.encode(errors="surrogatepass") if isinstance(one, str) else one
         digest.update(b"\0%d\0" % len(data))

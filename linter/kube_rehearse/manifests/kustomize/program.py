@@ -8,6 +8,7 @@ import subprocess
 from functools import cache
 from typing import NamedTuple
 
+from kube_rehearse.cache import version_from
 from kube_rehearse.model.errors import CannotRunError
 
 _LONGEST_BUILD_SECONDS = 600
@@ -60,7 +61,7 @@ def _build_command(kubectl: str | None, search_path: str | None, for_controller:
 
 def _is_recent(kustomize: str) -> bool:
     """Flux and Argo CD have shipped kustomize 5 since 2023."""
-    version = re.search(rb"v(\d+)\.\d+", _run([kustomize, "version"], {}).output)
+    version = re.search(rb"v(\d+)\.\d+", version_from((kustomize, "version")))
     return version is not None and int(version[1]) >= 5
 
 
