@@ -66,19 +66,21 @@ def checkout_rows(top, archives, flux_path):
     }
 
 
-def measure(row, runs):
-    with tempfile.TemporaryDirectory() as cache:
-        environment = {**os.environ, **dict(row.environment), "XDG_CACHE_HOME": cache}
+def cost_with_cache(row, cache):
+    if not row.is_warm:
+        shutil.rmtree(cache, ignore_errors=True)
+    environment = {**os.environ, **dict(row.environment), "XDG_CACHE_HOME": str(cache)}
+    return cost_of(row.command, statuses=(0, 1), cwd=row.folder, env=environment, stderr=subprocess.DEVNULL)
 
-        def once():
-            if not row.is_warm:
-                shutil.rmtree(Path(cache, "kubectl-rehearse"), ignore_errors=True)
-            return cost_of(
-                row.command, statuses=(0, 1), cwd=row.folder, env=environment, stderr=subprocess.DEVNULL
-            )
 
-        costs = [once() for _ in range(runs + row.is_warm)]
-    return median(costs[row.is_warm :])
+def measure(rows, work, runs):
+    """Taking turns spreads any drift of the machine over all rows."""
+    caches = {name: work / f"cache-{index}" for index, name in enumerate(rows)}
+    for name, row in rows.items():
+        if row.is_warm:
+            cost_with_cache(row, caches[name])
+    turns = [{name: cost_with_cache(row, caches[name]) for name, row in rows.items()} for _ in range(runs)]
+    return {name: median(turn[name] for turn in turns) for name in rows}
 
 
 def main():
@@ -97,7 +99,7 @@ def main():
         rows = {} if options.checkout else generated_rows(Path(work), options.all_changed)
         for top in options.checkout or ():
             rows |= checkout_rows(top, (options.chart_archives or Path(work)).resolve(), options.flux_path)
-        costs = {name: measure(row, options.runs) for name, row in rows.items()}
+        costs = measure(rows, Path(work), options.runs)
     print_table(costs, {name: row.beside for name, row in rows.items()})
 
 

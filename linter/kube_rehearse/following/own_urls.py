@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 from kube_rehearse.following.declarations import SourcePath
 from kube_rehearse.following.paths import PathSet
 from kube_rehearse.following.trees import Tree, ask_git
 
 
+@cache
 def address_of(url: str) -> str:
     """`owner/name`, which is the same over SSH and HTTPS. Azure DevOps puts `_git` between the two."""
     parts = re.split("[/:]+", url.lower().rstrip("/").removesuffix(".git"))

@@ -33,7 +33,7 @@ class Source(NamedTuple):
     """Where it is this repository, the folder of it that the source holds."""
 
     def is_own(self, around: Surroundings) -> bool:
-        return self.folder == around.tree.top / self.prefix
+        return self.folder == (around.tree.top if self.prefix == "." else around.tree.top / self.prefix)
 
     def from_repository_top(self, paths: frozenset[str]) -> frozenset[str]:
         return paths if self.prefix == "." else frozenset(from_top(f"{self.prefix}/{one}") for one in paths)
