@@ -11,14 +11,15 @@ WHEELS := .venv/wheels
 demo: $(READY)
 	@$(BIN)/python -m scripts.demo
 
+# One worker more than CI has cores, as many tests wait for a server.
 test: $(READY)
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	$(BIN)/pytest -q -n 3 --dist worksteal
 
 test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/constraints.txt
 	.venv-lowest/bin/pip install --quiet --disable-pip-version-check --constraint .venv-lowest/constraints.txt --editable '.[dev]'
-	.venv-lowest/bin/pytest -q -n 2 --dist worksteal
+	.venv-lowest/bin/pytest -q -n 3 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -65,9 +65,8 @@ def _doubts(run: FollowedCluster) -> Iterator[Omission]:
             remedy = "mend it, or give what it lacks; --offline shows why it fails"
             yield Omission(f"{node.key.id} does not render", remedy)
     for root in run.cluster.roots:
-        if (run.work.top / root / "Chart.yaml").is_file() and any(
-            (run.work.top / root).glob("values?*.y*ml")
-        ):
+        folder = run.work.top / root
+        if (folder / "Chart.yaml").is_file() and any(folder.glob("values?*.y*ml")):
             remedy = "write an Application with its valueFiles to a file, and give that as --root"
             yield Omission(f"the chart {root} was rendered with none of its other values files", remedy)
 

@@ -103,7 +103,7 @@ class _Layout:
             if not any(known.intersection(lineage(path)) for path in self._ways_to(one.file))
         ]
         guessed = self.folders_of(unapplied)
-        sure = bootstrapped | stated | (set() if bootstrapped else self._likely(unapplied) & set(guessed))
+        sure = known if bootstrapped else known | self._likely(unapplied).intersection(guessed)
         # Beside a sure cluster, a stray Kustomization is more often a retired one than a cluster.
         neighbours = {folder_of(root) for root in sure}
         return sorted({*sure, *(root for root in guessed if not sure or folder_of(root) in neighbours)})

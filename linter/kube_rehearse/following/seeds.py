@@ -54,13 +54,14 @@ def describe(manifest: Manifest, around: Surroundings) -> Application:
     # It may be only a patch. The root's build then gives the whole object.
     if sync_id.group_kind == FLUX_KUSTOMIZATION and not dig_text(sync.body, "spec", "sourceRef", "name"):
         sync = Manifest(merged(guess.body, sync.body), sync.origin)
-    # It applies its own source too, and so someone once applied both by hand.
+    seeds = [Declaration(file, sync_id, sync), *_source_of(sync, [*held, *declarations])]
+    return _making([one.manifest for one in seeds], manifest, around, frozenset(one.file for one in seeds))
+
+
+def _source_of(sync: Manifest, declarations: list[Declaration]) -> list[Declaration]:
+    """A root applies its own source too, so someone once applied both by hand."""
     source_id = referred_to(dig_map(sync.body, "spec", "sourceRef"), sync.body)
-    sources = [one for one in (*held, *declarations) if one.id == source_id and source_id.name != BOOTSTRAP][
-        :1
-    ]
-    files = frozenset([file, *(one.file for one in sources)])
-    return _making([sync, *(one.manifest for one in sources)], manifest, around, files)
+    return [] if source_id.name == BOOTSTRAP else [one for one in declarations if one.id == source_id][:1]
 
 
 def _making(

@@ -12,6 +12,7 @@ Fetch = Callable[[str, FieldPath], str | None]
 """Takes a URL and the entry that names it. Gives None for a file that is not at hand."""
 
 _IDLE_PATCH = {"target": {"kind": "NoSuchKind"}, "patch": '[{"op": "remove", "path": "/nothing"}]'}
+"""It holds the place of a patch that is not at hand."""
 
 
 def written_out(settings: Json, fetch: Fetch) -> Json:
