@@ -10,12 +10,14 @@ from kube_rehearse.model.objects import SECRET, ObjectId, content_of, group_of, 
 from kube_rehearse.model.workloads import ROLLING_KINDS
 from tests.support import real_apply
 from tests.support.cli import rehearse
+from tests.support.policy_cache import await_policies
 from tests.support.record import write_dump
 from tests.support.rollouts import EVENTS, settle
 from tests.support.scenarios import all_scenarios, dump_flags
 
 pytestmark = pytest.mark.real
 
+POLICIES = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies"
 SET_BY_THE_SERVER = ("uid", "creationTimestamp")
 
 
@@ -30,7 +32,10 @@ def staged(request, running_planes, monkeypatch):
             real_apply.set_up(contents.plane, request.param)
             yield request.param, contents
     finally:
+        had_policies = contents.plane.request("GET", POLICIES)[1]["items"]
         contents.wipe()
+        if had_policies:  # or they would judge the next scenario too
+            await_policies(contents.plane)
 
 
 def test_the_server_does_what_the_model_says(staged, tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tests.support.contents import api_path
 from tests.support.flux_program import reconcile
+from tests.support.policy_cache import await_policies
 from tests.support.programs import helm_program
 from tests.support.rollouts import add_nodes, running_controllers, settle
 
@@ -36,6 +37,8 @@ def set_up(plane, scenario):
         assert done.returncode == 0 or step.get("may-fail"), f"{step}: {done.stderr}"
         if TAKES_EFFECT_LATER.search(done.stdout):
             let_caches_catch_up(plane)
+        if "admissionpolicy" in done.stdout:
+            await_policies(plane)
         if scenario.controllers:
             settle(plane)
     if scenario.backends_up and not scenario.controllers:
