@@ -25,6 +25,7 @@ _SMALLEST_SHARE = 16 << 10
 _SECRET = re.compile(rb"""kind["']?: *["']?Secret\b""")
 _DATA = re.compile(rb"""\b(?:data|stringData)\\?["']?:""")
 _ENCRYPTED = re.compile(rb"^ +mac: ENC\[AES256_GCM,", re.MULTILINE)
+_LONGEST_WAIT_SECONDS = 600
 _ASKING_VERSION = threading.Lock()
 
 
@@ -102,6 +103,10 @@ def _drop_least_recently_used(shelf: Path) -> None:
 @cache
 def _version(command: tuple[str, ...]) -> bytes:
     try:
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout
+        return subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_LONGEST_WAIT_SECONDS
+        ).stdout
     except OSError as error:
         raise CannotRunError(f"cannot run {command[0]}: {error.strerror}") from None
+    except subprocess.TimeoutExpired:
+        raise CannotRunError(f"{command[0]} gave no version in {_LONGEST_WAIT_SECONDS} seconds") from None
