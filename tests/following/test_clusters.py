@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from kube_rehearse.manifests.syntax.writing import yaml_document
+from tests.support.applications import application
 from tests.support.cli import rehearse
 from tests.support.fleets import (
     CHARTS,
@@ -272,14 +273,11 @@ def test_the_first_line_counts_the_changed_manifests_that_no_application_reads(f
 
 
 def test_a_root_chart_whose_values_choose_the_applications_is_no_all_clear(fleet):
-    def application(name, **source):
-        destination = {"name": "in-cluster", "namespace": "shop"}
-        spec = {"source": {"repoURL": URL, **source}, "destination": destination}
-        return custom("argoproj.io/v1alpha1", "Application", name, "argocd", spec)
-
-    template = "{{ if .Values.web }}\n" + yaml_document(application("web", path="apps/web")) + "{{ end }}\n"
+    template = (
+        "{{ if .Values.web }}\n" + yaml_document(application("web", URL, path="apps/web")) + "{{ end }}\n"
+    )
     root = chart("1.0.0", values="web: false\n", web=template) | {"values-prod.yaml": "web: true\n"}
-    prod = application("prod", path="root", helm={"valueFiles": ["values-prod.yaml"]})
+    prod = application("prod", URL, path="root", helm={"valueFiles": ["values-prod.yaml"]})
     assert fleet.check(below("root", root) | {"apps/web/web.yaml": WEB}, CHANGE).alerts == ["not-rehearsed"]
     fleet.write({"apps/web/web.yaml": WEB})
     outcome = fleet.check({"prod.yaml": prod}, CHANGE, "--root", "prod.yaml")

@@ -1,6 +1,5 @@
 """Which applications a change reaches."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from kube_rehearse.following.declarations import names_applications
@@ -46,13 +45,13 @@ def unread_changes(graphs: list[Graph], work: Tree, base: Tree) -> list[str]:
     paths = (path for graph in graphs for node in graph.nodes.values() for path in node.application.paths)
     read = set(base.changed.within(paths))
     unread = [path for path in sorted(base.changed.paths) if path not in read and not is_sample(path)]
-    built = {folder_of(path) for path in work.files if unread and path.rpartition("/")[2] in _BUILD_FILES}
+    build_files = (path for path in work.files if path.rpartition("/")[2] in _BUILD_FILES)
+    built = set(map(folder_of, build_files)) - {"."} if unread else set()
     texts = ((path, work.texts.get(path) or base.texts.get(path, "")) for path in unread)
     return [
         path
         for path, text in texts
-        if ("apiVersion" in text and "kind" in text)
-        or (text and not (built - {"."}).isdisjoint(lineage(path)))
+        if ("apiVersion" in text and "kind" in text) or (text and not built.isdisjoint(lineage(path)))
     ]
 
 
@@ -63,8 +62,7 @@ def may_hide_applications(node: Node) -> bool:
     application = node.application
     if application.is_described:
         return node.contents is not None and bool(application.paths)
-    named = set(map(literal_part, _paths_in(node.manifest.body))) - {"."}
-    return application.surroundings.tree.files_with(names_applications).meets(named)
+    return application.surroundings.tree.files_with(names_applications).meets(_folders_in(node.manifest.body))
 
 
 def _may_read(node: Node, changed: PathSet) -> bool:
@@ -72,10 +70,7 @@ def _may_read(node: Node, changed: PathSet) -> bool:
     application = node.application
     if node.is_complete and not application.charts:
         return False
-    named = (
-        literal_part(path) for one in (node.manifest.body, *application.values) for path in _paths_in(one)
-    )
-    if not changed.meets(set(named) - {"."}):
+    if not changed.meets(_folders_in(node.manifest.body, *application.values)):
         return False
     try:
         for chart in application.charts:
@@ -86,7 +81,7 @@ def _may_read(node: Node, changed: PathSet) -> bool:
     return not node.is_complete
 
 
-def _paths_in(value: Any) -> Iterator[str]:
-    """A path that starts with `/` is one in a container or a URL."""
-    texts = (text for place, text in strings_of(value) if place[-1:] == ("path",))
-    return (text for text in texts if not text.startswith("/"))
+def _folders_in(*values: Any) -> set[str]:
+    """Those that fields called `path` name. One that starts with `/` is in a container or a URL."""
+    texts = (text for value in values for place, text in strings_of(value) if place[-1:] == ("path",))
+    return {literal_part(text) for text in texts if not text.startswith("/")} - {"."}

@@ -108,7 +108,8 @@ def _without_zero_priorities(version: Any) -> Any:
 
 def _check_stored_versions(new: Json, old: Json, context: Context) -> Iterator[Refusal]:
     kept = [dig(version, "name") for version in dig_list(new, "spec", "versions")]
-    if holds_unknown(kept) or not kept or not storage_version(old) or holds_unknown(storage_version(old)):
+    storage = storage_version(old)
+    if not (kept and storage) or holds_unknown([storage, *kept]):
         return
     stored = stored_versions(old)
     for name in stored:

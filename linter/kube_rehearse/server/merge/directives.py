@@ -47,15 +47,11 @@ def keys_of(items: list[Any], schema: Json) -> list[Hashable]:
     name = merge_key_of(schema)
     keys = []
     for index, item in enumerate(items):
-        # A last-applied copy has a placeholder as plain text.
-        if (
-            name
-            and isinstance(item, str)
-            and (isinstance(item, Unknown) or Placeholder.VARIABLE.fullmatch(item))
-        ):
-            raise MergeError(Reason.WRONG_TYPE, "must be a mapping", (index,), only_if=_NOT_FILLED_IN)
         if name and not isinstance(item, dict):
-            raise MergeError(Reason.WRONG_TYPE, "must be a mapping", (index,))
+            # A last-applied copy has a placeholder as plain text.
+            is_open = isinstance(item, Unknown) or Placeholder.VARIABLE.fullmatch(str(item))
+            only_if = _NOT_FILLED_IN if is_open else ""
+            raise MergeError(Reason.WRONG_TYPE, "must be a mapping", (index,), only_if=only_if)
         if name and name not in item:
             required = name in item_schema(schema).get("required", ())
             message = "is missing, here or in the last apply, and the list is merged by it"
