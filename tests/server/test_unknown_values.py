@@ -4,13 +4,14 @@ from copy import deepcopy
 
 import pytest
 
+from kube_rehearse.model.steps import Action
 from kube_rehearse.model.values import Placeholder, Unknown, UnknownValueError, dig, with_value
 from kube_rehearse.server.builtin.groups import apps
 from kube_rehearse.server.unknowns import NEEDS_UNKNOWN_VALUE
 from tests.support.cli import rehearse
-from tests.support.fleets import cache_crd
+from tests.support.fleets import cache_crd, custom
 from tests.support.kubectl_replay import applied, state_of
-from tests.support.manifests import deployment, write
+from tests.support.manifests import deployment, service, write
 
 
 @pytest.mark.parametrize("bug", [AttributeError, KeyError, TypeError, ValueError])
@@ -54,6 +55,26 @@ DATABASE = deployment(container={"volumeMounts": [{"name": "data", "mountPath": 
 DATABASE = with_value(DATABASE, ("spec", "volumeClaimTemplates"), CLAIMS) | {"kind": "StatefulSet"}
 
 
+def core(kind, spec):
+    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": "web"}, "spec": spec}
+
+
+TEMPLATE = deployment(container={"resources": {"limits": {"cpu": "1"}}})["spec"]["template"]
+POD, CONTROLLER = core("Pod", TEMPLATE["spec"]), core("ReplicationController", {"template": TEMPLATE})
+SOURCE = {"apiGroup": "example.com", "kind": "Backup", "name": "nightly"}
+RESTORED = core("PersistentVolumeClaim", CLAIM | {"dataSource": SOURCE})
+EXPOSED = service("web", [{"port": 80, "nodePort": 30080}], type="NodePort")
+REQUEST = {"name": "gpu", "exactly": {"deviceClassName": "gpu", "allocationMode": "ExactCount"}}
+DEVICES = core("ResourceClaim", {"devices": {"requests": [REQUEST]}}) | {"apiVersion": "resource.k8s.io/v1"}
+CACHE = custom("example.com/v1", "Cache", "pages", "default", {"size": 1})
+
+
+def with_placeholder(body, path):
+    changed = deepcopy(body)
+    dig(changed, *path[:-1])[path[-1]] = "${X}"
+    return changed
+
+
 @pytest.mark.parametrize("applier", ["kubectl", "server-side"])
 @pytest.mark.parametrize(
     ("body", "path"),
@@ -65,12 +86,59 @@ DATABASE = with_value(DATABASE, ("spec", "volumeClaimTemplates"), CLAIMS) | {"ki
         (cache_crd(), ("spec", "versions")),
         (cache_crd(), ("spec", "versions", 0, "name")),
         (cache_crd(), (*SCHEMA, "properties", "spec")),
+        (POD, ("spec", "containers", 0, "name")),
+        (POD, ("spec", "containers", 0, "resources", "limits")),
+        (CONTROLLER, ("spec", "template")),
+        (CONTROLLER, ("spec", "template", "metadata", "labels")),
+        (RESTORED, ("spec", "dataSource", "name")),
+        (RESTORED, ("spec", "dataSource", "kind")),
+        (EXPOSED, ("metadata", "name")),
+        (DEVICES, ("spec", "devices", "requests", 0, "exactly", "allocationMode")),
     ],
 )
 def test_a_placeholder_for_a_whole_part_is_no_error(body, path, applier, tmp_path):
-    whole, changed = write(tmp_path / "whole.json", body), deepcopy(body)
-    dig(changed, *path[:-1])[path[-1]] = "${X}"
-    hidden = write(tmp_path / "hidden.json", changed)
+    whole = write(tmp_path / "whole.json", body)
+    hidden = write(tmp_path / "hidden.json", with_placeholder(body, path))
     for new, state in ((hidden, ["--offline"]), (hidden, ["--base", whole]), (whole, ["--base", hidden])):
         result = rehearse("-f", new, *state, "--applier", applier, "--kube-version", "1.34")
         assert result.status == 0, result.out
+
+
+def test_a_placeholder_beside_a_field_that_excludes_it_may_be_empty():
+    probe = {"httpGet": {"port": 80}, "tcpSocket": {"port": 80}}
+    for hidden in probe:
+        body = deployment(container={"readinessProbe": probe | {hidden: Placeholder("${X}")}})
+        assert applied(state_of(), body).steps[0].action is not Action.REJECT
+
+
+def test_a_crd_does_not_take_its_names_from_itself_under_a_placeholder():
+    hidden = with_value(cache_crd(), ("metadata", "name"), Placeholder("caches.${DOMAIN}"))
+    for old, new in ((hidden, cache_crd()), (cache_crd(), hidden)):
+        assert not applied(state_of(old), new).steps[0].refusals
+
+
+def test_an_unrelated_placeholder_leaves_an_error_certain(tmp_path):
+    tagged = with_placeholder(POD, ("spec", "containers", 0, "image"))
+    moved = with_value(tagged, ("spec", "hostname"), "other")
+    twin = with_value(EXPOSED, ("metadata", "name"), "api-${X}")
+    old, new = write(tmp_path / "old.json", POD, EXPOSED), write(tmp_path / "new.json", moved, twin)
+    result = rehearse("-f", new, "--base", old, "--kube-version", "1.34")
+    assert result.out.startswith("Will fail: 2 errors"), result.out
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        ("spec", "versions"),
+        ("spec", "versions", 0, "name"),
+        (*SCHEMA, "properties", "spec"),
+        (*SCHEMA, "properties", "spec", "x-kubernetes-preserve-unknown-fields"),
+    ],
+)
+def test_a_placeholder_in_a_crd_refuses_no_resource_and_is_listed(path, tmp_path):
+    crd = with_placeholder(cache_crd(), path)
+    new = write(tmp_path / "new.json", crd, with_value(CACHE, ("spec", "shards"), 2))
+    result = rehearse("-f", new, "--base", write(tmp_path / "old.json", crd), "--kube-version", "1.34")
+    assert result.status == 0, result.out
+    alone = rehearse("-f", tmp_path / "old.json", "--offline", "--kube-version", "1.34")
+    assert "${VAR" in alone.out

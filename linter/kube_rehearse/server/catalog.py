@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kube_rehearse.model.objects import API_SERVICE, CRD, GroupKind, ObjectId, Resource, group_of, id_of
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import ANY_KIND, Basis, ClusterState, Scope
-from kube_rehearse.model.values import Json, dig, dig_map, dig_maps, dig_text
+from kube_rehearse.model.values import Json, Unknown, dig, dig_list, dig_map, dig_maps, dig_text
 from kube_rehearse.server.hints import closest
 from kube_rehearse_schemas.kinds import BUILTIN_KINDS, BuiltinKind
 from kube_rehearse_schemas.openapi import NEWEST
@@ -31,8 +31,17 @@ def served_resource(crd: Json, version: str) -> Resource | None:
     if not any(v.get("name") == version and v.get("served") for v in dig_maps(crd, "spec", "versions")):
         return None
     group, kind = kind_defined_by(crd)
-    namespaced = dig(crd, "spec", "scope") != "Cluster"
-    return Resource(group, version, kind, dig_text(crd, "spec", "names", "plural"), namespaced, crd)
+    return Resource(group, version, kind, dig_text(crd, "spec", "names", "plural"), _is_namespaced(crd), crd)
+
+
+def _is_namespaced(crd: Json) -> bool:
+    return bool(dig(crd, "spec", "scope") != "Cluster")
+
+
+def _hides_its_versions(crd: Json | None) -> bool:
+    versions = dig(crd, "spec", "versions")
+    parts = (versions, *dig_list(versions), *(dig(one, "name") for one in dig_list(versions)))
+    return any(isinstance(part, Unknown) for part in parts)
 
 
 def add_to_discovery(state: ClusterState, crd: Json) -> None:
@@ -122,6 +131,8 @@ class Catalog:
         upcoming = self._upcoming.get((group, kind))
         if upcoming and (resource := served_resource(upcoming, version)):
             return self._map_too_early(resource, id_of(upcoming))
+        if crd := next(filter(_hides_its_versions, (upcoming, installed)), None):
+            return Mapping(replace(self._guess(group, version, kind), namespaced=_is_namespaced(crd)))
         if installed:
             return self._map_unserved_version(installed)
         if group in BUILTIN_GROUPS and not self._state.table.sample_of((group, kind)):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from kube_rehearse.model.changes import changes
-from kube_rehearse.model.objects import ObjectId, content_of
+from kube_rehearse.model.objects import ObjectId, content_of, id_of
 from kube_rehearse.model.refusals import Force, Reason, Refusal
 from kube_rehearse.model.state import Basis, ClusterState, Scope
 from kube_rehearse.model.steps import Action
@@ -88,6 +88,8 @@ def _despite_unknowns(refusal: Refusal, new: Json, old: Json | None) -> Refusal 
     )
     if any(isinstance(holder, Unknown) for holder in holders):
         return None
+    if refusal.culprit and _may_be_itself(refusal.culprit, id_of(new)):
+        return refusal.only_if(f"{refusal.culprit} is another object")
     value = dig(new, *refusal.path)
     if refusal.reason is Reason.IMMUTABLE:
         differences = list(changes(dig(old, *refusal.path), value))
@@ -97,6 +99,11 @@ def _despite_unknowns(refusal: Refusal, new: Json, old: Json | None) -> Refusal 
     if refusal.reason is not Reason.TOO_LARGE and holds_unknown(value):
         return refusal.only_if(HIDDEN_VALUE)
     return refusal
+
+
+def _may_be_itself(other: ObjectId, own: ObjectId) -> bool:
+    """Under a name or in a namespace that is still a variable."""
+    return other != own and not any(change.certain for change in changes([*other], [*own]))
 
 
 def accepted(context: Context, old: Json | None, new: Json, refusals: list[Refusal], doubt: str) -> Outcome:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from kube_rehearse.model.display import some
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json, dig, without
-from kube_rehearse.server.custom.schemas import INT_OR_STRING, LIST_TYPE, PRESERVE, RULES, children
+from kube_rehearse.server.custom.keywords import PRESERVE
+from kube_rehearse.server.custom.schemas import INT_OR_STRING, LIST_TYPE, RULES, children
 
 _UPPER_BOUNDS = ("maximum", "maxLength", "maxItems", "maxProperties")
 _LOWER_BOUNDS = ("minimum", "minLength", "minItems", "minProperties")

@@ -6,7 +6,7 @@ from typing import Any
 from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.paths import FieldPath, translate
 from kube_rehearse.model.shortcuts import shortcut
-from kube_rehearse.model.values import Json, Unknown, holds_unknown, without
+from kube_rehearse.model.values import Json, Unknown, dig, holds_unknown, without
 from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.unknowns import unless_unknown
 
@@ -232,7 +232,9 @@ def refuse_together(keys: list[str], path: FieldPath, review: Review) -> None:
     inherited = (key for key in keys if len(translate((*path, key), review.new, review.old)) > len(path))
     guilty = next(inherited, keys[-1])
     others = " and ".join(key for key in keys if key != guilty)
-    review.refuse((*path, guilty), f"cannot be set together with {others}")
+    known = [key for key in keys if not isinstance(dig(review.new, *path, key), Unknown)]
+    only_if = "" if len(known) > 1 else "the value that cannot be seen is not empty"
+    review.refuse((*path, guilty), f"cannot be set together with {others}", only_if=only_if)
 
 
 def only_when(selector: str, value: str, *keys: str, required: bool = False) -> Check:

@@ -6,6 +6,7 @@ from typing import Any
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
 from kube_rehearse.model.state import Basis
+from kube_rehearse.model.unknown_values import unknown_values
 from kube_rehearse.model.values import (
     Json,
     dig,
@@ -25,6 +26,7 @@ from kube_rehearse.server.custom.keywords import decode_schema
 from kube_rehearse.server.custom.names import check_names, with_accepted_names
 from kube_rehearse.server.custom.schemas import prunes, storage_version, stored_versions, version_named
 from kube_rehearse.server.custom.structure import check_structure
+from kube_rehearse.server.unknowns import NEEDS_UNKNOWN_VALUE
 
 _SCHEMA = ("schema", "openAPIV3Schema")
 _SERVICE = ("conversion", "webhook", "clientConfig", "service")
@@ -46,6 +48,8 @@ def decode(body: Json, context: Context, /) -> tuple[Json, list[Refusal]]:
             if schema != given:
                 schema, faults = decode_schema(given, _schema_path(index))
                 refusals += faults
+                if any(dig(schema, *path) != value for path, value in unknown_values(given)):
+                    context.unchecked(NEEDS_UNKNOWN_VALUE, context.id)
             spec["versions"][index] = with_value(spec["versions"][index], _SCHEMA, schema)
     return {**decoded, "spec": spec}, refusals
 

@@ -4,8 +4,10 @@ from typing import Any
 
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, Unknown
+from kube_rehearse.model.values import Json, Unknown, dig
 from kube_rehearse.server.hints import unknown_field
+
+PRESERVE = "x-kubernetes-preserve-unknown-fields"
 
 _NUMBER = (int, float)
 _ANY = (str, int, float, bool, list, dict)
@@ -16,7 +18,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("maxLength", "maxItems", "maxProperties"), (int,)),
     **dict.fromkeys(("minLength", "minItems", "minProperties"), (int,)),
     **dict.fromkeys(("exclusiveMaximum", "exclusiveMinimum", "uniqueItems", "nullable"), (bool,)),
-    **dict.fromkeys(("x-kubernetes-preserve-unknown-fields", "x-kubernetes-embedded-resource"), (bool,)),
+    **dict.fromkeys((PRESERVE, "x-kubernetes-embedded-resource"), (bool,)),
     "x-kubernetes-int-or-string": (bool,),
     **dict.fromkeys(("enum", "required", "allOf", "anyOf", "oneOf"), (list,)),
     **dict.fromkeys(("x-kubernetes-list-map-keys", "x-kubernetes-validations"), (list,)),
@@ -33,7 +35,7 @@ _RULE_TYPES: dict[str, tuple[type, ...]] = {
 # The server keeps these when they are zero, empty or false, and drops any other.
 _KEPT_WHEN_EMPTY = frozenset(
     {"default", "example", "items", "not", "additionalProperties", "additionalItems", "externalDocs", "$ref"}
-    | {"x-kubernetes-preserve-unknown-fields", "x-kubernetes-list-type", "x-kubernetes-map-type"}
+    | {PRESERVE, "x-kubernetes-list-type", "x-kubernetes-map-type"}
     | {"dependencies", "rule", "reason", "optionalOldSelf"}
     | {keyword for keyword, types in _TYPES.items() if types in (_NUMBER, (int,))}
 )
@@ -48,8 +50,10 @@ def decode_schema(schema: Any, path: FieldPath = ()) -> tuple[Json, list[Refusal
 
 def _schema(given: Any, path: FieldPath, refusals: list[Refusal], *, strict: bool) -> Json:
     if isinstance(given, Unknown):
-        return {"x-kubernetes-preserve-unknown-fields": True}  # which lets any value pass
+        return {PRESERVE: True}  # which lets any value pass
     schema = _fields(given, _TYPES, path, refusals, strict=strict)
+    if isinstance(dig(given, PRESERVE), Unknown):
+        schema[PRESERVE] = True
     for keyword, value in schema.items():
         if type(value) is str:
             continue

@@ -46,9 +46,10 @@ def check_names(new: Json, old: Json | None, state: ClusterState) -> Iterator[Re
 
 def _conflicts(new: Json, old: Json | None, state: ClusterState) -> Iterator[tuple[FieldPath, ObjectId]]:
     names, own = dig_map(new, "spec", "names"), _accepted_names(old)
-    if holds_unknown(names):
+    if holds_unknown([id_of(new).name, names, own]):
         return
-    group = dict(state.table.find(CRD, _group_of, dig_text(new, "spec", "group")))
+    found = state.table.find(CRD, _group_of, dig_text(new, "spec", "group"))
+    group = {crd_id: crd for crd_id, crd in found if not holds_unknown(crd_id.name)}
     for keys in _NAME_FIELDS:
         holders = {
             name: crd_id

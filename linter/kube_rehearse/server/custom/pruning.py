@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json, dig_map
+from kube_rehearse.server.custom.keywords import PRESERVE
 from kube_rehearse.server.custom.memo import per_schema
-from kube_rehearse.server.custom.schemas import EMBEDDED, META_FIELDS, PRESERVE, field_schema, item_schema
+from kube_rehearse.server.custom.schemas import EMBEDDED, META_FIELDS, field_schema, item_schema
 
 MOST_DEFAULTED = 3 << 20
 """In characters. Defaults inside defaults multiply, and no server stores an object this large."""

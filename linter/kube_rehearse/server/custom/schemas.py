@@ -16,7 +16,6 @@ INT_OR_STRING = "x-kubernetes-int-or-string"
 LIST_TYPE = "x-kubernetes-list-type"
 MAP_KEYS = "x-kubernetes-list-map-keys"
 MAP_TYPE = "x-kubernetes-map-type"
-PRESERVE = "x-kubernetes-preserve-unknown-fields"
 RULES = "x-kubernetes-validations"
 META_FIELDS = ("apiVersion", "kind", "metadata")
 TYPES = ("array", "boolean", "integer", "number", "object", "string")

@@ -10,6 +10,7 @@ from kube_rehearse.server.cel import patterns, programs
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.cel_rules import uses_old_self
 from kube_rehearse.server.custom.correlation import Place
+from kube_rehearse.server.custom.keywords import PRESERVE
 from kube_rehearse.server.custom.pruning import unknown_fields
 from kube_rehearse.server.custom.resources import check_content
 from kube_rehearse.server.custom.schemas import (
@@ -19,7 +20,6 @@ from kube_rehearse.server.custom.schemas import (
     MAP_KEYS,
     MAP_TYPE,
     META_FIELDS,
-    PRESERVE,
     RULES,
     TYPES,
     children,

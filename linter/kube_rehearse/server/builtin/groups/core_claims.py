@@ -43,13 +43,15 @@ def _with_both_sources(spec: Json, stored: Json) -> Json:
     if source := spec.get("dataSourceRef"):
         return {"dataSource": source if holds_unknown(source) else without(source, "namespace"), **spec}
     if source := spec.get("dataSource"):
-        is_kept = (
-            "dataSource" in stored
-            or holds_unknown(source)
-            or (source.get("apiGroup", ""), source["kind"]) in _FIRST_SOURCES
-        )
+        is_kept = "dataSource" in stored or _is_first_source(source, if_unknown=not stored)
         return {**spec, "dataSourceRef": source} if is_kept else without(spec, "dataSource")
     return spec
+
+
+def _is_first_source(source: Json, *, if_unknown: bool) -> bool:
+    if isinstance(source, Unknown) or holds_unknown([source.get("apiGroup"), source["kind"]]):
+        return if_unknown
+    return (source.get("apiGroup", ""), source["kind"]) in _FIRST_SOURCES
 
 
 def _class_of(claim: Json) -> str | None:

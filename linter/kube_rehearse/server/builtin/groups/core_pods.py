@@ -2,7 +2,7 @@
 
 from kube_rehearse.model.objects import KubeVersion
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, dig, dig_map
+from kube_rehearse.model.values import Json, Unknown, dig
 from kube_rehearse.server.builtin.checks import NOT_NEGATIVE, all_of, each, on_create, shape
 from kube_rehearse.server.builtin.pods import creation, defaults, spec, updates
 from kube_rehearse.server.builtin.pods.annotations import check_annotations
@@ -10,12 +10,16 @@ from kube_rehearse.server.builtin.pods.gates import strip_disabled
 from kube_rehearse.server.builtin.pods.security import UNPADDED
 from kube_rehearse.server.builtin.registry import Defaulter, Kind, in_turn
 from kube_rehearse.server.builtin.review import Review
+from kube_rehearse.server.unknowns import known_map, unless_unknown
 
 
 def _default_controller(controller: Json, _version: KubeVersion) -> None:
     controller["metadata"] = defaults.with_template_labels(controller)
-    if labels := dig_map(controller, "spec", "template", "metadata", "labels"):
-        controller["spec"] = {"selector": labels, **controller["spec"]}
+    if isinstance(own := controller["spec"], Unknown):
+        return
+    labels = unless_unknown(None, known_map, own, "template", "metadata", "labels")
+    if labels != {}:
+        controller["spec"] = {"selector": labels or Unknown("(the template's labels)"), **own}
 
 
 def _selects_own_pods(own: Json, path: FieldPath, review: Review) -> None:

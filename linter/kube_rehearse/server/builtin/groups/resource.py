@@ -2,7 +2,7 @@
 
 from kube_rehearse.model.objects import NAMESPACE, KubeVersion, ObjectId, labels_of
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, dig_list, dig_maps, holds_unknown
+from kube_rehearse.model.values import Json, Unknown, dig_list, dig_maps, holds_unknown
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import (
     POSITIVE,
@@ -30,7 +30,9 @@ _MOST = 32
 
 
 def _default_count(request: Json, _version: KubeVersion) -> None:
-    if request["allocationMode"] == "ExactCount":
+    if isinstance(mode := request["allocationMode"], Unknown):
+        request.setdefault("count", Unknown(mode))
+    elif mode == "ExactCount":
         request["count"] = request.get("count") or 1
 
 

@@ -2,7 +2,8 @@
 
 from kube_rehearse.model.objects import annotations_of
 from kube_rehearse.model.paths import FieldPath
-from kube_rehearse.model.values import Json, dig, dig_list, dig_map, without
+from kube_rehearse.model.values import Json, dig, dig_list, dig_map, holds_unknown, without
+from kube_rehearse.model.workloads import containers_of
 from kube_rehearse.server.builtin.pods import annotations
 from kube_rehearse.server.builtin.pods.affinity import REQUIRED
 from kube_rehearse.server.builtin.pods.defaults import CONTAINER_LISTS
@@ -11,6 +12,7 @@ from kube_rehearse.server.builtin.updates import differences, differs
 from kube_rehearse.server.unknowns import known, known_maps
 
 _OWN_RULES = ("activeDeadlineSeconds", "tolerations", "schedulingGates", "serviceAccount")
+_FILLED_IN_OTHERWISE = "a value that cannot be seen differs from the Pod's"
 _NODE_TERMS = ("affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms")
 
 
@@ -20,9 +22,11 @@ def check_pod_update(new: Json, old: Json, review: Review) -> None:
     if stored.get("schedulingGates"):
         _check_narrowing(spec, stored, review)
         fixed, was = without_placement(fixed), without_placement(was)
+    sources = [_what_the_server_builds_on(one) for one in (spec, stored)]
+    only_if = _FILLED_IN_OTHERWISE if sources[0] != sources[1] and holds_unknown(sources) else ""
     for change in differences(fixed, was, ("spec",)):
         if not (len(change.path) == 4 and change.path[1] in CONTAINER_LISTS and change.path[3] == "image"):
-            review.refuse_change(change.path, "cannot be changed in a Pod")
+            review.refuse_change(change.path, "cannot be changed in a Pod", only_if=only_if)
     deadline, longest = spec.get("activeDeadlineSeconds"), stored.get("activeDeadlineSeconds")
     if longest is not None and (deadline is None or deadline > longest):
         review.refuse_change(("spec", "activeDeadlineSeconds"), "can only be lowered")
@@ -36,6 +40,15 @@ def check_pod_update(new: Json, old: Json, review: Review) -> None:
     )
     if not set(gates) <= set(before):
         review.refuse_change(("spec", "schedulingGates"), "can only be removed")
+
+
+def _what_the_server_builds_on(spec: Json) -> list[object]:
+    """A new Pod gets a token mounted beside these volumes and mounts, and requests from these limits."""
+    parts: list[object] = [dig(volume, "name") for volume in dig_list(spec, "volumes")]
+    for container in containers_of(spec):
+        parts += [container.get("name"), dig(container, "resources", "limits")]
+        parts += [dig(mount, "mountPath") for mount in dig_list(container, "volumeMounts")]
+    return parts
 
 
 def check_fixed_annotations(new: Json, old: Json, review: Review) -> None:
