@@ -1,7 +1,10 @@
 import os
 import stat
 
+import pytest
+
 from kube_rehearse import cache
+from kube_rehearse.model.errors import CannotRunError
 
 
 def key(*inputs, version="1"):
@@ -14,6 +17,12 @@ def files():
 
 def test_the_key_tells_inputs_and_versions_apart():
     assert len({key("a", "b"), key("ab"), key("a\0b"), key("a", "b", ""), key("a", "b", version="2")}) == 5
+
+
+def test_a_program_that_never_gives_its_version_is_given_up(monkeypatch):
+    monkeypatch.setattr(cache, "_LONGEST_WAIT_SECONDS", 0.1)
+    with pytest.raises(CannotRunError, match="sleep gave no version"):
+        cache.version_from(("sleep", "30"))
 
 
 def test_an_output_comes_back_and_only_its_owner_can_read_it():
