@@ -146,6 +146,17 @@ def test_changed_values_that_no_application_reads_are_listed(fleet):
     )
 
 
+def test_other_files_that_an_unfound_build_takes_are_listed(fleet):
+    generator = "configMapGenerator: [{name: job, files: [run.sh]}]\n"
+    taken = ["charts/web/templates/_helpers.tpl", "jobs/run.sh"]
+    others = ["charts/web/README.md", "jobs/notes.txt", "apps/web/run.sh", "scripts/run.sh"]
+    before = clusters("prod") | below("charts/web", chart("1.0.0")) | {"jobs/kustomization.yaml": generator}
+    before |= {"apps/web/kustomization.yaml": "# See run.sh.\nresources: [web.yaml]\n"}
+    outcome = fleet.check(before, dict.fromkeys(taken + others, "new\n"))
+    unread = [one["what"] for one in outcome.report["notChecked"]]
+    assert unread == [f"changed manifests that no application reads: {', '.join(taken)}"]
+
+
 def test_a_cluster_keeps_its_history_when_its_root_moves(fleet):
     after = dict.fromkeys(clusters("prod")) | clusters("production") | CHANGE
     assert targets_of(fleet.check(clusters("prod"), after)) == ["production/Kustomization/flux-system/web"]

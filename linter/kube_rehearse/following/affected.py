@@ -41,18 +41,28 @@ def waits_for_version(node: Node, old: Node, changed: PathSet) -> bool:
 
 
 def unread_changes(graphs: list[Graph], work: Tree, base: Tree) -> list[str]:
-    """The changed manifests that no application reads. Values and charts count as manifests too."""
-    paths = (path for graph in graphs for node in graph.nodes.values() for path in node.application.paths)
+    """The changed manifests that no application reads. What a chart or kustomization takes counts too."""
+    paths = {path for graph in graphs for node in graph.nodes.values() for path in node.application.paths}
     read = set(base.changed.within(paths))
     unread = [path for path in sorted(base.changed.paths) if path not in read and not is_sample(path)]
     build_files = (path for path in work.files if path.rpartition("/")[2] in _BUILD_FILES)
-    built = set(map(folder_of, build_files)) - {"."} if unread else set()
-    texts = ((path, work.texts.get(path) or base.texts.get(path, "")) for path in unread)
-    return [
-        path
-        for path, text in texts
-        if ("apiVersion" in text and "kind" in text) or (text and not built.isdisjoint(lineage(path)))
-    ]
+    builds = {folder_of(path): path for path in build_files if "/" in path} if unread else {}
+
+    def counts(path: str) -> bool:
+        build = next((builds[folder] for folder in lineage(path) if folder in builds), None)
+        if text := work.texts.get(path) or base.texts.get(path):
+            return build is not None or ("apiVersion" in text and "kind" in text)
+        return build is not None and paths.isdisjoint(lineage(build)) and _takes(build, path, work)
+
+    return list(filter(counts, unread))
+
+
+def _takes(build_file: str, path: str, work: Tree) -> bool:
+    """Whether a file that is no manifest, such as a template or a generator's script, goes into the build."""
+    inner = path.removeprefix(f"{folder_of(build_file)}/")
+    if build_file.endswith("/Chart.yaml"):
+        return "/" in inner and not inner.endswith(".md")
+    return inner in work.text_of(build_file)
 
 
 def may_hide_applications(node: Node) -> bool:
