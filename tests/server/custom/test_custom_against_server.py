@@ -86,6 +86,37 @@ def test_fields_of_a_definition(plane_without_webhooks):
     assert comparison.counts["update", "both accept"] < comparison.counts["create", "both accept"]
 
 
+def test_the_default_of_an_integer_or_string(plane_without_webhooks):
+    comparison = Comparison(plane_without_webhooks)
+    ruled = {"x-kubernetes-validations": [{"rule": "type(self) == int ? self > 1 : self == 'a'"}]}
+    for more in ({}, {"type": "boolean"}, {"type": "integer"}, {"type": "string"}, ruled):
+        field = {"x-kubernetes-int-or-string": True, **more}
+        for value in (1, 2, "a", "b") if more is ruled else (False, 1, "a", {}, 1.5):
+            holder = {"type": "object", "properties": {"port": field}, "default": {"port": value}}
+            for schema in (field | {"default": value}, holder):
+                root = {"type": "object", "properties": {"spec": schema}}
+                comparison.write("create", CRDS, definition("defaults.example.com", root))
+    assert comparison.disagreements == []
+    assert comparison.counts["create", "both accept"] and comparison.counts["create", "both refuse"]
+
+
+def test_host_names(plane_without_webhooks):
+    plane, comparison = plane_without_webhooks, Comparison(plane_without_webhooks)
+    root = {"type": "object", "properties": {"host": {"type": "string", "format": "hostname"}}}
+    plane.request("POST", CRDS, definition("hosts.example.com", root))
+    crd = established(plane, "things.hosts.example.com")
+    for host in ("localhost", "a-b", "ab-c", "a.bc", "a.b", "a.b1", "a.b-c", "a.éé", "a.bc.", "10.0.0.12"):
+        body = {
+            "apiVersion": "hosts.example.com/v1",
+            "kind": "Thing",
+            "metadata": {"name": "a"},
+            "host": host,
+        }
+        comparison.write("create", "/apis/hosts.example.com/v1/things", body, crd=crd)
+    assert comparison.disagreements == []
+    assert comparison.counts["create", "both accept"] == 4
+
+
 def metric(source, **fields):
     return {"type": source[0].upper() + source[1:], source: fields}
 

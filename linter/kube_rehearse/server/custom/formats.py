@@ -21,6 +21,7 @@ _WORDED_DURATION = re.compile(
 )
 _HOST_LETTER = r"[a-zA-Z0-9$+<=>^`|~\x80-\U0010ffff]"
 _HOST_LABEL = rf"{_HOST_LETTER}(?:(?:{_HOST_LETTER}|-){{0,61}}{_HOST_LETTER})?"
+_TOP_DOMAIN = r"[^\W\d_]{2,63}"
 _OCTET = r"\s*(?:0|[1-9]\d?|1\d\d|2[0-4]\d|25[0-5])\s*"
 
 
@@ -68,7 +69,7 @@ _FORMATS: dict[str, Callable[[str], object]] = {
     "duration": lambda text: _GO_DURATION.fullmatch(text) or _WORDED_DURATION.search(text),
     "email": lambda text: "@" in text[1:-1],
     "hexcolor": matcher(r"#?(?:[0-9a-fA-F]{3}){1,2}"),
-    "hostname": matcher(rf"{_HOST_LETTER}-?{_HOST_LETTER}{{0,62}}|(?:{_HOST_LABEL}\.)+{_HOST_LABEL}", 255),
+    "hostname": matcher(rf"{_HOST_LETTER}-?{_HOST_LETTER}{{0,62}}|(?:{_HOST_LABEL}\.)+{_TOP_DOMAIN}", 255),
     "ipv4": lambda text: "." in text and is_ip(text),
     "ipv6": lambda text: ":" in text and is_ip(text),
     "k8slongname": is_dns_subdomain,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, dig, dig_map, holds_unknown
+from kube_rehearse.model.values import Json, dig, dig_map, holds_unknown, with_value, without
 from kube_rehearse.server.cel import patterns, programs
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.cel_rules import uses_old_self
@@ -258,5 +258,14 @@ def _check_default(node: _Node, context: Context) -> Iterator[Refusal]:
         return
     for field in unknown_fields(default, node.schema):
         yield Refusal(Reason.INVALID, (*path, *field.path), "is not a field of the schema")
-    for refusal in check_content(Place(path, node.schema, default), context):
+    for refusal in check_content(Place(path, _as_declared(node.schema), default), context):
         yield refusal._replace(reason=Reason.INVALID)
+
+
+def _as_declared(schema: Json) -> Json:
+    """The server holds a default to `type` alone, even where a field takes an integer or a string."""
+    plain = without(schema, INT_OR_STRING) if INT_OR_STRING in schema else schema
+    for path, child in children(schema):
+        if (declared := _as_declared(child)) is not child:
+            plain = with_value(plain, tuple(map(str, path)), declared)
+    return plain
