@@ -121,6 +121,9 @@ class RealServer:
         _, left = request("DELETE", path, {"gracePeriodSeconds": 0, "propagationPolicy": "Background"})
         if live["kind"] == "Namespace":
             request("PUT", f"{path}/finalize", {**left, "spec": {}})
+        if live["kind"] == "CustomResourceDefinition":
+            # The server's own finalizer never finishes with some odd CRDs, and has no resources to delete.
+            request("PATCH", path, {"metadata": {"finalizers": None}}, MERGE_PATCH)
         if live["kind"] in ("Namespace", "CustomResourceDefinition"):
             self._wait_for(path, lambda code, _: code == 404)
 
