@@ -4,7 +4,9 @@ import hashlib
 import os
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +26,20 @@ _LESS_GARBAGE_COLLECTION = {"GOGC": "off", "GOMEMLIMIT": "256MiB"}
 def _digest(archive: bytes) -> bytes:
     """Many releases share one archive."""
     return hashlib.sha256(archive).digest()
+
+
+def _version_command() -> tuple[str, str]:
+    return helm_program(), "version"
+
+
+def ask_version_ahead() -> None:
+    """A cache key needs helm's version, which takes as long as reading a chart does."""
+
+    def ask() -> None:
+        with suppress(CannotRunError):  # `cache_key` asks again, and then raises it.
+            cache.version_from(_version_command())
+
+    threading.Thread(target=ask, daemon=True).start()
 
 
 class HelmFailedError(Exception):
@@ -46,7 +62,7 @@ class HelmTemplate(NamedTuple):
             *self._arguments(Path()),
             *self.values.files.values(),
         ]
-        return cache.key_of((helm_program(), "version"), inputs)
+        return cache.key_of(_version_command(), inputs)
 
     def run(self, *, is_lenient: bool = False) -> str:
         with tempfile.TemporaryDirectory(prefix="rehearse-chart-") as temporary:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from kube_rehearse.manifests.charts.attempts import Attempt, Attempts
 from kube_rehearse.manifests.charts.capabilities import apis_defined_by
 from kube_rehearse.manifests.charts.chart import load_chart
-from kube_rehearse.manifests.charts.command import HelmFailedError
+from kube_rehearse.manifests.charts.command import HelmFailedError, ask_version_ahead
 from kube_rehearse.manifests.charts.errors import ChartRenderError, without_values
 from kube_rehearse.manifests.charts.invocation import Invocation, invocation_of
 from kube_rehearse.manifests.charts.lines.origins import place_in_chart
@@ -56,6 +56,8 @@ def render(request: ChartRequest, state: ClusterState, store: Store) -> Input:
     ChartRenderError means that the real deploy would fail too. UnavailableError means that a dependency is
     missing, or that the chart fails for what may only be our lack of a value or a cluster.
     """
+    if request.cacheable:
+        store.once(ask_version_ahead, ask_version_ahead)
     chart = load_chart(request.chart, request.label, store, may_leave_repository=request.may_leave_repository)
     history = History([], []) if request.plain_template else history_of(request.release, state)
     reused, stand_ins = reused_by(request, history), StandIns()

@@ -19,7 +19,9 @@ _BY_DEFAULT = """
     .sops.yaml .flux.yaml
 """.replace(" ", "\n")
 # Nearly every path has none of these, and so needs no matching.
-_TELLING_PARTS = tuple(pattern.lstrip("*") for pattern in (*_ALWAYS.split(), *_BY_DEFAULT.split()))
+_TELLING_PARTS = tuple(
+    f"/{pattern}".removeprefix("/*") for pattern in (*_ALWAYS.split(), *_BY_DEFAULT.split())
+)
 
 
 class _Patterns(NamedTuple):
@@ -60,7 +62,7 @@ class Artifact:
             if (is_ignored := _verdict(spec, path[len(folder) :])) is not None:
                 return f"{name} leaves it out" if is_ignored else ""
         inside = path[len(self._top) :]
-        if not any(map(inside.__contains__, _TELLING_PARTS)):
+        if not any(map(f"/{inside}".__contains__, _TELLING_PARTS)):
             return ""
         if _matches(_ALWAYS, inside) or (_matches(_BY_DEFAULT, inside) and not self._has_own_patterns):
             return "Flux leaves such files out by default"
