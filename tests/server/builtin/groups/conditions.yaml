@@ -59,6 +59,8 @@ PersistentVolume disk:
      now: {spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/arch, operator: In, values: [arm64]}]}]}}}}}
 StorageClass fast:
   - {was: {parameters: null}, now: {parameters: {}}}
+VolumeAttributesClass gold:
+  - {was: {parameters: {tier: ""}}, now: {metadata: {labels: {a: b}}}}
 ConfigMap settings:
   - now: {data: {a.conf: a*1048576}}
   - now: {data: {a.conf: a*1048577}}

@@ -4,7 +4,6 @@ from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.values import Json
 from kube_rehearse.server.builtin import formats
 from kube_rehearse.server.builtin.checks import (
-    NOT_EMPTY,
     all_of,
     at_least,
     at_most_items,
@@ -75,7 +74,7 @@ _DRIVER = shape(
         "nodeAllocatableUpdatePeriodSeconds": at_least(10),
     }
 )
-_ATTRIBUTES = {"driverName": _PROVISIONER, "parameters": all_of(_PARAMETERS, entries(values=NOT_EMPTY))}
+_ATTRIBUTES = {"driverName": _PROVISIONER, "parameters": _PARAMETERS}
 
 KINDS = {
     "StorageClass": Kind(
