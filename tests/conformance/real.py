@@ -58,8 +58,13 @@ def with_last_applied(body):
 
 
 def _is_settled(crd):
-    conditions = {found["type"]: found["status"] for found in dig_maps(crd, "status", "conditions")}
-    return conditions.get("Established") == "True" or conditions.get("NamesAccepted") == "False"
+    """A CRD whose names are taken, or whose conversion webhook has no usable CA, is never established."""
+    conditions = {found["type"]: found for found in dig_maps(crd, "status", "conditions")}
+    return (
+        dig(conditions, "Established", "status") == "True"
+        or dig(conditions, "Established", "reason") == "InvalidCABundle"
+        or dig(conditions, "NamesAccepted", "status") == "False"
+    )
 
 
 class RealServer:
@@ -121,11 +126,12 @@ class RealServer:
         _, left = request("DELETE", path, {"gracePeriodSeconds": 0, "propagationPolicy": "Background"})
         if live["kind"] == "Namespace":
             request("PUT", f"{path}/finalize", {**left, "spec": {}})
-        if live["kind"] == "CustomResourceDefinition":
-            # The server's own finalizer never finishes with some odd CRDs, and has no resources to delete.
-            request("PATCH", path, {"metadata": {"finalizers": None}}, MERGE_PATCH)
         if live["kind"] in ("Namespace", "CustomResourceDefinition"):
-            self._wait_for(path, lambda code, _: code == 404)
+            try:
+                self._wait_for(path, lambda code, _: code == 404)
+            except TimeoutError:  # The server's own finalizer never finishes with some odd CRDs.
+                request("PATCH", path, {"metadata": {"finalizers": None}}, MERGE_PATCH)
+                self._wait_for(path, lambda code, _: code == 404)
 
     def _would_stall(self, body):
         """Given a name that no IPAddress can refer to, the allocator tries every address of its range."""
@@ -191,7 +197,7 @@ class RealServer:
             if condition(code, reply):
                 return reply
             time.sleep(0.02)
-        raise TimeoutError(f"{path} did not settle")
+        raise TimeoutError(f"{path} did not settle: {reply.get('status')}")
 
     def _furnish(self):
         """Stores the objects that seeds refer to, and returns all that the model should know of."""
