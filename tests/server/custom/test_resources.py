@@ -14,6 +14,7 @@ from kube_rehearse.server.api import ApiServer
 from kube_rehearse.server.cel import allowance, programs
 from kube_rehearse.server.context import Request
 from kube_rehearse.server.custom.correlation import Place
+from kube_rehearse.server.custom.definition_checks import WAITS_FOR_CA_BUNDLE
 from kube_rehearse.server.custom.keywords import decode_schema
 from kube_rehearse.server.custom.pruning import MOST_DEFAULTED
 from kube_rehearse.server.custom.values import explain, is_plainly_valid
@@ -51,6 +52,18 @@ def write(body, *stored, version=VERSION):
 
 def faults(body, *stored, **options):
     return [(refusal.reason, refusal.path) for refusal in write(body, *stored, **options)[0].refusals]
+
+
+@pytest.mark.parametrize(
+    ("bundle", "version", "waits"), [("Cg==", VERSION, True), ("Cg==", (1, 30), False), ("", VERSION, False)]
+)
+def test_a_new_crd_whose_ca_bundle_is_no_certificate_is_listed(bundle, version, waits):
+    client = {"service": {"name": "convert", "namespace": "default"}, "caBundle": bundle}
+    webhook = {"clientConfig": client, "conversionReviewVersions": ["v1"]}
+    crd = crd_of({"type": "object"})
+    crd["spec"]["conversion"] = {"strategy": "Webhook", "webhook": webhook}
+    outcome, unchecked = write(crd, version=version)
+    assert (outcome.refusals, WAITS_FOR_CA_BUNDLE in unchecked) == ((), waits)
 
 
 def test_reasons_paths_and_hints():

@@ -25,6 +25,8 @@ from kube_rehearse.server.builtin.review import Check, Review
 from kube_rehearse.server.context import Context
 from kube_rehearse.server.custom.schemas import follow, has_status_subresource, prunes
 
+WAITS_FOR_CA_BUNDLE = "whether a new CRD gets a certificate in its caBundle, without which it is not served"
+
 _APPROVAL = "api-approved.kubernetes.io"
 _CA_BUNDLE = ("spec", "conversion", "webhook", "clientConfig", "caBundle")
 _CERTIFICATE = re.compile(
@@ -161,6 +163,8 @@ def check_definition(new: Json, old: Json | None, context: Context) -> list[Refu
         review.refuse(("metadata", "annotations", _APPROVAL), message)
     if old is not None:
         _check_update(new, old, review)
+    elif review.version >= (1, 31) and _is_bad_bundle(dig(new, *_CA_BUNDLE)):
+        context.unchecked(WAITS_FOR_CA_BUNDLE, context.id)
     return review.refusals
 
 
