@@ -19,6 +19,7 @@ from kube_rehearse.server.fields.nulls import refuse_nulls
 from kube_rehearse.server.fields.shapes import blank
 from kube_rehearse.server.merge import go_json, last_applied
 from kube_rehearse.server.merge.errors import MergeError
+from kube_rehearse.server.merge.json_merge import without_nulls
 from kube_rehearse.server.verdicts import HIDDEN_VALUE
 
 KUBECTL = "kubectl"
@@ -152,7 +153,9 @@ def _entries_of(body: Json | None, schema: Json, resource: Resource) -> list[Ent
 
 def _presumed(live: Json, manager: str, schema: Json, resource: Resource, unseen: bool) -> list[Entry]:
     """The owners of an object that names none. If they are just unseen, last-applied shows kubectl's part."""
-    fields = entries.ownable(compare(blank(schema), live, schema).written, resource)
+    # Go sends some unset fields as null, such as a Role's rules. Nobody owns those.
+    written = without_nulls(live) if resource.is_builtin else live
+    fields = entries.ownable(compare(blank(schema), written, schema).written, resource)
     own = conflicts.last_applied_fields(live, schema) if unseen and manager == KUBECTL else {}
     if own:
         fields = sets.difference(fields, _with_ancestors(own))

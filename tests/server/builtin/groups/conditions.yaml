@@ -61,6 +61,8 @@ StorageClass fast:
   - {was: {parameters: null}, now: {parameters: {}}}
 VolumeAttributesClass gold:
   - {was: {parameters: {tier: ""}}, now: {metadata: {labels: {a: b}}}}
+Role reader:
+  - {was: {rules: null}, now: {rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}}
 ConfigMap settings:
   - now: {data: {a.conf: a*1048576}}
   - now: {data: {a.conf: a*1048577}}
