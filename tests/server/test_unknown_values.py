@@ -53,19 +53,16 @@ CLAIM = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage":
 CLAIMS = [{"metadata": {"name": "data"}, "spec": CLAIM}]
 DATABASE = deployment(container={"volumeMounts": [{"name": "data", "mountPath": "/data"}]})
 DATABASE = with_value(DATABASE, ("spec", "volumeClaimTemplates"), CLAIMS) | {"kind": "StatefulSet"}
-
-
-def core(kind, spec):
-    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": "web"}, "spec": spec}
-
-
 TEMPLATE = deployment(container={"resources": {"limits": {"cpu": "1"}}})["spec"]["template"]
-POD, CONTROLLER = core("Pod", TEMPLATE["spec"]), core("ReplicationController", {"template": TEMPLATE})
+POD = custom("v1", "Pod", "web", "default", TEMPLATE["spec"])
+CONTROLLER = custom("v1", "ReplicationController", "web", "default", {"template": TEMPLATE})
 SOURCE = {"apiGroup": "example.com", "kind": "Backup", "name": "nightly"}
-RESTORED = core("PersistentVolumeClaim", CLAIM | {"dataSource": SOURCE})
+RESTORED = custom("v1", "PersistentVolumeClaim", "web", "default", CLAIM | {"dataSource": SOURCE})
 EXPOSED = service("web", [{"port": 80, "nodePort": 30080}], type="NodePort")
 REQUEST = {"name": "gpu", "exactly": {"deviceClassName": "gpu", "allocationMode": "ExactCount"}}
-DEVICES = core("ResourceClaim", {"devices": {"requests": [REQUEST]}}) | {"apiVersion": "resource.k8s.io/v1"}
+DEVICES = custom(
+    "resource.k8s.io/v1", "ResourceClaim", "web", "default", {"devices": {"requests": [REQUEST]}}
+)
 CACHE = custom("example.com/v1", "Cache", "pages", "default", {"size": 1})
 
 

@@ -16,13 +16,13 @@ APPLICATION_SET = ("argoproj.io", "ApplicationSet")
 FLUX_INSTANCE = ("fluxcd.controlplane.io", "FluxInstance")
 SOURCE_GROUP = "source.toolkit.fluxcd.io"
 GIT_REPOSITORY = (SOURCE_GROUP, "GitRepository")
+OCI_REPOSITORY = (SOURCE_GROUP, "OCIRepository")
 ARTIFACT_GENERATOR = ("source.extensions.fluxcd.io", "ArtifactGenerator")
 APPLICATIONS_CHART = "argocd-apps"
 """It makes Applications of its values, and is a common way to bootstrap."""
 ARGO_KINDS = (ARGO_APPLICATION, APPLICATION_SET)
 FLUX_KINDS = (FLUX_KUSTOMIZATION, HELM_RELEASE, FLUX_INSTANCE)
 
-_OCI_REPOSITORY = "OCIRepository"
 _FLUX_GROUP = re.compile(r"fluxcd\.(?:controlplane\.)?io/v\d")
 _KIND = re.compile(
     r"""kind["']?: *["']?(Application|ApplicationSet|Kustomization|FluxInstance|ArtifactGenerator"""
@@ -91,7 +91,7 @@ def source_paths(declarations: list[Declaration]) -> Iterator[SourcePath]:
         if one.id.group_kind == FLUX_KUSTOMIZATION and not dig(spec, "path"):
             continue  # Most are patches, which would seem to apply the whole repository.
         if one.id.group_kind == FLUX_KUSTOMIZATION:
-            is_of_artifact = dig(spec, "sourceRef", "kind") == _OCI_REPOSITORY
+            is_of_artifact = dig(spec, "sourceRef", "kind") == OCI_REPOSITORY[1]
             git = {} if is_of_artifact else repositories.get(dig_text(spec, "sourceRef", "name"), {})
             path = literal_part(dig_text(spec, "path"))
             yield SourcePath(one, dig_text(git, "url"), path, is_of_artifact, branch_of(git))
@@ -107,7 +107,7 @@ def _copied_by(generator: Declaration) -> Iterator[SourcePath]:
     for artifact in dig_maps(spec, "artifacts"):
         for copy in dig_maps(artifact, "copy"):
             alias, _, path = dig_text(copy, "from").partition("/")
-            yield SourcePath(generator, "", literal_part(path), kinds.get(alias) == _OCI_REPOSITORY)
+            yield SourcePath(generator, "", literal_part(path), kinds.get(alias) == OCI_REPOSITORY[1])
 
 
 def branch_of(git_repository: Json) -> str:

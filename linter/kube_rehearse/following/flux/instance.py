@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kube_rehearse.following.application import Application, Surroundings
-from kube_rehearse.following.declarations import SOURCE_GROUP
+from kube_rehearse.following.declarations import OCI_REPOSITORY, SOURCE_GROUP
 from kube_rehearse.following.roots import BOOTSTRAP
 from kube_rehearse.manifests.kustomize.post_render import post_render
 from kube_rehearse.manifests.kustomize.rewriting import Stated
@@ -54,7 +54,7 @@ def _objects_of(instance: Manifest) -> Input:
         "apiVersion": f"{SOURCE_GROUP}/v1",
         "kind": kind,
         "metadata": kustomization["metadata"],
-        "spec": {"url": dig_text(sync, "url"), "ref": {"tag" if kind == "OCIRepository" else "name": ref}},
+        "spec": {"url": dig_text(sync, "url"), "ref": {"tag" if kind == OCI_REPOSITORY[1] else "name": ref}},
     }
     origin = MadeAt(instance.origin.locate(("spec", "sync")))
     # The others are for the controllers' own Deployments, which are not here.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from kube_rehearse.following.declarations import OCI_REPOSITORY
 from kube_rehearse.following.paths import from_top, is_sample
 from kube_rehearse.following.trees import Tree
 from kube_rehearse.manifests.syntax.documents import documents_of
@@ -19,4 +20,4 @@ def synced_paths(tree: Tree, pushed: str) -> Iterator[str]:
             value = document.parsed.value
             sync = dig_map(dig_map(value, "spec", "values") or value, "instance", "sync")
             if path := dig_text(sync, "path"):
-                yield from_top(f"{pushed}/{path}" if sync.get("kind") == "OCIRepository" else path)
+                yield from_top(f"{pushed}/{path}" if sync.get("kind") == OCI_REPOSITORY[1] else path)

@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kube_rehearse.following.application import Surroundings
-from kube_rehearse.following.declarations import ARTIFACT_GENERATOR, GIT_REPOSITORY, SOURCE_GROUP, branch_of
+from kube_rehearse.following.declarations import (
+    ARTIFACT_GENERATOR,
+    GIT_REPOSITORY,
+    OCI_REPOSITORY,
+    SOURCE_GROUP,
+    branch_of,
+)
 from kube_rehearse.following.flux.artifacts import Assembly, generated_as
 from kube_rehearse.following.paths import from_top
 from kube_rehearse.following.roots import BOOTSTRAP
@@ -92,7 +98,7 @@ def not_defined(object_id: ObjectId) -> UnavailableError:
 def _folder_of(source_id: ObjectId, spec: Json, path: str, around: Surroundings) -> Path:
     url, ref, repositories = dig_text(spec, "url"), dig_map(spec, "ref"), around.repositories
     tag, semver, name = (dig_text(ref, key) for key in ("tag", "semver", "name"))
-    if source_id.kind == "OCIRepository":
+    if source_id.kind == OCI_REPOSITORY[1]:
         digest = dig_text(ref, "digest")
         return around.store.artifact(url, digest or ("" if semver else tag), semver="" if digest else semver)
     if source_id.group_kind != GIT_REPOSITORY:

@@ -4,7 +4,7 @@ from typing import Any
 
 from kube_rehearse.model.paths import FieldPath
 from kube_rehearse.model.refusals import Reason, Refusal
-from kube_rehearse.model.values import Json, Unknown, dig
+from kube_rehearse.model.values import Json, Unknown
 from kube_rehearse.server.hints import unknown_field
 
 PRESERVE = "x-kubernetes-preserve-unknown-fields"
@@ -52,8 +52,6 @@ def _schema(given: Any, path: FieldPath, refusals: list[Refusal], *, strict: boo
     if isinstance(given, Unknown):
         return {PRESERVE: True}  # which lets any value pass
     schema = _fields(given, _TYPES, path, refusals, strict=strict)
-    if isinstance(dig(given, PRESERVE), Unknown):
-        schema[PRESERVE] = True
     for keyword, value in schema.items():
         if type(value) is str:
             continue
@@ -100,6 +98,8 @@ def _fields(
                 kept[keyword] = value
         elif allowed == (int,) and isinstance(value, float) and value.is_integer():
             kept[keyword] = int(value)
+        elif keyword == PRESERVE and isinstance(value, Unknown):
+            kept[keyword] = True
         elif value is not None and not isinstance(value, Unknown):
             message = f"must be {_NOUNS[allowed[0]]}"
             refusals.append(
